@@ -1,0 +1,33 @@
+# Private helpers of this project's own build.
+
+add_library(sluice_warnings INTERFACE)
+target_compile_options(sluice_warnings INTERFACE -Wall -Wextra -Wshadow)
+# Clang 19 blames std::stable_sort's callers for a deprecated call inside libstdc++ 12.
+target_compile_options(sluice_warnings INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+
+# The driver finds its resources at ../share/sluice from its own folder.
+set(SLUICE_RESOURCE_DIR ${PROJECT_BINARY_DIR}/share/sluice)
+
+# One phase of the compiler. Its headers are included from the project's root, as in "frontend/parse.hpp".
+function(sluice_add_phase name)
+  add_library(${name} STATIC ${ARGN})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC sluice_llvm fmt::fmt PRIVATE sluice_warnings)
+endfunction()
+
+# Copies a file of the current folder to `destination` among the resources.
+function(sluice_add_resource source destination)
+  add_custom_command(
+    OUTPUT ${SLUICE_RESOURCE_DIR}/${destination}
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${SLUICE_RESOURCE_DIR}/${destination}
+    DEPENDS ${source}
+    COMMENT "Copying ${destination}"
+    VERBATIM)
+  set_property(DIRECTORY APPEND PROPERTY SLUICE_RESOURCES ${SLUICE_RESOURCE_DIR}/${destination})
+endfunction()
+
+# A target for the resources that the current folder has added.
+function(sluice_add_resource_target name)
+  get_directory_property(resources SLUICE_RESOURCES)
+  add_custom_target(${name} DEPENDS ${resources})
+endfunction()

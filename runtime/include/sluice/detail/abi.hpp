@@ -1,0 +1,196 @@
+// The untyped boundary between generated code and the compiled runtime.
+#ifndef SLUICE_DETAIL_ABI_HPP
+#define SLUICE_DETAIL_ABI_HPP
+
+#include <sluice/sluice.hpp>
+
+#include <coroutine>
+#include <cstddef>
+
+namespace sluice::detail {
+
+/// Constructs an element at `to` from the one at `from`.
+using Construct = void (*)(void* to, void* from);
+
+/// How to handle elements whose type is erased. Both functions are null if bytes can simply be copied.
+struct ElementType {
+  std::size_t size;
+  std::size_t alignment;
+  Construct move;
+  void (*destroy)(void* element) noexcept;
+};
+
+/// The writing end of a channel. There is always a free slot at `cursor`. A push fills it, publishes the
+/// new cursor with a release store, and calls overflow() once that reaches `limit`. Other threads set
+/// `limit` to null to get the writer's attention.
+struct Outlet {
+  char* cursor = nullptr;
+  char* limit = nullptr;
+};
+
+/// Hands on what was pushed, and waits for room. Returns false if the writer is cancelled.
+bool overflow(Outlet& outlet);
+
+class Instance;
+class FilterNode;
+
+/// The elements that an action loop has yet to take.
+struct Batch {
+  char* next = nullptr;
+  char* end = nullptr;
+  bool interrupted = false;  // the loop was left in the middle of an action
+  bool returned = false;     // the code behind the loop was not reached
+};
+
+/// One running copy of a filter, as its body sees it.
+class Instance {
+ public:
+  Outlet* outlet = nullptr;
+  FilterNode* node = nullptr;  // null for a task
+  Batch batch;
+
+  // Set when the prologue reaches the work block.
+  void (*act)(Instance&) = nullptr;
+  void* action = nullptr;
+  std::coroutine_handle<> frame;
+};
+
+/// For a filter on its own thread: waits for the next batch. Returns false if there is none.
+bool refill(Instance& instance);
+
+/// For a filter on its own thread, behind its work block: whether it goes on to the epilogue.
+bool reaches_epilogue(Instance& instance);
+
+/// Stores the exception in flight as the failure of the filter that this thread is running.
+void record_failure() noexcept;
+
+/// The filter that this thread is running, which must have output elements of this type.
+Instance& current_instance(const ElementType* output);
+
+void* allocate_frame(std::size_t size);
+void free_frame(void* frame, std::size_t size) noexcept;
+
+/// What is certain about a filter's definition. It travels with each call, which may be virtual.
+enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary, so with room to grow
+  has_work_block = 1U << 0U,
+  own_thread = 1U << 1U,      // pinned, or with locals that a coroutine cannot hold
+  switchable = 1U << 2U,      // nothing outlives an action, so alternatives may take turns
+  sends_anywhere = 1U << 3U,  // may reach teleports other than its arguments
+};
+
+struct Recipe;
+
+/// Runs a filter's body, up to its work block if it has one.
+using Start = void (*)(Recipe& recipe, Instance& instance);
+
+/// The conversions that let an override stand in for a filter with other stream types.
+struct Adapter {
+  Start convert_input;  // null if there is nothing to convert
+  Start convert_output;
+  const ElementType* input;  // the types of the override
+  const ElementType* output;
+};
+
+struct AdapterChain {
+  const Adapter* adapter;
+  const AdapterChain* inner;
+};
+
+/// The one chain that puts `adapter` around `inner`. It lives as long as the program.
+const AdapterChain* chain_adapter(const Adapter& adapter, const AdapterChain* inner);
+
+/// The untyped part of a filter call.
+struct Recipe {
+  unsigned traits = 0;
+  const AdapterChain* adapters = nullptr;
+};
+
+// The operand counts of `f():[+]` and `f()+`.
+inline constexpr long chosen_count = 0;
+inline constexpr long tuned_count = -1;
+
+/// A graph as the statement wrote it, with explicit conversions. Stream types are null for `void`.
+struct Plan {
+  enum class Kind : unsigned char { call, pipeline, branches, alternatives, replicas, label, held_teleport };
+  enum class Split : unsigned char { in_turn, first_come, broadcast, keyed };
+
+  Kind kind = Kind::call;
+  Split split = Split::in_turn;
+  bool joins_first_come = false;
+  const ElementType* input = nullptr;
+  const ElementType* output = nullptr;
+
+  Plan* first = nullptr;  // the operands; for a call, the teleports among its arguments
+  Plan* last = nullptr;
+  Plan* next = nullptr;
+
+  Recipe* recipe = nullptr;
+  Start start = nullptr;
+  long count = 1;
+  Construct construct = nullptr;  // a broadcast's copy, or a label's conversion
+  void* key = nullptr;
+  std::size_t (*select_lane)(void* key, void* element, std::size_t lanes) = nullptr;
+  TeleportState* teleport = nullptr;
+  const ElementType* teleported = nullptr;
+
+  void add(Plan& operand) noexcept {
+    (last != nullptr ? last->next : first) = &operand;
+    last = &operand;
+  }
+};
+
+/// Owns the plans of one statement.
+class Planner {
+ public:
+  Planner() = default;
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
+  ~Planner();
+
+  Plan& make(Plan::Kind kind, const ElementType* input, const ElementType* output);
+  Plan& call(Recipe& recipe, Start start, const ElementType* input, const ElementType* output);
+  Plan& conversion(Start convert, const ElementType* input, const ElementType* output);
+  Plan& connect(Plan& producer, Plan& consumer);
+
+ private:
+  struct Chunk;
+  Chunk* chunks_ = nullptr;
+};
+
+/// What the runtime remembers about one statement of the source, from run to run.
+struct Site {
+  bool may_fuse = true;
+  bool was_brief = false;  // accessed atomically
+};
+
+/// The value of `[[sluice::capacity(n)]]` or `:[n]`. Throws Error if it is below 1.
+long checked_count(long long value, const char* what);
+
+[[noreturn]] void throw_empty_block();
+
+struct Options {
+  Site* site = nullptr;
+  long capacity = 0;  // 0 if the runtime chooses
+};
+
+/// Runs a statement to its end. It reads and writes the streams of `parent` unless the plan's are void.
+/// Returns false if the parent has to leave.
+bool run_plan(const Options& options, const Plan& plan, Instance* parent);
+
+/// Runs a source on the calling thread, straight into the output of `parent`.
+bool run_source(Recipe& recipe, Start start, Instance& parent);
+
+struct Task {
+  Recipe* recipe;
+  Start start;
+};
+
+/// Runs tasks that need no thread of their own, side by side if there are idle cores.
+void run_tasks(const Task* tasks, std::size_t count);
+
+/// Moves `element` into the teleport. Returns false if the sender is cancelled.
+bool send(Instance& sender, TeleportState& teleport, void* element);
+
+}  // namespace sluice::detail
+
+#endif

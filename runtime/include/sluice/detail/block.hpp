@@ -1,0 +1,106 @@
+// The graphs that `=> { }`, `||| { }` and `?? { }` build with `addfilter`.
+#ifndef SLUICE_DETAIL_BLOCK_HPP
+#define SLUICE_DETAIL_BLOCK_HPP
+
+#include <sluice/detail/statement.hpp>
+
+namespace sluice::detail {
+
+/// Keeps the operands of a block, whose types differ, until the block has run.
+class KeptOperands {
+ public:
+  KeptOperands() = default;
+  KeptOperands(const KeptOperands&) = delete;
+  KeptOperands& operator=(const KeptOperands&) = delete;
+
+  ~KeptOperands() {
+    while (last_ != nullptr) delete std::exchange(last_, last_->previous);
+  }
+
+  template <class Operand>
+  Operand& keep(Operand operand) {
+    auto* const kept = new Kept<Operand>(std::move(operand));
+    kept->previous = std::exchange(last_, kept);
+    return kept->operand;
+  }
+
+ private:
+  struct Link {
+    virtual ~Link() = default;
+    Link* previous = nullptr;
+  };
+
+  template <class Operand>
+  struct Kept final : Link {
+    explicit Kept(Operand&& value) : operand(std::move(value)) {}
+    Operand operand;
+  };
+
+  Link* last_ = nullptr;
+};
+
+template <class In, class Out>
+class PipelineBlock {
+ public:
+  PipelineBlock(Surroundings<In, Out> around, const Options& options) : around_(around), options_(options) {}
+
+  template <class Operand>
+  void add(Operand operand) {
+    stages_.add(plan_unmarked<In, In, false>(planner_, operands_.keep(std::move(operand))));
+  }
+
+  bool run() {
+    if (stages_.first == nullptr || !std::is_same_v<In, Out>) {
+      stages_.add(planner_.conversion(start_conversion<In, Out>, element_type<In>, element_type<Out>));
+    }
+    return run_plan(options_, stages_, around_.parent);
+  }
+
+ private:
+  Surroundings<In, Out> around_;
+  Options options_;
+  KeptOperands operands_;
+  Planner planner_;
+  Plan& stages_ = planner_.make(Plan::Kind::pipeline, element_type<In>, element_type<Out>);
+};
+
+/// A `|||` or `??` block. The operands decide which of the surrounding streams it uses.
+template <class In, class Out>
+class LaneBlock {
+ public:
+  LaneBlock(Plan::Kind kind, Surroundings<In, Out> around, const Options& options)
+      : around_(around), options_(options), lanes_(planner_.make(kind, nullptr, nullptr)) {}
+
+  template <class Operand>
+  void add(Operand operand) {
+    using From = typename Surroundings<In, Out>::template From<Operand>;
+    using To = typename Surroundings<In, Out>::template To<Operand>;
+    lanes_.input = element_type<From>;
+    lanes_.output = element_type<To>;
+    lanes_.add(plan_unmarked<From, To, false>(planner_, operands_.keep(std::move(operand))));
+  }
+
+  template <class Split>
+  void split(Split how) {
+    if (lanes_.input != nullptr) how.template apply<In>(lanes_);
+  }
+
+  void join_first_come() noexcept { lanes_.joins_first_come = true; }
+
+  bool run(bool has_streams) {
+    if (lanes_.first != nullptr) return run_plan(options_, lanes_, around_.parent);
+    if (has_streams) throw_empty_block();
+    return true;
+  }
+
+ private:
+  Surroundings<In, Out> around_;
+  Options options_;
+  KeptOperands operands_;
+  Planner planner_;
+  Plan& lanes_;
+};
+
+}  // namespace sluice::detail
+
+#endif

@@ -1,0 +1,125 @@
+// Typed access to channels: the loops and stores that run for every element.
+#ifndef SLUICE_DETAIL_ELEMENT_HPP
+#define SLUICE_DETAIL_ELEMENT_HPP
+
+#include <sluice/detail/abi.hpp>
+
+#include <new>
+#include <type_traits>
+
+namespace sluice::detail {
+
+template <class To, class From>
+void construct_from(void* to, void* from) {
+  ::new (to) To(static_cast<From&&>(*static_cast<std::remove_reference_t<From>*>(from)));
+}
+
+template <class T>
+void destroy_at(void* element) noexcept {
+  static_cast<T*>(element)->~T();
+}
+
+template <class T>
+constexpr ElementType describe_element() {
+  // NOLINTBEGIN(bugprone-sizeof-expression): an element may be a pointer
+  if constexpr (std::is_trivially_copyable_v<T> && std::is_trivially_move_constructible_v<T>) {
+    return {sizeof(T), alignof(T), nullptr, nullptr};
+  } else {
+    return {sizeof(T), alignof(T), construct_from<T, T>, destroy_at<T>};
+  }
+  // NOLINTEND(bugprone-sizeof-expression)
+}
+
+template <class T>
+inline constexpr ElementType element_description = describe_element<T>();
+
+template <class T>
+inline constexpr const ElementType* element_type = &element_description<T>;
+template <>
+inline constexpr const ElementType* element_type<void> = nullptr;
+
+template <class T, class Value>
+[[gnu::always_inline]] inline bool append(Outlet& outlet, Value&& value) {
+  char* const slot = outlet.cursor;
+  ::new (static_cast<void*>(slot)) T(static_cast<Value&&>(value));
+  char* const cursor = slot + sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+  __atomic_store_n(&outlet.cursor, cursor, __ATOMIC_RELEASE);
+  const char* const limit = __atomic_load_n(&outlet.limit, __ATOMIC_RELAXED);
+  if (reinterpret_cast<std::size_t>(cursor) < reinterpret_cast<std::size_t>(limit)) [[likely]] {
+    return true;
+  }
+  return overflow(outlet);
+}
+
+/// The range of a work block. It destroys each element after its action, however that ends.
+/// With `Pulls` it waits for batch after batch; otherwise it covers one.
+template <class Reference, bool Pulls>
+class Elements {
+  using T = std::remove_reference_t<Reference>;
+
+ public:
+  struct End {};
+
+  class Iterator {
+   public:
+    explicit Iterator(Instance& instance) noexcept : instance_(instance) { load(); }
+    Iterator(const Iterator&) = delete;
+    Iterator& operator=(const Iterator&) = delete;
+
+    ~Iterator() {
+      if (next_ != end_) {
+        instance_.batch.interrupted = true;
+        ++*this;
+      }
+      store();
+    }
+
+    Reference operator*() const noexcept { return static_cast<Reference>(*next_); }
+    void operator++() noexcept { (next_++)->~T(); }
+
+    bool operator!=(End /*end*/) {
+      if constexpr (Pulls) {
+        if (next_ == end_) {
+          store();
+          const bool more = refill(instance_);
+          load();
+          return more;
+        }
+      }
+      return next_ != end_;
+    }
+
+   private:
+    void load() noexcept {
+      next_ = static_cast<T*>(static_cast<void*>(instance_.batch.next));
+      end_ = static_cast<T*>(static_cast<void*>(instance_.batch.end));
+    }
+    void store() noexcept { instance_.batch.next = static_cast<char*>(static_cast<void*>(next_)); }
+
+    Instance& instance_;
+    T* next_ = nullptr;
+    T* end_ = nullptr;
+  };
+
+  explicit Elements(Instance& instance) noexcept : instance_(instance) {}
+  Iterator begin() const noexcept { return Iterator(instance_); }
+  End end() const noexcept { return {}; }
+
+ private:
+  Instance& instance_;
+};
+
+/// Starts the stage that stands between two streams whose types connect.
+template <class From, class To>
+void start_conversion(Recipe& /*recipe*/, Instance& instance) {
+  instance.act = [](Instance& self) {
+    for (From&& element : Elements<From&&, false>(self)) {
+      if (!append<To>(*self.outlet, static_cast<From&&>(element))) return;
+    }
+    self.batch.returned = false;
+  };
+}
+
+}  // namespace sluice::detail
+
+#endif

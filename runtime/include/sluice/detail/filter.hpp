@@ -1,0 +1,115 @@
+// What the body of a lowered filter uses: its handle on the streams, and its coroutine type.
+#ifndef SLUICE_DETAIL_FILTER_HPP
+#define SLUICE_DETAIL_FILTER_HPP
+
+#include <sluice/detail/statement.hpp>
+
+namespace sluice::detail {
+
+/// The result of a body with a work block: a coroutine that suspends once, there, and frees itself.
+struct Body {
+  struct promise_type {  // NOLINT(readability-identifier-naming): the standard's name
+    static void* operator new(std::size_t size) { return allocate_frame(size); }  // NOLINT(misc-new-delete-overloads)
+    static void operator delete(void* frame, std::size_t size) noexcept { free_frame(frame, size); }
+
+    // NOLINTBEGIN(readability-convert-member-functions-to-static): coroutines call them on an object
+    Body get_return_object() const noexcept { return {}; }
+    std::suspend_never initial_suspend() const noexcept { return {}; }
+    std::suspend_never final_suspend() const noexcept { return {}; }
+    void return_void() const noexcept {}
+    void unhandled_exception() const noexcept { record_failure(); }
+    // NOLINTEND(readability-convert-member-functions-to-static)
+  };
+};
+
+/// Suspends a body at its work block. The runtime resumes it for the epilogue, or destroys it.
+struct AwaitEndOfInput : std::suspend_always {
+  Instance* instance;
+
+  void await_suspend(std::coroutine_handle<> frame) const noexcept { instance->frame = frame; }
+};
+
+template <class Out>
+class Pusher {
+ public:
+  explicit Pusher(Outlet* outlet) noexcept : outlet_(outlet) {}
+
+  // Scalars go by value, so that bit-fields, volatiles and constants with no definition can be pushed.
+  [[gnu::always_inline]] bool push(std::conditional_t<std::is_scalar_v<Out>, Out, Out&&> element) const {
+    return append<Out>(*outlet_, static_cast<Out&&>(element));
+  }
+
+  [[gnu::always_inline]] bool push(const Out& element) const
+    requires(!std::is_scalar_v<Out>)
+  {
+    return append<Out>(*outlet_, element);
+  }
+
+ private:
+  Outlet* outlet_;
+};
+
+template <>
+class Pusher<void> {
+ public:
+  explicit Pusher(Outlet* /*outlet*/) noexcept {}
+};
+
+/// A filter's handle on its own instance. It is small, so that action loops keep it in registers.
+template <class In, class Out>
+class Self : public Pusher<Out> {
+  template <class Variable>
+  using ElementAs = std::conditional_t<std::is_lvalue_reference_v<Variable>, std::add_lvalue_reference_t<In>,
+                                       std::add_rvalue_reference_t<In>>;
+
+ public:
+  explicit Self(Instance& instance) noexcept : Pusher<Out>(instance.outlet), instance_(&instance) {}
+
+  /// For a lambda that becomes a function pointer, and so cannot capture the handle.
+  static Self current() { return Self(current_instance(element_type<Out>)); }
+
+  /// The elements of one batch, to be moved from unless `Variable` is an lvalue reference.
+  template <class Variable = void>
+  auto batch() const noexcept {
+    return Elements<ElementAs<Variable>, false>(*instance_);
+  }
+
+  /// Follows the loop over batch(), to tell `break` from `return`.
+  void end_batch() const noexcept { instance_->batch.returned = false; }
+
+  /// All the elements, for a filter on its own thread.
+  template <class Variable = void>
+  auto stream() const noexcept {
+    return Elements<ElementAs<Variable>, true>(*instance_);
+  }
+
+  /// Follows the loop over stream(). Returns false if the epilogue must not run.
+  bool end_stream() const { return reaches_epilogue(*instance_); }
+
+  template <class Action>
+  AwaitEndOfInput work(Action& action) const noexcept {
+    instance_->action = &action;
+    instance_->act = [](Instance& instance) { (*static_cast<Action*>(instance.action))(Self(instance)); };
+    return {{}, instance_};
+  }
+
+  /// `element` builds the value from its type, since the teleport follows it in the source.
+  template <class T, class Element>
+  bool send(Element element, const teleport<T>& target) const {
+    auto value = element(std::type_identity<std::remove_cv_t<T>>{});
+    return detail::send(*instance_, target.handle().state(), __builtin_addressof(value));
+  }
+
+  Surroundings<In, Out> streams() const noexcept { return {instance_}; }
+  Surroundings<void, Out> output() const noexcept { return {instance_}; }
+
+ private:
+  Instance* instance_;
+};
+
+template <class In, class Out>
+using SelfOf = Self<std::remove_cv_t<In>, std::remove_cv_t<Out>>;
+
+}  // namespace sluice::detail
+
+#endif

@@ -1,0 +1,254 @@
+// The typed form of a statement's graph. Each operand has the types of its entries and exits, and
+//   plan<From, To, Copies>(planner, split, joins_first_come)
+// which describes it between a stream of `From` and one of `To`. Markers pass down to what they govern.
+#ifndef SLUICE_DETAIL_GRAPH_HPP
+#define SLUICE_DETAIL_GRAPH_HPP
+
+#include <sluice/detail/call.hpp>
+
+namespace sluice::detail {
+
+template <class... Left, class... Right>
+TypeList<Left..., Right...> operator+(TypeList<Left...>, TypeList<Right...>);
+
+template <class... Lists>
+using Concatenated = decltype((TypeList<>{} + ... + Lists{}));
+
+/// The one type in a list, or `Otherwise` if they differ.
+template <class List, class Otherwise>
+struct Only;
+template <class First, class... Rest, class Otherwise>
+struct Only<TypeList<First, Rest...>, Otherwise> {
+  using Type = std::conditional_t<(std::is_same_v<First, Rest> && ...), First, Otherwise>;
+};
+
+template <class List>
+inline constexpr bool has_void = false;
+template <class... Types>
+inline constexpr bool has_void<TypeList<Types...>> = (std::is_void_v<Types> || ...);
+
+template <class Candidate, class... Rest, class... Outs, class... Ins>
+auto first_between(TypeList<Outs...> outputs, TypeList<Ins...> inputs, TypeList<Candidate, Rest...> /*left*/) {
+  if constexpr ((Connects<Outs, Candidate> && ...) && (Connects<Candidate, Ins> && ...)) {
+    return std::type_identity<Candidate>{};
+  } else {
+    return first_between(outputs, inputs, TypeList<Rest...>{});
+  }
+}
+
+/// The element type of a stream that all of `Outputs` can write and all of `Inputs` can read.
+template <class Outputs, class Inputs>
+using Between = typename decltype(first_between(Outputs{}, Inputs{}, Concatenated<Outputs, Inputs>{}))::type;
+
+template <Plan::Split How>
+struct Splitting {
+  template <class Element>
+  void apply(Plan& plan) {
+    plan.split = How;
+    if constexpr (How == Plan::Split::broadcast && element_type<Element>->move != nullptr) {
+      plan.construct = construct_from<Element, const Element&>;
+    }
+  }
+};
+
+struct InTurn {
+  template <class Element>
+  void apply(Plan& /*plan*/) {}
+};
+using FirstCome = Splitting<Plan::Split::first_come>;
+using Broadcast = Splitting<Plan::Split::broadcast>;
+
+template <class Key>
+struct ByKey {
+  Key key;
+
+  template <class Element>
+  void apply(Plan& plan) {
+    plan.split = Plan::Split::keyed;
+    plan.key = this;
+    plan.select_lane = [](void* self, void* element, std::size_t lanes) {
+      return lane_of(apply_key(static_cast<ByKey*>(self)->key, *static_cast<Element*>(element)), lanes);
+    };
+  }
+};
+template <class Key>
+ByKey(Key) -> ByKey<Key>;
+
+template <class Split>
+inline constexpr bool is_keyed = false;
+template <class Key>
+inline constexpr bool is_keyed<ByKey<Key>> = true;
+
+/// Plans an operand that no marker governs.
+template <class From, class To, bool Copies, class Operand>
+Plan& plan_unmarked(Planner& planner, Operand& operand) {
+  InTurn split;
+  return operand.template plan<From, To, Copies>(planner, split, false);
+}
+
+/// Plans operands that lie side by side. Conversions that all of them need go outside the split and the join,
+/// so that a lane is free exactly when its filter is.
+template <class Whole, class From, class To, bool Copies, class Split, class... Operands>
+Plan& plan_lanes(Planner& planner, Plan& lanes, Split& split, Operands&... operands) {
+  constexpr bool keeps_type = std::is_void_v<From> || is_keyed<Split>;
+  using In = std::conditional_t<keeps_type, From, typename Only<typename Whole::Inputs, From>::Type>;
+  using Out = typename Only<typename Whole::Outputs, To>::Type;
+  lanes.input = element_type<In>;
+  lanes.output = element_type<Out>;
+  split.template apply<In>(lanes);
+  (lanes.add(plan_unmarked<In, Out, Copies>(planner, operands)), ...);
+  return convert_around<From, In, Out, To>(planner, lanes);
+}
+
+template <Plan::Kind Kind, class... Operands>
+struct SideBySide {
+  using Inputs = Concatenated<typename Operands::Inputs...>;
+  using Outputs = Concatenated<typename Operands::Outputs...>;
+
+  explicit SideBySide(Operands&&... list) : operands(std::move(list)...) {}
+
+  template <class From, class To, bool Copies, class Split>
+  Plan& plan(Planner& planner, Split& split, bool joins_first_come) {
+    Plan& lanes = planner.make(Kind, nullptr, nullptr);
+    lanes.joins_first_come = joins_first_come;
+    return operands.apply([&](Operands&... each) -> Plan& {
+      return plan_lanes<SideBySide, From, To, Copies>(planner, lanes, split, each...);
+    });
+  }
+
+  Tuple<Operands...> operands;
+};
+
+template <class... Operands>
+struct Branches : SideBySide<Plan::Kind::branches, Operands...> {
+  explicit Branches(Operands&&... list) : Branches::SideBySide(std::move(list)...) {}
+};
+
+template <class... Operands>
+struct Alternatives : SideBySide<Plan::Kind::alternatives, Operands...> {
+  explicit Alternatives(Operands&&... list) : Alternatives::SideBySide(std::move(list)...) {}
+};
+
+template <class... Operands>
+class Pipeline {
+  static constexpr std::size_t last = sizeof...(Operands) - 1;
+
+  template <std::size_t Index, class T>
+  static T& pick(Slot<Index, T>& slot) {
+    return slot.value;
+  }
+  template <std::size_t Index>
+  using At = std::remove_reference_t<decltype(pick<Index>(std::declval<Tuple<Operands...>&>()))>;
+  template <std::size_t Index>
+  using StreamAfter = Between<typename At<Index>::Outputs, typename At<Index + 1>::Inputs>;
+
+ public:
+  using Inputs = typename At<0>::Inputs;
+  using Outputs = typename At<last>::Outputs;
+
+  explicit Pipeline(Operands&&... list) : operands_(std::move(list)...) {}
+
+  template <class From, class To, bool Copies, class Split>
+  Plan& plan(Planner& planner, Split& split, bool joins_first_come) {
+    Plan& whole = planner.make(Plan::Kind::pipeline, element_type<From>, element_type<To>);
+    whole.add(pick<0>(operands_).template plan<From, StreamAfter<0>, Copies>(planner, split, false));
+    plan_middle<Copies>(planner, whole, std::make_index_sequence<last - 1>{});
+    InTurn unmarked;
+    whole.add(
+        pick<last>(operands_).template plan<StreamAfter<last - 1>, To, Copies>(planner, unmarked, joins_first_come));
+    return whole;
+  }
+
+ private:
+  template <bool Copies, std::size_t... Before>
+  void plan_middle([[maybe_unused]] Planner& planner, [[maybe_unused]] Plan& whole,
+                   std::index_sequence<Before...> /*indices*/) {
+    (whole.add(
+         plan_unmarked<StreamAfter<Before>, StreamAfter<Before + 1>, Copies>(planner, pick<Before + 1>(operands_))),
+     ...);
+  }
+
+  Tuple<Operands...> operands_;
+};
+
+/// The base of the operands that add something to one other.
+template <class Operand>
+struct Around {
+  using Inputs = typename Operand::Inputs;
+  using Outputs = typename Operand::Outputs;
+
+  Operand operand;
+};
+
+template <class Integer>
+long count_of(const Integer& value, const char* what) {
+  return checked_count(static_cast<long long>(value), what);
+}
+
+template <class Integer>
+long instances(const Integer& value) {
+  return count_of(value, "the number of instances");
+}
+
+template <class Operand>
+struct Replicated : Around<Operand> {
+  Replicated(Operand&& inner, long how_many) : Around<Operand>{std::move(inner)}, count(how_many) {}
+
+  template <class From, class To, bool Copies, class Split>
+  Plan& plan(Planner& planner, Split& split, bool joins_first_come) {
+    Plan& lanes = planner.make(Plan::Kind::replicas, nullptr, nullptr);
+    lanes.count = count;
+    lanes.joins_first_come = joins_first_come;
+    return plan_lanes<Replicated, From, To, true>(planner, lanes, split, this->operand);
+  }
+
+  long count;
+};
+
+template <class Split, class Operand>
+struct SplitInto : Around<Operand> {
+  SplitInto(Split how, Operand&& inner) : Around<Operand>{std::move(inner)}, split(std::move(how)) {}
+
+  template <class From, class To, bool Copies, class Outer>
+  Plan& plan(Planner& planner, Outer& /*outer*/, bool joins_first_come) {
+    return this->operand.template plan<From, To, Copies>(planner, split, joins_first_come);
+  }
+
+  Split split;
+};
+
+template <class Operand>
+struct JoinedFirstCome : Around<Operand> {
+  explicit JoinedFirstCome(Operand&& inner) : Around<Operand>{std::move(inner)} {}
+
+  template <class From, class To, bool Copies, class Split>
+  Plan& plan(Planner& planner, Split& split, bool /*joins_first_come*/) {
+    return this->operand.template plan<From, To, Copies>(planner, split, true);
+  }
+};
+
+template <class T, class Operand>
+struct Labelled : Around<Operand> {
+  Labelled(const teleport<T>& name, Operand&& inner) : Around<Operand>{std::move(inner)}, label(name) {}
+
+  template <class From, class To, bool Copies, class Split>
+  Plan& plan(Planner& planner, Split& split, bool joins_first_come) {
+    using Sent = std::remove_cv_t<T>;
+    using Arriving = std::conditional_t<std::is_void_v<From>, TypeList<Sent>, TypeList<From, Sent>>;
+    using Merged = Between<Arriving, typename Operand::Inputs>;
+    using In = std::conditional_t<std::is_void_v<From>, void, Merged>;
+
+    Plan& portal = planner.make(Plan::Kind::label, element_type<In>, element_type<Merged>);
+    portal.teleport = &label.handle().state();
+    portal.teleported = element_type<Sent>;
+    if constexpr (!std::is_same_v<Sent, Merged>) portal.construct = construct_from<Merged, Sent>;
+    return planner.connect(convert_around<From, In, Merged, Merged>(planner, portal),
+                           this->operand.template plan<Merged, To, Copies>(planner, split, joins_first_come));
+  }
+
+  teleport<T> label;
+};
+
+}  // namespace sluice::detail
+
+#endif

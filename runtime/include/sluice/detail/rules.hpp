@@ -1,0 +1,91 @@
+// The language's rules about types. The compiler's checks and the generated code share these definitions.
+#ifndef SLUICE_DETAIL_RULES_HPP
+#define SLUICE_DETAIL_RULES_HPP
+
+#include <sluice/sluice.hpp>
+
+#include <string>  // for std::hash
+#include <type_traits>
+
+namespace sluice::detail {
+
+// The smart pointers are known by their members, which spares every program <memory>.
+template <class T>
+concept UniquePointer = requires(T pointer) {
+  typename T::deleter_type;
+  pointer.release();
+};
+
+template <class T>
+concept SharedPointer = requires(T pointer) {
+  typename T::weak_type;
+  pointer.use_count();
+};
+
+template <class From, class To>
+concept Widens = std::is_arithmetic_v<From> && std::is_arithmetic_v<To> && requires(From value) { To{value}; };
+
+template <class From, class To>
+concept SamePointerKind = (std::is_pointer_v<From> && std::is_pointer_v<To>) ||
+                          (UniquePointer<From> && UniquePointer<To>) || (SharedPointer<From> && SharedPointer<To>);
+
+template <class From, class To>
+concept Connects = !std::is_void_v<From> && (std::is_same_v<From, To> || Widens<From, To> ||
+                                             (SamePointerKind<From, To> && std::is_convertible_v<From, To>));
+
+template <class T>
+inline constexpr bool is_teleport = false;
+template <class T>
+inline constexpr bool is_teleport<teleport<T>> = true;
+
+template <class Member, class Class, class Element>
+decltype(auto) select_member(Member Class::* member, Element& element) {
+  if constexpr (!std::is_base_of_v<Class, Element> && !std::is_same_v<Class, std::remove_cv_t<Element>>) {
+    if constexpr (requires { *element; }) {
+      return select_member(member, *element);
+    } else {
+      return select_member(member, element.get());
+    }
+  } else if constexpr (std::is_function_v<Member>) {
+    return (element.*member)();
+  } else {
+    return (element.*member);
+  }
+}
+
+/// std::invoke(key, element), without <functional>.
+template <class Key, class Element>
+decltype(auto) apply_key(Key& key, Element& element) {
+  if constexpr (std::is_member_pointer_v<Key>) {
+    return select_member(key, element);
+  } else {
+    return key(element);
+  }
+}
+
+/// Which of `lanes` instances or branches a key's value selects.
+template <class Value>
+std::size_t lane_of(const Value& value, std::size_t lanes) {
+  if constexpr (std::is_enum_v<Value>) {
+    return lane_of(static_cast<std::underlying_type_t<Value>>(value), lanes);
+  } else if constexpr (std::is_integral_v<Value> && std::is_signed_v<Value>) {
+    const auto count = static_cast<long long>(lanes);
+    return static_cast<std::size_t>((value % count + count) % count);
+  } else if constexpr (std::is_integral_v<Value>) {
+    return static_cast<std::size_t>(static_cast<std::common_type_t<Value, std::size_t>>(value) % lanes);
+  } else {
+    return std::hash<Value>{}(value) % lanes;
+  }
+}
+
+/// The type of a work block's variable, from the function type `void(declaration)`.
+template <class Signature>
+struct Declared;
+template <class Variable>
+struct Declared<void(Variable)> {
+  using Type = Variable;
+};
+
+}  // namespace sluice::detail
+
+#endif

@@ -1,0 +1,58 @@
+// The names that every Sluice file sees without an include.
+#ifndef SLUICE_SLUICE_HPP
+#define SLUICE_SLUICE_HPP
+
+#include <stdexcept>
+
+namespace sluice {
+
+/// A stream rule was broken in a way that only shows while the program runs.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Which instance of its stage the calling filter is, from 0.
+int replica_index() noexcept;
+
+/// How many instances the calling filter's stage has.
+int replica_count() noexcept;
+
+/// Whether nobody wants the calling filter's output any more.
+bool cancelled() noexcept;
+
+namespace detail {
+
+class TeleportState;
+
+/// A counted reference to the state that all copies of one teleport share.
+class TeleportHandle {
+ public:
+  TeleportHandle();
+  TeleportHandle(const TeleportHandle& other) noexcept;
+  TeleportHandle& operator=(const TeleportHandle& other) noexcept;
+  ~TeleportHandle();
+
+  TeleportState& state() const noexcept { return *state_; }
+
+ private:
+  TeleportState* state_;
+};
+
+}  // namespace detail
+
+/// A second way into a filter's input. Copies name the same teleport.
+template <class T>
+class teleport {  // NOLINT(readability-identifier-naming): a word of the language
+ public:
+  using element_type = T;
+
+  const detail::TeleportHandle& handle() const noexcept { return handle_; }
+
+ private:
+  detail::TeleportHandle handle_;
+};
+
+}  // namespace sluice
+
+#endif

@@ -1,0 +1,307 @@
+#include "builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "join.hpp"
+#include "portal.hpp"
+#include "split.hpp"
+#include "work_node.hpp"
+
+namespace sluice::detail {
+namespace {
+
+using Kind = Plan::Kind;
+
+/// How much of its reader's time a channel holds, in a pipeline of ordinary length.
+constexpr Nanoseconds channel_horizon = std::chrono::milliseconds(1);
+constexpr std::size_t ordinary_length = 16;
+
+template <class Predicate>
+bool all_operands(const Plan& plan, Predicate predicate) {
+  for (const Plan* operand = plan.first; operand != nullptr; operand = operand->next) {
+    if (!predicate(*operand)) return false;
+  }
+  return true;
+}
+
+std::size_t count_operands(const Plan& plan) {
+  std::size_t count = 0;
+  for (const Plan* operand = plan.first; operand != nullptr; operand = operand->next) ++count;
+  return count;
+}
+
+/// The number of stages that an element passes.
+std::size_t length_of(const Plan& plan) {
+  if (plan.kind == Kind::call) return 1;
+  std::size_t length = 0;
+  for (const Plan* operand = plan.first; operand != nullptr; operand = operand->next) {
+    const std::size_t own = length_of(*operand);
+    length = plan.kind == Kind::pipeline ? length + own : std::max(length, own);
+  }
+  return length;
+}
+
+/// Conversions have no recipe, and every trait that a work block can have.
+bool has_trait(const Plan& call, Trait trait) { return call.recipe == nullptr || (call.recipe->traits & trait) != 0; }
+
+/// Whether the plan's output follows its input element by element, so that marks can pass through it.
+bool keeps_order(const Plan& plan) {
+  switch (plan.kind) {
+    case Kind::call: return has_trait(plan, has_work_block);
+    case Kind::pipeline:
+    case Kind::alternatives: return all_operands(plan, keeps_order);
+    case Kind::replicas:
+      return (plan.split == Plan::Split::in_turn || plan.split == Plan::Split::first_come) && !plan.joins_first_come &&
+             keeps_order(*plan.first);
+    default: return false;
+  }
+}
+
+bool is_switchable(const Plan& plan) {
+  if (plan.kind == Kind::call) return has_trait(plan, switchable);
+  return keeps_order(plan) && all_operands(plan, is_switchable);
+}
+
+/// Where in the graph an operand stands.
+struct Place {
+  Replica replica;
+  Region* region = nullptr;
+  int stage = 0;  // how many filters come before it in the lane of its outermost region
+};
+
+class Builder {
+ public:
+  Builder(Statement& statement, const ChannelLimits& limits) : statement_(statement), limits_(limits) {}
+
+  Channel& make_channel(const ElementType* type) {
+    Channel& channel = *statement_.channels.emplace_back(std::make_unique<Channel>(type, limits_));
+    channel.graph = &statement_.graph;
+    return channel;
+  }
+
+  /// Builds `plan` between two channels, and advances `place` past it. `input` is null for void.
+  void build(const Plan& plan, Channel* input, Channel& output, Place& place) {
+    switch (plan.kind) {
+      case Kind::pipeline: return build_pipeline(plan, input, output, place);
+      case Kind::branches: return build_branches(plan, input, output, place);
+      case Kind::alternatives: return build_alternatives(plan, input, output, place);
+      case Kind::replicas: return build_replicas(plan, input, output, place);
+      case Kind::label: return attach(make<Portal>(plan, input, make_channel(plan.teleported), output), input, output);
+      default: return build_call(plan, plan.recipe != nullptr ? plan.recipe->adapters : nullptr, input, output, place);
+    }
+  }
+
+  Node* reader = nullptr;
+  Node* writer = nullptr;
+
+ private:
+  /// The operands that run side by side, and how.
+  struct Lanes {
+    const Plan& plan;
+    std::size_t count;
+    Split::Mode split;
+    Join::Mode join;
+    std::optional<Region::Order> region;
+  };
+
+  template <class Type, class... Arguments>
+  Type& make(Arguments&&... arguments) {
+    auto node = std::make_unique<Type>(statement_, std::forward<Arguments>(arguments)...);
+    Type& result = *node;
+    result.index = statement_.nodes.size();
+    statement_.nodes.push_back(std::move(node));
+    return result;
+  }
+
+  // The parent's channels are in use by other threads, so they are attached later, with the lock.
+  void attach_input(Node& node, Channel* input) {
+    if (input != nullptr) (input == statement_.entry ? reader : input->consumer) = &node;
+  }
+  void attach_output(Node& node, Channel& output) { (&output == statement_.exit ? writer : output.producer) = &node; }
+  void attach(Node& node, Channel* input, Channel& output) {
+    attach_input(node, input);
+    attach_output(node, output);
+  }
+
+  void add_filter(const FilterSetup& setup, Place& place) {
+    if (setup.recipe != nullptr && (setup.recipe->traits & has_work_block) == 0) {
+      return attach(make<FilterNode>(setup), setup.input, *setup.output);
+    }
+    auto& node = make<WorkNode>(setup, place.region, place.stage++);
+    if (place.region != nullptr) place.region->add_filter(node);
+    attach(node, setup.input, *setup.output);
+  }
+
+  void build_call(const Plan& call, const AdapterChain* adapters, Channel* input, Channel& output, Place& place) {
+    if (adapters == nullptr) return add_filter({&call, call.recipe, call.start, place.replica, input, &output}, place);
+    static const Plan no_teleports;
+    const Adapter& adapter = *adapters->adapter;
+    if (adapter.convert_input != nullptr) {
+      Channel& converted = make_channel(adapter.input);
+      add_filter({&no_teleports, nullptr, adapter.convert_input, {}, std::exchange(input, &converted), &converted},
+                 place);
+    }
+    Channel& own_output = adapter.convert_output != nullptr ? make_channel(adapter.output) : output;
+    build_call(call, adapters->inner, input, own_output, place);
+    if (adapter.convert_output != nullptr) {
+      add_filter({&no_teleports, nullptr, adapter.convert_output, {}, &own_output, &output}, place);
+    }
+  }
+
+  void build_pipeline(const Plan& plan, Channel* input, Channel& output, Place& place) {
+    for (const Plan* stage = plan.first; stage != nullptr; stage = stage->next) {
+      Channel& next = stage->next != nullptr ? make_channel(stage->output) : output;
+      build(*stage, input, next, place);
+      input = &next;
+    }
+  }
+
+  static Split::Mode split_mode(const Plan& plan) {
+    switch (plan.split) {
+      case Plan::Split::first_come: return Split::Mode::first_come;
+      case Plan::Split::broadcast: return Split::Mode::broadcast;
+      case Plan::Split::keyed: return Split::Mode::keyed;
+      default: return Split::Mode::in_turn;
+    }
+  }
+
+  static Join::Mode branch_join_mode(const Plan& plan) {
+    return plan.joins_first_come || plan.output == nullptr ? Join::Mode::first_come : Join::Mode::in_turn;
+  }
+
+  void build_branches(const Plan& plan, Channel* input, Channel& output, Place& place) {
+    build_lanes({plan, count_operands(plan), split_mode(plan), branch_join_mode(plan), {}}, input, output, place);
+  }
+
+  void build_alternatives(const Plan& plan, Channel* input, Channel& output, Place& place) {
+    // Lanes that only the tuner would use are not built unless it is on.
+    if (!settings().chaos_seed || input == nullptr || !is_switchable(plan)) {
+      const int first_stage = place.stage;
+      build(choose_alternative(plan), input, output, place);
+      place.stage = first_stage + stages_in(plan);
+      return;
+    }
+    build_lanes({plan, count_operands(plan), Split::Mode::alternative, Join::Mode::ordered, Region::Order::of_input},
+                input, output, place);
+  }
+
+  /// A bound on the stage numbers that a plan takes, the same whichever alternatives are chosen.
+  static int stages_in(const Plan& plan) {
+    constexpr int most_for_a_call = 64;  // with the conversions of its overrides
+    return static_cast<int>(length_of(plan)) * most_for_a_call;
+  }
+
+  static std::size_t count_replicas(const Plan& plan, bool is_ordered) {
+    if (plan.count > 0) return static_cast<std::size_t>(plan.count);
+    const bool joins_any_rates = is_ordered || plan.input == nullptr || plan.output == nullptr || plan.joins_first_come;
+    if (!joins_any_rates) return 1;
+    const bool has_spares = settings().chaos_seed && plan.count == tuned_count && is_ordered;
+    return static_cast<std::size_t>(settings().threads) * (has_spares ? 2 : 1);
+  }
+
+  void build_replicas(const Plan& plan, Channel* input, Channel& output, Place& place) {
+    const bool is_region = input != nullptr && keeps_order(*plan.first);
+    Lanes lanes{plan, count_replicas(plan, is_region), split_mode(plan), branch_join_mode(plan), {}};
+    if (lanes.count == 1 && plan.split != Plan::Split::keyed) {
+      const Replica outer = std::exchange(place.replica, {});
+      build(*plan.first, input, output, place);
+      place.replica = outer;
+      return;
+    }
+    if (is_region) {
+      if (plan.count <= 0 && lanes.split != Split::Mode::keyed) {
+        lanes.split = plan.joins_first_come ? Split::Mode::first_come : Split::Mode::any_replica;
+        if (plan.split == Plan::Split::first_come) lanes.split = Split::Mode::first_come;
+      }
+      lanes.region = Region::Order::none;
+      if (lanes.split == Split::Mode::broadcast) {
+        lanes.region = Region::Order::broadcast;
+      } else if (!plan.joins_first_come) {
+        lanes.region = Region::Order::of_input;
+        lanes.join = Join::Mode::ordered;
+      }
+    }
+    build_lanes(lanes, input, output, place);
+  }
+
+  void build_lanes(const Lanes& lanes, Channel* input, Channel& output, Place& place) {
+    const Plan& plan = lanes.plan;
+    Split* split = nullptr;
+    std::unique_ptr<Region> region;
+    if (input != nullptr) {
+      split = &make<Split>(lanes.split, plan, *input);
+      attach_input(*split, input);
+      if (input != statement_.entry) input->raise_least_capacity(lanes.count);
+    }
+    if (split != nullptr && lanes.region) {
+      region = std::make_unique<Region>(*split, *lanes.region, place.region);
+      split->serve(*region);
+      if (plan.kind == Kind::alternatives || plan.count == tuned_count) split->make_tunable();
+    }
+
+    std::vector<std::pair<Channel*, NodeRange>> ends;
+    const Plan* operand = plan.first;
+    for (std::size_t lane = 0; lane < lanes.count; ++lane) {
+      Place inner{place.replica, region.get(), place.stage};
+      if (plan.kind == Kind::replicas) inner.replica = {static_cast<int>(lane), static_cast<int>(lanes.count)};
+      Channel* const start = split != nullptr ? &make_channel(plan.input) : nullptr;
+      if (start != nullptr) split->add_lane(*start);
+      Channel& end = make_channel(plan.output);
+      const std::size_t first_node = statement_.nodes.size();
+      build(*operand, start, end, inner);
+      ends.emplace_back(&end, NodeRange{first_node, statement_.nodes.size()});
+      if (plan.kind != Kind::replicas) operand = operand->next;
+    }
+    place.stage += stages_in(plan);
+
+    Region* const joined = region.get();
+    auto& join = make<Join>(lanes.join, output, split, std::move(region));
+    if (joined != nullptr) joined->set_join(join);
+    for (const auto& [end, nodes] : ends) join.add_lane(*end, nodes);
+    attach_output(join, output);
+  }
+
+  Statement& statement_;
+  ChannelLimits limits_;
+};
+
+}  // namespace
+
+bool is_plain_task(const Plan& plan) noexcept {
+  return plan.kind == Kind::call && plan.input == nullptr && plan.output == nullptr && !has_trait(plan, own_thread);
+}
+
+const Plan& choose_alternative(const Plan& alternatives) {
+  const Plan* chosen = alternatives.first;
+  if (settings().chaos_seed) {
+    for (auto skip = Dice(Runtime::get().next_seed()).roll(count_operands(alternatives)); skip > 0; --skip) {
+      chosen = chosen->next;
+    }
+  }
+  return *chosen;
+}
+
+Launch::Launch(Statement& statement, const Options& options, const Plan& plan, Channel* input, Channel* output)
+    : statement_(statement) {
+  // In a long pipeline each stage gets a turn less often, and so must take more at a time.
+  const auto turns = static_cast<Nanoseconds::rep>(std::max<std::size_t>(1, length_of(plan) / ordinary_length));
+  Builder builder(statement, {static_cast<std::size_t>(options.capacity), channel_horizon * turns, now()});
+  statement.entry = input;
+  statement.exit = output != nullptr ? output : &builder.make_channel(nullptr);
+  Place place;
+  builder.build(plan, input, *statement.exit, place);
+  reader_ = builder.reader;
+  writer_ = builder.writer;
+}
+
+Launch::~Launch() {
+  for (const pthread_t thread : statement_.own_threads) pthread_join(thread, nullptr);
+}
+
+void Launch::connect() const noexcept {
+  if (statement_.entry != nullptr) statement_.entry->consumer = reader_;
+  statement_.exit->producer = writer_;
+}
+
+}  // namespace sluice::detail

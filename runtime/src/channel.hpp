@@ -1,0 +1,99 @@
+// A bounded stream between two nodes: its elements, its capacity and how it ended.
+#pragma once
+
+#include <exception>
+#include <optional>
+
+#include "pacing.hpp"
+#include "queue.hpp"
+#include "settings.hpp"
+
+namespace sluice::detail {
+
+class Graph;
+class Node;
+
+/// How a filter stopped taking its input before the end.
+enum class Exit : std::uint8_t { by_break, by_return, by_exception };
+
+/// An early exit inside a replicated stage. It follows the lane's output to the join, which decides in
+/// input order whether it counts.
+struct Halt {
+  int stage;  // the filter's place in its lane
+  Exit exit;
+  std::exception_ptr failure;
+};
+
+struct ChannelLimits {
+  std::size_t capacity = 0;  // from [[sluice::capacity]], or 0
+  Nanoseconds horizon{};
+  Time created;
+};
+
+/// Guarded by the graph's lock. A stream of `void` has a channel too, which carries only marks and its end.
+class Channel : public ElementQueue {
+ public:
+  Channel(const ElementType* type, const ChannelLimits& limits);
+
+  Graph* graph = nullptr;
+  Node* producer = nullptr;
+  Node* consumer = nullptr;
+  std::uint32_t producer_lane = 0;  // the channel's number among a split's outputs
+  std::uint32_t consumer_lane = 0;  // and among a join's inputs
+
+  MarkQueue marks;
+  std::optional<Halt> halt;
+  bool closed = false;  // the producer has ended, with `failure` if that is set
+  std::exception_ptr failure;
+  bool abandoned = false;  // the consumer has stopped
+
+  bool is_drained() const noexcept { return size() == 0 && marks.empty(); }
+  bool is_exhausted() const noexcept { return closed && is_drained(); }
+
+  std::size_t capacity() const noexcept { return capacity_.value() + slack_; }
+  std::size_t room() const noexcept;
+  bool is_full() const noexcept { return room() == 0; }
+  /// A push stores its element first and waits afterwards, so a channel can hold one too many.
+  bool is_overfull() const noexcept { return size() > capacity(); }
+  void raise_least_capacity(std::size_t least) noexcept { capacity_.raise_least(least); }
+
+  /// For a lane that is dealt a batch only when it is empty, and so needs no limit of its own.
+  void make_room_for(std::size_t batch) noexcept { capacity_.force(batch); }
+
+  /// Doubles the capacity until the channel is next empty.
+  void stretch() noexcept { slack_ += std::max(capacity(), size()); }
+  /// The same within limits, for a replica whose turn at the join has not come. Returns false at the limit.
+  bool stretch_for_turn() noexcept;
+
+  /// Lets the capacity follow the reader's pace, after it has released elements.
+  void note_taken(Time time, Dice* chaos) noexcept;
+
+  /// Whether there are elements or marks that the consumer has not been told of. Counts them as told.
+  bool take_news() noexcept;
+
+  /// How many elements a split or join can put in now, side by side.
+  std::size_t writable();
+  void ensure_slot() { ElementQueue::ensure_slot(segment_length()); }
+
+  /// Lets the burst follow the writer's pace, after a push has reached the limit.
+  void note_burst(Time time, Dice* chaos) noexcept;
+  /// Keeps the time that the writer has waited out of that pace.
+  void restart_burst(Time time) noexcept { burst_.restart(time); }
+  /// Sets the limit at which the writer's pushes next call the scheduler.
+  void arm() noexcept;
+  /// Makes the next push do so. Returns false if it would have anyway.
+  bool poke() noexcept;
+
+ private:
+  std::size_t segment_length() const noexcept;
+
+  Capacity capacity_;
+  bool is_capped_;
+  std::size_t slack_ = 0;
+  Burst burst_;
+  Position burst_start_ = 0;
+  Position taken_ = 0;
+  std::uint64_t told_ = 0;
+};
+
+}  // namespace sluice::detail

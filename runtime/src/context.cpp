@@ -1,0 +1,100 @@
+#include "context.hpp"
+
+#include <sluice/stop_token.hpp>
+
+#include <algorithm>
+#include <new>
+#include <optional>
+
+namespace sluice::detail {
+
+struct Cancellation::Source {
+  struct Forward {
+    std::stop_source target;
+    void operator()() noexcept { target.request_stop(); }
+  };
+
+  std::stop_source source;
+  std::optional<std::stop_callback<Forward>> from_outer;
+};
+
+Cancellation::Cancellation(Cancellation* outer) noexcept : outer_(outer) {}
+
+Cancellation::~Cancellation() { delete source_.load(std::memory_order_acquire); }
+
+bool Cancellation::requested() const noexcept {
+  for (const Cancellation* level = this; level != nullptr; level = level->outer_) {
+    if (level->requested_.load(std::memory_order_acquire)) return true;
+  }
+  return false;
+}
+
+// token() stores the source and then reads the flag; request() does the reverse. All four are sequentially
+// consistent, so at least one of them stops the source.
+std::stop_token Cancellation::token() {
+  Source* source = source_.load();
+  if (source == nullptr) {
+    auto fresh = std::make_unique<Source>();
+    if (outer_ != nullptr) fresh->from_outer.emplace(outer_->token(), Source::Forward{fresh->source});
+    if (source_.compare_exchange_strong(source, fresh.get())) source = fresh.release();
+  }
+  if (requested_.load()) source->source.request_stop();
+  return source->source.get_token();
+}
+
+std::stop_source Cancellation::request() noexcept {
+  requested_.store(true);
+  const Source* const source = source_.load();
+  return source != nullptr ? source->source : std::stop_source(std::nostopstate);
+}
+
+void Cancellation::reset() noexcept {
+  requested_.store(false);
+  delete source_.exchange(nullptr);
+}
+
+void record_failure() noexcept { *current_context->failure = std::current_exception(); }
+
+Instance& current_instance(const ElementType* output) {
+  const Context* const context = current_context;
+  if (context == nullptr || context->output == nullptr || context->output->size != output->size) {
+    throw Error("a lambda ran 'push' outside the filter that it belongs to");
+  }
+  return *context->instance;
+}
+
+namespace {
+
+// Compilers do not pass a frame's alignment, but its size is a multiple of it.
+std::align_val_t frame_alignment(std::size_t size) noexcept {
+  constexpr std::size_t page = 4096;
+  return std::align_val_t{std::clamp(size & (~size + 1), alignof(std::max_align_t), page)};
+}
+
+}  // namespace
+
+void* allocate_frame(std::size_t size) { return ::operator new(size, frame_alignment(size)); }
+
+void free_frame(void* frame, std::size_t size) noexcept { ::operator delete(frame, frame_alignment(size)); }
+
+}  // namespace sluice::detail
+
+namespace sluice {
+
+using detail::current_context;
+
+int replica_index() noexcept { return current_context != nullptr ? current_context->replica_index : 0; }
+
+int replica_count() noexcept { return current_context != nullptr ? current_context->replica_count : 1; }
+
+bool cancelled() noexcept {
+  return current_context != nullptr && current_context->cancellation != nullptr &&
+         current_context->cancellation->requested();
+}
+
+std::stop_token stop_token() {
+  if (current_context == nullptr || current_context->cancellation == nullptr) return {};
+  return current_context->cancellation->token();
+}
+
+}  // namespace sluice

@@ -1,0 +1,64 @@
+// Which filter the calling thread is running, and whether it is cancelled.
+#pragma once
+
+#include <sluice/detail/abi.hpp>
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <stop_token>
+#include <utility>
+
+namespace sluice::detail {
+
+/// A cancellation flag whose std::stop_source exists only once a filter asks for a token.
+class Cancellation {
+ public:
+  /// Also counts as requested when `outer` is.
+  explicit Cancellation(Cancellation* outer = nullptr) noexcept;
+  Cancellation(const Cancellation&) = delete;
+  Cancellation& operator=(const Cancellation&) = delete;
+  ~Cancellation();
+
+  bool requested() const noexcept;
+  std::stop_token token();
+
+  /// Sets the flag. The caller stops the returned source once it holds no lock, since that runs the
+  /// program's callbacks.
+  [[nodiscard]] std::stop_source request() noexcept;
+
+  /// Clears the flag. The filter must not be running.
+  void reset() noexcept;
+
+ private:
+  struct Source;
+
+  Cancellation* outer_;
+  std::atomic<bool> requested_ = false;
+  std::atomic<Source*> source_ = nullptr;
+};
+
+struct Context {
+  Instance* instance = nullptr;
+  const ElementType* output = nullptr;
+  Cancellation* cancellation = nullptr;
+  std::exception_ptr* failure = nullptr;
+  int replica_index = 0;
+  int replica_count = 1;
+};
+
+/// The innermost filter on this thread, or null.
+inline thread_local const Context* current_context = nullptr;
+
+class ContextScope {
+ public:
+  explicit ContextScope(const Context& context) noexcept : outer_(std::exchange(current_context, &context)) {}
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope() { current_context = outer_; }
+
+ private:
+  const Context* outer_;
+};
+
+}  // namespace sluice::detail

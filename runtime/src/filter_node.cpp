@@ -1,0 +1,135 @@
+#include "filter_node.hpp"
+
+#include <utility>
+
+#include "builder.hpp"
+
+namespace sluice::detail {
+
+FilterNode::FilterNode(Statement& owner, const FilterSetup& setup)
+    : Node(owner),
+      setup_(setup),
+      context_{&instance_, setup.output->type(), &cancellation_, &thrown_, setup.replica.index, setup.replica.count} {
+  instance_.outlet = setup.output;
+  instance_.node = this;
+}
+
+void FilterNode::launch() {
+  if (!has_trait(own_thread) || state != State::idle) return Node::launch();
+  statement.own_threads.reserve(statement.own_threads.size() + 1);
+  pthread_t thread{};
+  if (const int error = start_thread(thread, thread_main, this)) throw thread_error(error);
+  statement.own_threads.push_back(thread);
+  graph.reserve(*this);
+}
+
+void* FilterNode::thread_main(void* node) {
+  auto& self = *static_cast<FilterNode*>(node);
+  Graph& graph = self.graph;
+  const Pool::Membership membership(graph.pool());
+  current_worker->is_pinned = true;
+  if (graph.pool().insists_on_token()) graph.pool().yield(*current_worker);
+  Lock lock(graph.mutex);
+  graph.step_on_own_thread(lock, self);
+  graph.go_parallel();
+  const Graph::Unlocked last_stops(graph, lock);
+  return nullptr;
+}
+
+void FilterNode::step(Lock& lock) {
+  start_body(lock);
+  close_down(lock, thrown_ ? thrown_ : upstream_failure_);
+}
+
+void FilterNode::start_body(Lock& lock) {
+  if (statement.aborted) return;
+  static Recipe no_recipe;
+  run_unlocked(lock, [this] { setup_.start(setup_.recipe != nullptr ? *setup_.recipe : no_recipe, instance_); });
+}
+
+Time FilterNode::prepare_to_run(Lock& lock) {
+  Worker& worker = *current_worker;
+  graph.recruit();
+  if (blocks) {
+    graph.go_parallel();
+    graph.pool().lend(worker);
+  } else if (worker.is_lent()) {
+    const Graph::Unlocked unlocked(graph, lock);
+    graph.pool().reclaim(worker);
+  }
+  stalled = {};
+  if (!is_cancelled()) output().arm();
+  return graph.update_time();
+}
+
+Nanoseconds FilterNode::account_for_run(Time started) {
+  const Nanoseconds time = graph.update_time() - started - stalled;
+  graph.add_busy_time(time);
+  blocks = current_worker->is_lent() && time > batch_time;
+  graph.announce(output());
+  return time;
+}
+
+void FilterNode::close_down(Lock& lock, const std::exception_ptr& failure) {
+  if (failure && !cancelled_) graph.report_failure(*this, failure);
+  if (setup_.input != nullptr) graph.abandon(input());
+  graph.close(output(), cancelled_ ? nullptr : failure);
+  if (setup_.input != nullptr) graph.discard(lock, input());
+  graph.finish(*this);
+}
+
+void FilterNode::cancel() {
+  if (state == State::finished || std::exchange(cancelled_, true)) return;
+  interrupt();
+  if (setup_.input != nullptr) graph.abandon(input());
+  if (nested != nullptr) {
+    if (statement.aborted) graph.abort(*nested, statement.failure);
+    if (nested->exit != &output()) graph.abandon(*nested->exit);
+  }
+  if (wait == Wait::room) graph.resume(*this);
+  graph.wake(*this);
+}
+
+void FilterNode::interrupt() {
+  graph.stop_later(cancellation_.request());
+  output().poke();
+  hurry();
+}
+
+bool FilterNode::may_send_to(const TeleportState& teleport, const Statement& labeller) const {
+  if (has_trait(sends_anywhere) && statement.is_within(labeller)) return true;
+  for (const Plan* held = setup_.call->first; held != nullptr; held = held->next) {
+    if (held->teleport == &teleport) return true;
+  }
+  return false;
+}
+
+bool FilterNode::run_nested(const Options& options, const Plan& plan) {
+  const bool reads = plan.input != nullptr;
+  if (reads && std::exchange(has_read_input_, true)) {
+    throw Error("a filter ran a second statement that reads its input");
+  }
+
+  Statement inner(graph, this);
+  const Launch launch(inner, options, plan, reads ? &input() : nullptr, plan.output != nullptr ? &output() : nullptr);
+  Lock lock(graph.mutex);
+  if (is_cancelled()) return false;
+  const Time started = graph.update_time();
+  launch.connect();
+  nested = &inner;
+  graph.run(lock, inner);
+  graph.recruit();
+  stalled += graph.update_time() - started;
+  output().poke();
+  output().ensure_slot();
+
+  if (is_cancelled()) return false;
+  if (inner.failure && reads && inner.failure == input().failure) {
+    upstream_failure_ = inner.failure;
+    return false;
+  }
+  if (inner.failure) std::rethrow_exception(inner.failure);
+  return true;
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,94 @@
+// One instance of a filter. This class runs sources, tasks and filters that hold a statement, whose whole
+// body is one step; WorkNode adds the work block.
+#pragma once
+
+#include <sluice/detail/abi.hpp>
+
+#include <array>
+
+#include "context.hpp"
+#include "graph.hpp"
+
+namespace sluice::detail {
+
+struct Replica {
+  int index = 0;
+  int count = 1;
+};
+
+struct FilterSetup {
+  const Plan* call;  // for its teleports
+  Recipe* recipe;    // null for a conversion
+  Start start;
+  Replica replica;
+  Channel* input;  // null if it is void
+  Channel* output;
+};
+
+class FilterNode : public Node {
+ public:
+  FilterNode(Statement& owner, const FilterSetup& setup);
+
+  Channels inputs() const noexcept override { return {&setup_.input, setup_.input != nullptr ? 1U : 0U}; }
+  Channels outputs() const noexcept override { return {&setup_.output, 1}; }
+
+  void launch() override;
+  bool can_run() const override { return true; }
+  void step(Lock& lock) override;
+  Weight weight() override { return Weight::heavy; }
+  void cancel() override;
+  void interrupt() override;
+  void restore() override { cancellation_.reset(); }
+  bool may_send_to(const TeleportState& teleport, const Statement& labeller) const override;
+
+  /// Runs a statement of this filter's body that uses its streams. Takes the lock itself.
+  /// Returns false if the filter has to leave.
+  bool run_nested(const Options& options, const Plan& plan);
+
+  const Context& context() const noexcept { return context_; }
+  bool is_cancelled() const noexcept { return cancellation_.requested(); }
+
+ protected:
+  bool has_trait(Trait trait) const noexcept {
+    return setup_.recipe != nullptr && (setup_.recipe->traits & trait) != 0;
+  }
+  Channel& input() const noexcept { return *setup_.input; }
+  Channel& output() const noexcept { return *setup_.output; }
+
+  /// Runs the program's code without the lock, and keeps what it throws. Returns how long it took.
+  template <class Code>
+  Nanoseconds run_unlocked(Lock& lock, Code code) {
+    const Time started = prepare_to_run(lock);
+    {
+      const Graph::Unlocked unlocked(graph, lock);
+      const ContextScope scope(context_);
+      try {
+        code();
+      } catch (...) {
+        thrown_ = std::current_exception();
+      }
+    }
+    return account_for_run(started);
+  }
+
+  Time prepare_to_run(Lock& lock);
+  Nanoseconds account_for_run(Time started);
+  void start_body(Lock& lock);
+  /// Stops the input, destroys what waits in it, ends the output and finishes.
+  void close_down(Lock& lock, const std::exception_ptr& failure);
+
+  Instance instance_;
+  std::exception_ptr thrown_;
+  bool cancelled_ = false;
+
+ private:
+  static void* thread_main(void* node);
+
+  FilterSetup setup_;
+  Cancellation cancellation_;
+  Context context_;
+  bool has_read_input_ = false;
+  std::exception_ptr upstream_failure_;  // which ended the statement that read the input
+};
+
+}  // namespace sluice::detail

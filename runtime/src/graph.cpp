@@ -1,0 +1,409 @@
+// Which thread runs which node.
+#include "graph.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include "synchronized.hpp"
+
+namespace sluice::detail {
+namespace {
+
+constexpr std::chrono::microseconds spin_time{50};
+
+/// A sequential graph that has run this long gets other threads after all.
+constexpr std::chrono::microseconds longest_sequential_run{200};
+
+constexpr int deepest_nesting = 64;
+
+// With no thread to be had, ready work first goes back to the threads that reached the statements, and
+// after a second without progress they fail.
+constexpr Tick ticks_before_rousing = 5;
+constexpr Tick ticks_before_failing = 1000;
+
+/// Whether this thread can run another filter without that filter noticing what lies beneath it.
+bool may_carry(const Worker& worker) {
+  return !worker.is_pinned && synchronized_depth == 0 && worker.nesting < deepest_nesting &&
+         std::uncaught_exceptions() == 0 && !std::current_exception() && has_stack_room();
+}
+
+Node* successor(const Node& node) {
+  const Channels outputs = node.outputs();
+  return outputs.size() == 1 ? outputs[0]->consumer : nullptr;
+}
+
+/// Whether pushes fail. The output of an aborted statement may be that of a filter that goes on.
+bool is_refused(const Channel& channel) { return channel.abandoned || channel.producer->statement.aborted; }
+
+/// The ready node that stands between a full channel and room in it.
+Node* find_obstacle(const Channel& channel) {
+  Node* node = channel.consumer;
+  while (node != nullptr && node->state == Node::State::idle) node = node->obstacle();
+  return node != nullptr && node->state == Node::State::ready ? node : nullptr;
+}
+
+}  // namespace
+
+Graph::Graph(Runtime& runtime, bool sequential, bool may_fuse)
+    : runtime_(runtime), sequential_(sequential), may_fuse_(may_fuse) {
+  if (settings().chaos_seed) sequential_ = dice_.emplace(runtime.next_seed()).roll(2) == 0;
+}
+
+Graph::Unlocked::Unlocked(Graph& graph, Lock& lock) : lock_(lock) {
+  std::vector<std::stop_source> stops = std::exchange(graph.stops_, {});
+  lock_.unlock();
+  for (std::stop_source& stop : stops) stop.request_stop();
+}
+
+void Graph::stop_later(std::stop_source source) {
+  if (source.stop_possible()) stops_.push_back(std::move(source));
+}
+
+void Graph::run(Lock& lock, Statement& statement) {
+  statements_.push_back(statement);
+  statement.unfinished = statement.nodes.size();
+  try {
+    // Sources come last, so that a sequential graph finds the prologues done when it first pushes.
+    for (const bool sources : {false, true}) {
+      for (const auto& node : statement.nodes) {
+        if (node->inputs().empty() == sources) node->launch();
+      }
+    }
+    reshape();
+  } catch (...) {
+    abort(statement, std::current_exception());
+  }
+
+  Worker& worker = *current_worker;
+  const bool may_work = may_carry(worker);
+  while (statement.unfinished > 0) {
+    if (may_work || statement.aborted) work(lock, worker, &statement);
+    if (statement.unfinished > 0) sleep(lock, statement.sleeper);
+  }
+
+  statements_.remove(statement);
+  std::erase_if(watched_, [&](const Node* node) { return &node->statement == &statement; });
+  std::erase_if(carriers, [&](const Carrier& carrier) { return &carrier.node->statement == &statement; });
+  if (Node* const parent = statement.parent) {
+    parent->nested = nullptr;
+    for (Channel* input : parent->inputs()) input->consumer = parent;
+    for (Channel* output : parent->outputs()) output->producer = parent;
+    reshape();
+  }
+}
+
+void Graph::reshape() {
+  for (Node* node : watched_) node->on_reshaped();
+}
+
+void Graph::abort(Statement& statement, std::exception_ptr failure) {
+  if (std::exchange(statement.aborted, true)) return;
+  statement.failure = std::move(failure);
+  for (const auto& node : statement.nodes) node->cancel();
+  rouse(statement);
+}
+
+void Graph::serve(Worker& worker) {
+  Lock lock(mutex);
+  requested_ = false;
+  if (!work(lock, worker, nullptr)) recruit();
+  const Unlocked last_stops(*this, lock);
+}
+
+/// Runs ready nodes, those of one statement if it is given. Returns false if it stopped to give up the token.
+bool Graph::work(Lock& lock, Worker& worker, const Statement* only) {
+  const auto is_over = [&] { return only != nullptr ? only->unfinished == 0 : statements_.empty(); };
+  const Node* previous = nullptr;
+  std::optional<Time> deadline;
+  while (!is_over()) {
+    Node* node = pick(std::exchange(previous, nullptr), only);
+    if (node == nullptr && !deadline) {
+      settle();
+      node = pick(nullptr, only);
+    }
+    if (node != nullptr) {
+      execute(lock, *node);
+      if (pool().wants_token() && !worker.is_lent() && node->weight() != Node::Weight::mover) return false;
+      previous = node;
+      deadline.reset();
+    } else {
+      if (!ready_.empty() || pool().wants_token() || worker.is_lent()) break;
+      if (!deadline) deadline = now() + spin_time;
+      ++spinners_;
+      const bool in_time = spin(lock, offers_, *deadline);
+      --spinners_;
+      if (!in_time && ready_.empty()) break;
+    }
+  }
+  return true;
+}
+
+Node* Graph::pick(const Node* previous, const Statement* only) const {
+  const auto is_allowed = [&](const Node& node) { return only == nullptr || node.statement.is_within(*only); };
+  Node* const next = previous != nullptr ? successor(*previous) : nullptr;
+  if (next != nullptr && next->state == Node::State::ready && is_allowed(*next) &&
+      next->weight() <= Node::Weight::fused) {
+    return next;
+  }
+  constexpr int farthest = 32;  // beyond this, leave the search to a worker that takes anything
+  int distance = 0;
+  for (Node& node : ready_) {
+    if (is_allowed(node)) return &node;
+    if (++distance == farthest) break;
+  }
+  return nullptr;
+}
+
+void Graph::execute(Lock& lock, Node& node) {
+  ready_.remove(node);
+  start_step(node);
+  step_on_own_thread(lock, node);
+}
+
+void Graph::reserve(Node& node) { start_step(node); }
+
+void Graph::start_step(Node& node) {
+  node.state = Node::State::running;
+  running_.push_back(node);
+  runtime_.heartbeat.touch();
+}
+
+void Graph::step_on_own_thread(Lock& lock, Node& node) {
+  Worker& worker = *current_worker;
+  ++worker.nesting;
+  try {
+    node.step(lock);
+  } catch (...) {  // out of memory, or a copy or move that threw between channels
+    abort(node.statement, std::current_exception());
+  }
+  --worker.nesting;
+  end_step(node);
+}
+
+void Graph::end_step(Node& node) {
+  running_.remove(node);
+  steps_.store(steps_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  runtime_.heartbeat.touch();
+  if (sequential_ && time_ - started_ > longest_sequential_run) sequential_ = false;
+  if (node.holder != nullptr) node.holder->on_input(*node.holder->inputs()[0]);
+  if (node.state == Node::State::running) {
+    node.state = Node::State::idle;
+    wake(node);
+  } else if (--node.statement.unfinished == 0) {
+    offers_.fetch_add(1, std::memory_order_relaxed);
+    rouse(node.statement);
+  }
+}
+
+void Graph::wake(Node& node) {
+  if (node.holder != nullptr || !node.is_resting() || !node.can_run()) return;
+  if (node.state == Node::State::running) return resume(node);
+  node.state = Node::State::ready;
+  node.ready_since = runtime_.heartbeat.tick();
+  if (node.weight() == Node::Weight::mover) {
+    ready_.push_front(node);
+  } else {
+    ready_.push_back(node);
+  }
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): only the scheduler sets states
+void Graph::finish(Node& node) { node.state = Node::State::finished; }
+
+void Graph::hold(Node& node, Node& holder) {
+  node.holder = &holder;
+  if (node.state != Node::State::ready) return;
+  ready_.remove(node);
+  node.state = Node::State::idle;
+}
+
+void Graph::let_go(Node& node) {
+  node.holder = nullptr;
+  wake(node);
+}
+
+void Graph::recruit() {
+  if (sequential_ || ready_.empty()) return;
+  if (spinners_ > 0) {
+    offers_.fetch_add(1, std::memory_order_relaxed);
+  } else if (!std::exchange(requested_, true)) {
+    pool().request(shared_from_this());
+  }
+}
+
+void Graph::go_parallel() {
+  sequential_ = false;
+  recruit();
+}
+
+void Graph::rouse(Statement& statement) {
+  if (Worker* const sleeper = std::exchange(statement.sleeper, nullptr)) pool().resume(*sleeper);
+}
+
+/// Waits without the lock until `counter` changes. Returns false once the deadline has passed.
+bool Graph::spin(Lock& lock, const std::atomic<unsigned>& counter, Time deadline) {
+  const unsigned seen = counter.load(std::memory_order_relaxed);
+  const Unlocked unlocked(*this, lock);
+  spin_until(deadline, [&] { return counter.load(std::memory_order_relaxed) != seen || pool().wants_token(); });
+  return now() < deadline && !pool().wants_token();
+}
+
+void Graph::sleep(Lock& lock, Worker*& sleeper) {
+  Worker& worker = *current_worker;
+  sleeper = &worker;
+  if (ready_.empty()) settle();
+  go_parallel();
+  runtime_.heartbeat.touch();
+  const Unlocked unlocked(*this, lock);
+  pool().sleep(worker);
+}
+
+void Graph::suspend(Lock& lock, Node& node, Node::Wait reason) {
+  node.wait = reason;
+  if (node.holder != nullptr) node.holder->on_input(*node.holder->inputs()[0]);
+  sleep(lock, node.sleeper);
+  node.wait = Node::Wait::nothing;
+}
+
+void Graph::resume(Node& node) {
+  Worker* const sleeper = std::exchange(node.sleeper, nullptr);
+  if (sleeper == nullptr) return;
+  node.wait = Node::Wait::nothing;
+  pool().resume(*sleeper);
+}
+
+bool Graph::overflow(Lock& lock, Channel& channel) {
+  const bool spilled = channel.has_spilled();
+  Node& writer = *channel.producer;
+  if (is_refused(channel) || spilled) {
+    if (char* const element = channel.retract()) {
+      const Unlocked unlocked(*this, lock);
+      channel.destroy({element, 1});
+    }
+  }
+  channel.poke();  // stays so if there is no memory for a slot
+  channel.ensure_slot();
+  if (is_refused(channel)) return false;
+  if (spilled) throw std::bad_alloc();
+
+  const Time entered = update_time();
+  runtime_.heartbeat.touch();
+  channel.note_burst(entered, chaos());
+  announce(channel);
+  const unsigned steps_before = steps_.load(std::memory_order_relaxed);
+  hand_on(lock, writer, channel);
+  await_room(lock, writer, channel);
+  recruit();
+
+  Worker& worker = *current_worker;
+  if (pool().insists_on_token() && !worker.is_lent()) {
+    const Unlocked unlocked(*this, lock);
+    pool().yield(worker);
+  }
+  if (steps_.load(std::memory_order_relaxed) != steps_before) {
+    writer.stalled += update_time() - entered;
+    channel.restart_burst(time_);
+  }
+  if (!stops_.empty()) const Unlocked unlocked(*this, lock);
+  if (is_refused(channel)) return false;
+  channel.arm();
+  return true;
+}
+
+/// Fusion: the writer's thread runs the cheap nodes that follow, while the elements are in its cache.
+void Graph::hand_on(Lock& lock, Node& writer, const Channel& channel) {
+  for (Node* node = channel.consumer; node != nullptr && node->state == Node::State::ready;) {
+    if (node->weight() > Node::Weight::fused || !may_carry(*current_worker)) return;
+    carry(lock, writer, *node);
+    node = successor(*node);
+  }
+}
+
+/// A writer runs only nodes that it would have to wait for anyway. So if one of them blocks, the writer
+/// beneath it has lost nothing.
+void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
+  std::optional<Time> deadline;
+  while (!is_refused(channel) && channel.is_overfull()) {
+    if (channel.consumer->waits_elsewhere(channel) && channel.stretch_for_turn()) continue;
+    Node* const obstacle = find_obstacle(channel);
+    if (obstacle != nullptr && obstacle->weight() <= Node::Weight::light && may_carry(*current_worker)) {
+      carry(lock, writer, *obstacle);
+      deadline.reset();
+      continue;
+    }
+    if (!deadline) deadline = now() + spin_time;
+    if (ready_.empty() && spin(lock, steps_, *deadline)) continue;
+    if (!is_refused(channel) && channel.is_overfull()) suspend(lock, writer, Node::Wait::room);
+  }
+}
+
+void Graph::carry(Lock& lock, Node& writer, Node& other) {
+  writer.carrying = &other;
+  execute(lock, other);
+  writer.carrying = nullptr;
+}
+
+/// Ends the waits that no event on a channel would end. Runs when a thread finds no work, and on each tick.
+void Graph::settle() {
+  for (Node* node : watched_) {
+    if (node->state == Node::State::idle) node->unstick();
+  }
+  for (Node& node : running_) {
+    if (node.wait == Node::Wait::room && !node.outputs()[0]->is_overfull()) resume(node);
+  }
+}
+
+bool Graph::can_progress(Node& node) {
+  const std::uint64_t search = start_search();
+  for (std::vector<Node*> open{&node}; !open.empty();) {
+    Node* const next = open.back();
+    open.pop_back();
+    if (next == nullptr || std::exchange(next->visit, search) == search) continue;
+    if (next->state == Node::State::finished) continue;
+    if (next->carrying != nullptr) {
+      open.push_back(next->carrying);
+    } else if (next->is_resting()) {
+      next->list_awaited(open);
+    } else if (next->wait == Node::Wait::room && next->outputs()[0]->is_overfull()) {
+      open.push_back(successor(*next));
+    } else {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool Graph::inspect() {
+  Lock lock(mutex);
+  bool needs_tick = false;
+  try {
+    for (Node& node : running_) {
+      if (node.weight() == Node::Weight::mover || node.outputs()[0]->producer != &node) continue;
+      // A push that raced with the poke is announced on the next tick.
+      needs_tick = node.outputs()[0]->poke() || needs_tick;
+      announce(*node.outputs()[0]);
+      node.hurry();
+    }
+    settle();
+    if (!ready_.empty() && now() - started_ > longest_sequential_run) go_parallel();
+    if (pool().start_error() != 0) handle_lack_of_threads();
+  } catch (const std::bad_alloc&) {
+    needs_tick = true;  // nothing was left half done, so try again
+  }
+  if (!stops_.empty()) const Unlocked unlocked(*this, lock);
+  return needs_tick || !ready_.empty();
+}
+
+void Graph::handle_lack_of_threads() {
+  Tick longest_wait = 0;
+  for (const Node& node : ready_) longest_wait = std::max(longest_wait, runtime_.heartbeat.tick() - node.ready_since);
+  for (Statement& statement : statements_) {
+    if (longest_wait >= ticks_before_failing) {
+      abort(statement, std::make_exception_ptr(thread_error(pool().start_error())));
+    }
+    if (longest_wait >= ticks_before_rousing) rouse(statement);
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,143 @@
+// The scheduler of one connected graph.
+//
+// One lock guards all its nodes and channels. It is taken once for each batch and never held while the
+// program's code runs. Locks are taken in this order: a teleport's or the runtime's, a graph's, the pool's.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "node.hpp"
+#include "runtime.hpp"
+#include "statement.hpp"
+
+namespace sluice::detail {
+
+/// Unless it says otherwise, a function is called with the lock.
+class Graph final : public Job, public Watched, public std::enable_shared_from_this<Graph> {
+ public:
+  /// A `sequential` graph stays on the thread that reached it until it turns out not to be brief.
+  Graph(Runtime& runtime, bool sequential, bool may_fuse);
+
+  BriefMutex mutex;
+
+  /// Gives up the lock while it lives, for the program's code.
+  class Unlocked {
+   public:
+    Unlocked(Graph& graph, Lock& lock);
+    Unlocked(const Unlocked&) = delete;
+    Unlocked& operator=(const Unlocked&) = delete;
+    ~Unlocked() { lock_.lock(); }
+
+   private:
+    Lock& lock_;
+  };
+
+  /// Starts the statement's nodes, and works on them until all have finished.
+  void run(Lock& lock, Statement& statement);
+  /// Fails the statement at once, for a fault that does not travel down a stream.
+  void abort(Statement& statement, std::exception_ptr failure);
+
+  // Scheduling.
+  void wake(Node& node);
+  void finish(Node& node);
+  /// Keeps a node from running, until let_go().
+  void hold(Node& node, Node& holder);
+  void let_go(Node& node);
+  /// Marks a node as running before the thread that will call step_on_own_thread() exists.
+  void reserve(Node& node);
+  void step_on_own_thread(Lock& lock, Node& node);
+  /// Parks the thread in a node's step until there is room, or the node can run.
+  void suspend(Lock& lock, Node& node, Node::Wait reason);
+  void resume(Node& node);
+  /// Asks for another thread if there is ready work. Called before this one gets busy for long.
+  void recruit();
+  /// The same, even if the graph was sequential.
+  void go_parallel();
+  void watch(Node& node) { watched_.push_back(&node); }
+  std::span<Node* const> watched() const noexcept { return watched_; }
+  void stop_later(std::stop_source source);
+
+  // Events on channels.
+  void announce(Channel& channel);
+  /// The consumer has released elements or marks.
+  void note_taken(Channel& channel);
+  void close(Channel& channel, std::exception_ptr failure);
+  void halt(Channel& channel, Halt halt);
+  void abandon(Channel& channel);
+  /// Destroys what waits in a channel, for its consumer.
+  void discard(Lock& lock, Channel& channel);
+  /// The slow path of a push.
+  bool overflow(Lock& lock, Channel& channel);
+
+  // Failures that travel through teleports as well as down their own branch.
+  void report_failure(Node& filter, const std::exception_ptr& failure);
+  struct Carrier {
+    Node* node;
+    std::exception_ptr failure;
+  };
+  std::vector<Carrier> carriers;
+
+  /// Whether `node`, or any that it waits for directly or not, is running or ready.
+  bool can_progress(Node& node);
+  std::uint64_t start_search() noexcept { return ++searches_; }
+  const IntrusiveList<Statement, &Statement::links>& statements() const noexcept { return statements_; }
+
+  /// The time at which the last step began or ended.
+  Time time() const noexcept { return time_; }
+  Time update_time() noexcept { return time_ = now(); }
+  Nanoseconds busy_time() const noexcept { return busy_; }
+  void add_busy_time(Nanoseconds time) noexcept { busy_ += time; }
+  bool is_sequential() const noexcept { return sequential_; }
+  bool may_fuse() const noexcept { return may_fuse_; }
+  /// The source of random decisions under SLUICE_TUNE=chaos, otherwise null.
+  Dice* chaos() noexcept { return dice_ ? &*dice_ : nullptr; }
+  Pool& pool() const noexcept { return runtime_.pool; }
+
+  // These take the lock themselves.
+  void serve(Worker& worker) override;
+  bool inspect() override;
+  bool is_essential() const noexcept override { return true; }
+
+ private:
+  bool work(Lock& lock, Worker& worker, const Statement* only);
+  Node* pick(const Node* previous, const Statement* only) const;
+  void execute(Lock& lock, Node& node);
+  void start_step(Node& node);
+  void end_step(Node& node);
+  void carry(Lock& lock, Node& writer, Node& other);
+  void hand_on(Lock& lock, Node& writer, const Channel& channel);
+  void await_room(Lock& lock, Node& writer, Channel& channel);
+  bool spin(Lock& lock, const std::atomic<unsigned>& counter, Time deadline);
+  void sleep(Lock& lock, Worker*& sleeper);
+  void rouse(Statement& statement);
+  void settle();
+  void reshape();
+  void handle_lack_of_threads();
+
+  Runtime& runtime_;
+  IntrusiveList<Statement, &Statement::links> statements_;
+  IntrusiveList<Node, &Node::links> ready_;
+  IntrusiveList<Node, &Node::links> running_;
+  std::vector<Node*> watched_;
+  std::vector<Channel*> abandoning_;
+  std::vector<std::stop_source> stops_;
+  std::optional<Dice> dice_;
+  Time started_ = now();
+  Time time_ = started_;
+  Nanoseconds busy_{};
+  std::uint64_t searches_ = 0;
+  std::size_t spinners_ = 0;
+  bool requested_ = false;
+  bool sequential_;
+  bool may_fuse_;
+
+  // What spinning threads watch without the lock.
+  alignas(64) std::atomic<unsigned> offers_ = 0;  // there is work for them, or a statement has ended
+  std::atomic<unsigned> steps_ = 0;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,81 @@
+// How a change in a channel reaches the nodes at its ends.
+#include <utility>
+
+#include "graph.hpp"
+
+namespace sluice::detail {
+
+void Graph::announce(Channel& channel) {
+  if (channel.take_news() && channel.consumer != nullptr) channel.consumer->on_input(channel);
+}
+
+void Graph::note_taken(Channel& channel) {
+  channel.note_taken(time_, chaos());
+  Node* const producer = channel.producer;
+  if (producer == nullptr) return;
+  if (producer->wait != Node::Wait::room) return producer->on_room(channel);
+  // Waking a thread is costly, so it should find much room. If that does not come, settle() wakes it.
+  if (channel.size() <= channel.capacity() / 2) resume(*producer);
+}
+
+void Graph::close(Channel& channel, std::exception_ptr failure) {
+  announce(channel);
+  Statement& statement = channel.producer->statement;
+  if (&channel == statement.exit) {  // which stays open for the filter that holds the statement
+    if (!statement.aborted) statement.failure = std::move(failure);
+    return;
+  }
+  channel.closed = true;
+  channel.failure = std::move(failure);
+  channel.consumer->on_input(channel);
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): one of the events
+void Graph::halt(Channel& channel, Halt halt) {
+  channel.halt = std::move(halt);
+  channel.consumer->on_input(channel);
+}
+
+void Graph::abandon(Channel& channel) {
+  if (channel.abandoned) return;
+  // A list stands in for recursion, since a pipeline can be thousands of stages long.
+  abandoning_.push_back(&channel);
+  channel.abandoned = true;
+  channel.poke();
+  if (abandoning_.size() > 1) return;
+  for (std::size_t i = 0; i < abandoning_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+    Channel& next = *abandoning_[i];
+    for (Node* node = next.producer; node != nullptr;) {
+      if (node->wait == Node::Wait::room) resume(*node);
+      if (node->holder != nullptr) {
+        node->interrupt();
+      } else {
+        node->on_abandoned(next);
+      }
+      // The filter that holds a nested statement shares its output.
+      const bool shares_output = node->statement.parent != nullptr && node->statement.parent->outputs()[0] == &next;
+      node = shares_output ? node->statement.parent : nullptr;
+    }
+  }
+  abandoning_.clear();
+}
+
+void Graph::discard(Lock& lock, Channel& channel) {
+  channel.drop_claims();
+  channel.marks.clear();
+  for (channel.look(); channel.unclaimed() > 0;) {
+    const Span span = channel.claim(channel.unclaimed());
+    if (channel.type()->destroy != nullptr) {
+      recruit();
+      const Unlocked unlocked(*this, lock);
+      channel.destroy(span);
+    }
+    channel.release(span.count);
+  }
+}
+
+void Graph::report_failure(Node& filter, const std::exception_ptr& failure) {
+  for (Node* node : watched_) node->on_failure_of(filter, failure);
+}
+
+}  // namespace sluice::detail

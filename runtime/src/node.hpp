@@ -1,0 +1,108 @@
+// What the scheduler runs: a filter instance, or a split, join or portal between channels.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "channel.hpp"
+#include "heartbeat.hpp"
+#include "intrusive_list.hpp"
+#include "platform.hpp"
+
+namespace sluice::detail {
+
+class Graph;
+class Worker;
+struct Statement;
+
+using Channels = std::span<Channel* const>;
+
+/// Every member is guarded by the graph's lock, and every function is called with it.
+class Node {
+ public:
+  enum class State : std::uint8_t { idle, ready, running, finished };
+
+  /// What a running node is waiting for inside its step.
+  enum class Wait : std::uint8_t { nothing, room, input };
+
+  /// How a thread that has work of its own may treat this node when it is ready.
+  enum class Weight : std::uint8_t {
+    mover,  // only moves elements: run it at once
+    fused,  // cheaper to run at once than to hand to another core
+    light,  // run it to get room for a push
+    heavy,  // leave it to another thread
+  };
+
+  explicit Node(Statement& owner) noexcept;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node() = default;
+
+  virtual Channels inputs() const noexcept = 0;
+  virtual Channels outputs() const noexcept = 0;
+
+  /// Called once, when the whole statement is built.
+  virtual void launch();
+  virtual bool can_run() const = 0;
+  /// Does a bounded amount of work if it can. Gives up the lock while the program's code runs.
+  virtual void step(Lock& lock) = 0;
+  virtual Weight weight() = 0;
+
+  /// An input has more elements or marks, or has ended.
+  virtual void on_input(Channel& input);
+  /// An output has more room.
+  virtual void on_room(Channel& output);
+  /// The consumer of an output has stopped.
+  virtual void on_abandoned(Channel& output);
+  /// Ends the node as soon as it can, and tells its producers.
+  virtual void cancel() = 0;
+
+  /// Asks a running node to come to rest, without ending it. restore() undoes that.
+  virtual void interrupt() {}
+  virtual void restore() {}
+
+  /// Asks a running node to end its step soon.
+  virtual void hurry() noexcept {}
+
+  /// For an idle node with input: the consumer that has to run before it can go on, if that is one node.
+  virtual Node* obstacle() const;
+  /// For a resting node: those of which one has to act before it can go on.
+  virtual void list_awaited(std::vector<Node*>& awaited) const;
+  /// How many elements the node would like to be dealt at once.
+  virtual std::size_t appetite(bool may_block) const;
+  /// Whether `input` is full only because its turn has not come.
+  virtual bool waits_elsewhere(const Channel& /*input*/) const { return false; }
+
+  /// For nodes on the graph's watch list: resolves a wait that no event will end.
+  virtual void unstick() {}
+  /// For the same nodes: the graph has gained or lost a nested statement.
+  virtual void on_reshaped() {}
+  /// The node lies on a cycle through a teleport, where waiting for a turn would never end.
+  virtual void join_first_come() {}
+
+  /// Whether a filter may send to the teleport that the statement `labeller` has labelled.
+  virtual bool may_send_to(const TeleportState& /*teleport*/, const Statement& /*labeller*/) const { return false; }
+  /// For a portal: the filters that may send to it.
+  virtual void list_senders(std::vector<Node*>& /*senders*/) const {}
+  /// A filter of the same graph has ended with a failure.
+  virtual void on_failure_of(Node& /*filter*/, const std::exception_ptr& /*failure*/) {}
+
+  bool is_resting() const noexcept { return state == State::idle || (wait == Wait::input && sleeper != nullptr); }
+
+  Statement& statement;
+  Graph& graph;
+  std::size_t index = 0;  // in the statement; the nodes of an operand are numbered consecutively
+  State state = State::idle;
+  Wait wait = Wait::nothing;
+  Node* holder = nullptr;       // keeps this node from running, and is told when it comes to rest
+  Worker* sleeper = nullptr;    // the thread that is parked in this node's step
+  Node* carrying = nullptr;     // the node that runs on top of this one's stack
+  Statement* nested = nullptr;  // the statement that has taken over this filter's streams
+  Nanoseconds stalled{};        // time in this step that went to waiting and to other nodes
+  bool blocks = false;          // the program's code was found blocked in the last step
+  Tick ready_since = 0;
+  std::uint64_t visit = 0;  // for searches through the graph
+  ListLinks<Node> links;    // among the ready nodes or the running ones
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,71 @@
+// The three sizes that follow measured time: a channel's capacity, a writer's burst and a reader's batch.
+// They take the time as an argument, so tests can drive them with a clock of their own.
+#pragma once
+
+#include <cstddef>
+
+#include "platform.hpp"
+
+namespace sluice::detail {
+
+/// How much work a batch should be: enough to hide the scheduler's cost, little enough to share out evenly.
+inline constexpr Nanoseconds batch_time = std::chrono::microseconds(50);
+
+/// Keeps a channel's capacity at what its reader takes in a fixed time, so a slow stage has few elements
+/// waiting however cheap the stages before it are.
+class Capacity {
+ public:
+  Capacity(std::size_t least, std::size_t most, Nanoseconds horizon, Time time) noexcept;
+
+  std::size_t value() const noexcept { return value_; }
+  std::size_t most() const noexcept { return most_; }
+  void raise_least(std::size_t least) noexcept;
+  void force(std::size_t value) noexcept;
+  void note_taken(std::size_t count, Time time) noexcept;
+
+ private:
+  std::size_t least_;
+  std::size_t most_;
+  std::size_t value_;
+  Nanoseconds horizon_;
+  std::size_t taken_ = 0;
+  Time since_;
+};
+
+/// How many elements a writer pushes before it tells the reader.
+class Burst {
+ public:
+  std::size_t value() const noexcept { return value_; }
+  void force(std::size_t value) noexcept { value_ = value; }
+  void note_pushed(std::size_t count, Time time) noexcept;
+  void restart(Time time) noexcept { since_ = time; }
+
+ private:
+  std::size_t value_ = 1;
+  Time since_;
+};
+
+/// What a filter's recent actions cost and pushed, and so how many it takes at a time.
+class BatchSize {
+ public:
+  std::size_t value() const noexcept { return value_; }
+  void force(std::size_t value) noexcept { value_ = value; }
+  void note_batch(std::size_t actions, std::size_t pushes, Nanoseconds time) noexcept;
+
+  bool is_measured() const noexcept { return actions_ > 0; }
+  bool action_is_below(Nanoseconds time) const noexcept;
+
+  /// The batch whose pushes are likely to fit into `room`. At least 1.
+  std::size_t fitting(std::size_t room) const noexcept;
+
+ private:
+  std::size_t value_ = 1;
+  // Sums in which older batches count less and less.
+  double actions_ = 0;
+  double pushes_ = 0;
+  double nanoseconds_ = 0;
+};
+
+inline constexpr std::size_t largest_batch = 8192;
+
+}  // namespace sluice::detail

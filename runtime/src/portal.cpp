@@ -1,0 +1,197 @@
+#include "portal.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "filter_node.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// Ordinary elements enter an empty channel only, and this many at most, so teleported ones can overtake.
+constexpr std::size_t most_ordinary_at_once = 32;
+
+}  // namespace
+
+TeleportHandle::TeleportHandle() : state_(new TeleportState) {}
+
+TeleportHandle::TeleportHandle(const TeleportHandle& other) noexcept : state_(other.state_) {
+  state_->handles.fetch_add(1, std::memory_order_relaxed);
+}
+
+TeleportHandle& TeleportHandle::operator=(const TeleportHandle& other) noexcept {
+  if (this != &other) {
+    TeleportHandle copy(other);
+    std::swap(state_, copy.state_);
+  }
+  return *this;
+}
+
+TeleportHandle::~TeleportHandle() {
+  if (state_->handles.fetch_sub(1, std::memory_order_acq_rel) == 1) delete state_;
+}
+
+bool send(Instance& sender, TeleportState& teleport, void* element) {
+  const std::lock_guard lock(teleport.mutex);
+  const bool goes_on = sender.node == nullptr || !sender.node->is_cancelled();
+  if (teleport.portal == nullptr) throw Error("a filter sent to a teleport that labels nothing");
+  teleport.portal->accept(element);
+  return goes_on;
+}
+
+Portal::Portal(Statement& owner, const Plan& plan, Channel* predecessor, Channel& queue, Channel& output)
+    : Mover(owner),
+      teleport_(*plan.teleport),
+      convert_(plan.construct),
+      inputs_{&queue, predecessor},
+      output_(&output) {
+  queue.consumer = this;
+  const std::lock_guard lock(teleport_.mutex);
+  if (teleport_.portal != nullptr) throw Error("a statement labelled a teleport that is in use");
+  teleport_.portal = this;
+}
+
+void Portal::unlabel() noexcept {
+  const std::lock_guard lock(teleport_.mutex);
+  teleport_.portal = nullptr;
+}
+
+void Portal::accept(void* element) {
+  Channel& channel = queue();
+  Lock lock(graph.mutex);
+  if (channel.abandoned || (channel.closed && failure_)) return;
+  if (channel.closed) throw Error("a filter sent to a teleport whose input has ended");
+  channel.ensure_slot();
+  char* const slot = channel.reserve(1);
+  if (channel.type()->move == nullptr) {
+    std::memcpy(slot, element, channel.type()->size);
+  } else {
+    try {
+      const Graph::Unlocked unlocked(graph, lock);
+      channel.type()->move(slot, element);
+    } catch (...) {
+      channel.drop_reservations();
+      throw;
+    }
+  }
+  channel.publish(1);
+  if (!launched_) return;
+  if (!output_->is_full()) nudge();
+  graph.recruit();
+}
+
+void Portal::launch() {
+  graph.watch(*this);
+  launched_ = true;
+  Mover::launch();
+}
+
+void Portal::advance(Lock& lock) {
+  queue().look();
+  plan_move(queue(), *output_, queue().unclaimed(), convert_);
+  Channel* const ordinary = predecessor();
+  if (ordinary != nullptr && queue().size() == 0 && output_->size() == 0) {
+    ordinary->look();
+    plan_move(*ordinary, *output_, most_ordinary_at_once);
+  }
+  if (carry_out(lock)) return nudge();
+  if (!queue().is_exhausted()) return;
+  close_down(lock, failure_ || ordinary == nullptr ? failure_ : ordinary->failure);
+}
+
+void Portal::list_awaited(std::vector<Node*>& awaited) const {
+  const bool holds_back = output_->size() > 0 && (queue().size() > 0 || (predecessor() && predecessor()->size() > 0));
+  if (holds_back) return awaited.push_back(output_->consumer);
+  if (predecessor() != nullptr) awaited.push_back(predecessor()->producer);
+  for (const Feeder& feeder : feeders_) awaited.push_back(feeder.node);
+}
+
+void Portal::list_senders(std::vector<Node*>& senders) const {
+  for (const Statement& other : graph.statements()) {
+    for (const auto& node : other.nodes) {
+      if (node->may_send_to(teleport_, statement)) senders.push_back(node.get());
+    }
+  }
+}
+
+/// Whether `node` is a filter whose body is running this portal's statement.
+bool Portal::is_ancestor(const Node& node) const noexcept {
+  return node.nested != nullptr && statement.is_within(*node.nested);
+}
+
+/// Stamps the nodes that this portal's elements can reach, through channels and teleports.
+void Portal::visit_downstream(std::uint64_t search) {
+  std::vector<std::pair<Node*, Node*>> sends;  // from a filter to a portal
+  std::vector<Node*> open;
+  for (Node* portal : graph.watched()) {
+    portal->list_senders(open);
+    for (Node* sender : std::exchange(open, {})) sends.emplace_back(sender, portal);
+  }
+  std::ranges::sort(sends);
+  for (open = {this}; !open.empty();) {
+    Node* const node = open.back();
+    open.pop_back();
+    if (node == nullptr || std::exchange(node->visit, search) == search) continue;
+    for (const Channel* output : node->outputs()) open.push_back(output->consumer);
+    if (node->statement.entry != nullptr && !is_ancestor(*node->statement.parent)) {
+      open.push_back(node->statement.parent);
+    }
+    for (const auto& send : std::ranges::equal_range(sends, node, {}, &std::pair<Node*, Node*>::first)) {
+      open.push_back(send.second);
+    }
+  }
+}
+
+void Portal::on_reshaped() {
+  if (state == State::finished) return;
+  const std::uint64_t downstream = graph.start_search();
+  visit_downstream(downstream);
+
+  feeders_.clear();
+  const std::uint64_t upstream = graph.start_search();
+  visit = upstream;
+  std::vector<Node*> open;
+  for (list_senders(open); !open.empty();) {
+    Node* const node = open.back();
+    open.pop_back();
+    if (node == nullptr || node->visit == upstream || is_ancestor(*node)) continue;
+    const bool is_on_cycle = std::exchange(node->visit, upstream) == downstream;
+    feeders_.push_back({node, is_on_cycle});
+    if (is_on_cycle) node->join_first_come();
+    for (const Channel* input : node->inputs()) open.push_back(input->producer);
+    open.push_back(node->statement.parent);
+    node->list_senders(open);
+  }
+}
+
+/// Ends the teleport once nothing can reach it any more.
+void Portal::unstick() {
+  if (queue().closed || queue().size() + queue().reserved() > 0) return;
+  if (predecessor() != nullptr && !predecessor()->is_exhausted()) return;
+  const auto is_spent = [](const Feeder& feeder) {
+    const Node& node = *feeder.node;
+    if (node.state == State::finished) return true;
+    if (!feeder.is_on_cycle) return false;
+    if (node.nested != nullptr && node.nested->entry != nullptr) return node.nested->unfinished > 0;
+    return node.is_resting() && std::ranges::all_of(node.inputs(), [](const Channel* in) { return in->is_drained(); });
+  };
+  if (!std::ranges::all_of(feeders_, is_spent)) return;
+  queue().closed = true;
+  nudge();
+}
+
+/// What a failed sender has sent is still processed, and the failure follows it.
+void Portal::on_failure_of(Node& filter, const std::exception_ptr& failure) {
+  if (state == State::finished || queue().closed || !filter.may_send_to(teleport_, statement)) return;
+  // A filter around the statement may catch the failure.
+  if (&filter.statement != &statement) return;
+  failure_ = failure;
+  graph.carriers.push_back({&filter, failure});
+  graph.carriers.push_back({this, failure});
+  if (predecessor() != nullptr) graph.abandon(*predecessor());
+  queue().closed = true;
+  nudge();
+}
+
+}  // namespace sluice::detail

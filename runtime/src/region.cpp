@@ -1,0 +1,129 @@
+#include "region.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "split.hpp"
+#include "work_node.hpp"
+
+namespace sluice::detail {
+
+void Region::add_filter(WorkNode& filter) {
+  if (outer_ != nullptr) return outer_->add_filter(filter);
+  filters_.push_back(&filter);
+}
+
+/// The split and all nodes in the lanes.
+std::span<const std::unique_ptr<Node>> Region::members() const noexcept {
+  return std::span(split_.statement.nodes).subspan(split_.index, join_->index - split_.index);
+}
+
+void Region::note_dealt(std::size_t lane) {
+  if (is_ordered()) log_.push_back(static_cast<std::uint32_t>(lane));
+}
+
+void Region::note_outer_mark() {
+  log_.push_back(outer_mark);
+  if (log_.size() == 1) join_->nudge();
+}
+
+bool Region::has_many_in_flight() const noexcept {
+  constexpr std::size_t batches_for_each_lane = 4;
+  return log_.size() >= batches_for_each_lane * split_.outputs().size();
+}
+
+std::optional<std::size_t> Region::oldest_batch() const noexcept {
+  if (log_.front() == outer_mark) return std::nullopt;
+  return log_.front();
+}
+
+void Region::note_joined() {
+  const bool was_holding_back = has_many_in_flight();
+  log_.pop_front();
+  if (was_holding_back && !has_many_in_flight()) split_.nudge();
+}
+
+void Region::forget_batches() noexcept {
+  log_.clear();
+  halting_ = false;
+  was_emptied_ = true;
+}
+
+/// Whether all the actions for what was dealt to a lane are over.
+bool Region::has_caught_up(std::size_t lane) const noexcept {
+  return join_->inputs()[lane]->marks.total() == split_.outputs()[lane]->marks.total();
+}
+
+bool Region::close_lanes(const std::exception_ptr& failure) {
+  const Channels lanes = split_.outputs();
+  split_is_waiting_ = true;
+  if (halting_) return false;
+  for (; caught_up_lanes_ < lanes.size(); ++caught_up_lanes_) {
+    if (!was_emptied_ && !has_caught_up(caught_up_lanes_)) return false;
+  }
+  if (closed_lanes_ > 0 && !join_->inputs()[closed_lanes_ - 1]->closed) return false;
+  split_.graph.close(*lanes[closed_lanes_++], failure);
+  join_->nudge();
+  return closed_lanes_ == lanes.size();
+}
+
+void Region::note_progress() {
+  if (split_is_waiting_) split_.nudge();
+}
+
+std::exception_ptr Region::failure() const noexcept { return failure_ ? failure_ : split_.failure(); }
+
+const Halt* Region::find_unordered_halt(Channels lanes) const {
+  const auto has_halted = [](const Channel* lane) { return lane->halt.has_value(); };
+  const auto halted = halting_ ? std::ranges::find_if(lanes, has_halted) : lanes.end();
+  if (halted == lanes.end()) return nullptr;
+  const Halt& halt = *(*halted)->halt;
+  // Under a broadcast the others get to see all that the one that left has seen.
+  const auto is_behind = [&](const Channel* lane) { return !lane->halt && !has_caught_up(lane->consumer_lane); };
+  const bool waits = order_ == Order::broadcast && halt.exit != Exit::by_exception && !was_emptied_;
+  return waits && std::ranges::any_of(lanes, is_behind) ? nullptr : &halt;
+}
+
+void Region::interrupt(Halt halt) {  // NOLINT(performance-unnecessary-value-param): it may be a lane's
+  Graph& graph = split_.graph;
+  interrupting_ = true;
+  if (halt.failure) {
+    failure_ = halt.failure;
+    for (WorkNode* filter : filters_) graph.report_failure(*filter, failure_);
+  }
+  for (WorkNode* filter : filters_) filter->obey(halt);
+  for (const auto& node : members()) graph.hold(*node, *join_);
+  for (const auto& node : members()) {
+    for (Channel* output : node->outputs()) graph.abandon(*output);
+  }
+  split_.stop();
+}
+
+bool Region::finish_interrupting(Lock& lock) {
+  const auto is_at_rest = [](const auto& node) { return node->is_resting() || node->state == Node::State::finished; };
+  if (!std::ranges::all_of(members(), is_at_rest)) return false;
+  Graph& graph = split_.graph;
+  for (const auto& node : members()) {
+    for (Channel* output : node->outputs()) graph.discard(lock, *output);
+  }
+  if (join_->is_cancelled()) return false;
+
+  for (const auto& node : members()) {
+    for (Channel* output : node->outputs()) {
+      output->abandoned = output->consumer->state == Node::State::finished;
+      output->halt.reset();
+    }
+    node->restore();
+  }
+  interrupting_ = false;
+  for (const auto& node : members()) graph.let_go(*node);
+  return true;
+}
+
+void Region::dissolve() {
+  if (!std::exchange(interrupting_, false)) return;
+  for (const auto& node : members()) node->cancel();
+  for (const auto& node : members()) split_.graph.let_go(*node);
+}
+
+}  // namespace sluice::detail

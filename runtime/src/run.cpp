@@ -1,0 +1,88 @@
+// Where generated code enters the scheduler.
+#include <sluice/detail/abi.hpp>
+
+#include <vector>
+
+#include "builder.hpp"
+#include "filter_node.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// A statement with less work than this is over before another thread could join in.
+constexpr Nanoseconds brief_statement_time = std::chrono::microseconds(50);
+
+/// The plan's tasks, or nothing if it holds anything else.
+std::vector<Task> tasks_of(const Plan& plan) {
+  if (plan.kind == Plan::Kind::alternatives && plan.input == nullptr && plan.output == nullptr) {
+    return tasks_of(choose_alternative(plan));
+  }
+  if (is_plain_task(plan)) return {{plan.recipe, plan.start}};
+  std::vector<Task> tasks;
+  if (plan.kind != Plan::Kind::branches) return tasks;
+  for (const Plan* branch = plan.first; branch != nullptr; branch = branch->next) {
+    if (!is_plain_task(*branch)) return {};
+    tasks.push_back({branch->recipe, branch->start});
+  }
+  return tasks;
+}
+
+void run_graph(const Options& options, const Plan& plan) {
+  Runtime& runtime = Runtime::get();
+  Site unnamed;
+  Site& site = options.site != nullptr ? *options.site : unnamed;
+  const std::atomic_ref<bool> was_brief(site.was_brief);
+  const bool sequential = was_brief.load(std::memory_order_relaxed);
+  const auto graph = std::make_shared<Graph>(runtime, sequential, site.may_fuse);
+
+  Statement statement(*graph, nullptr);
+  const Launch launch(statement, options, plan, nullptr, nullptr);
+  const Pool::Membership membership(runtime.pool);
+  runtime.watch(*graph);
+  Lock lock(graph->mutex);
+  launch.connect();
+  graph->run(lock, statement);
+  const bool is_brief = graph->busy_time() < brief_statement_time;
+  lock.unlock();
+  runtime.unwatch(*graph);
+
+  if (is_brief != sequential) was_brief.store(is_brief, std::memory_order_relaxed);
+  if (statement.failure) std::rethrow_exception(statement.failure);
+}
+
+}  // namespace
+
+bool run_plan(const Options& options, const Plan& plan, Instance* parent) {
+  if (plan.input != nullptr || plan.output != nullptr) return parent->node->run_nested(options, plan);
+  if (const std::vector<Task> tasks = tasks_of(plan); !tasks.empty()) {
+    run_tasks(tasks.data(), tasks.size());
+  } else {
+    run_graph(options, plan);
+  }
+  return true;
+}
+
+bool run_source(Recipe& recipe, Start start, Instance& parent) {
+  Instance instance;
+  instance.outlet = parent.outlet;
+  instance.node = parent.node;
+  Context context = parent.node->context();
+  context.instance = &instance;
+  context.replica_index = 0;
+  context.replica_count = 1;
+  const ContextScope scope(context);
+  start(recipe, instance);
+  return !parent.node->is_cancelled();
+}
+
+bool overflow(Outlet& outlet) {
+  auto& channel = static_cast<Channel&>(outlet);
+  Graph& graph = *channel.graph;
+  // A lambda that pushes may have been called on a thread of the program's own.
+  std::optional<Pool::Membership> membership;
+  if (current_worker == nullptr) membership.emplace(graph.pool());
+  Lock lock(graph.mutex);
+  return graph.overflow(lock, channel);
+}
+
+}  // namespace sluice::detail

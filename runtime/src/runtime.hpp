@@ -1,0 +1,60 @@
+// The process's one pool, and the monitor thread that watches over it and all running graphs.
+#pragma once
+
+#include <sluice/sluice.hpp>
+
+#include <atomic>
+#include <memory>
+
+#include "heartbeat.hpp"
+#include "intrusive_list.hpp"
+#include "pool.hpp"
+#include "settings.hpp"
+
+namespace sluice::detail {
+
+/// Something that the monitor looks at on every tick.
+class Watched {
+ public:
+  Watched() = default;
+  Watched(const Watched&) = delete;
+  Watched& operator=(const Watched&) = delete;
+  virtual ~Watched() = default;
+
+  /// Returns whether it needs another tick even if nothing else happens.
+  virtual bool inspect() = 0;
+
+ private:
+  friend class Runtime;
+  ListLinks<Watched> links_;
+};
+
+class Runtime {
+ public:
+  /// Starts the runtime on first use. It is never destroyed, so statements can run after `main`.
+  static Runtime& get();
+
+  void watch(Watched& watched);
+  void unwatch(Watched& watched);
+
+  /// A different seed for each graph, under chaotic tuning.
+  std::uint64_t next_seed() noexcept { return seed_.fetch_add(1, std::memory_order_relaxed); }
+
+  Heartbeat heartbeat;
+  Pool pool;
+  std::shared_ptr<Job> task_board;
+
+ private:
+  Runtime();
+  static void* monitor_main(void* runtime);
+  [[noreturn]] void monitor();
+
+  BriefMutex mutex_;  // taken before any graph's
+  IntrusiveList<Watched, &Watched::links_> watched_;
+  std::atomic<std::uint64_t> seed_;
+};
+
+/// The error for a thread that could not be started.
+Error thread_error(int error_number);
+
+}  // namespace sluice::detail

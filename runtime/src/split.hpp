@@ -1,0 +1,78 @@
+// Deals one stream out to several lanes.
+#pragma once
+
+#include <vector>
+
+#include "mover.hpp"
+
+namespace sluice::detail {
+
+class Region;
+
+class Split final : public Mover {
+ public:
+  enum class Mode : std::uint8_t {
+    in_turn,      // element i to lane i mod n
+    keyed,        // as the plan's key says
+    broadcast,    // a copy to each
+    first_come,   // to a free lane, which may block for as long as it likes
+    any_replica,  // batches to free lanes
+    alternative,  // batches to the lane that the tuner has chosen
+  };
+
+  Split(Statement& owner, Mode mode, const Plan& plan, Channel& input) noexcept
+      : Mover(owner), mode_(mode), plan_(plan), input_(&input) {}
+
+  /// Makes this the split of a replicated region, which marks the end of each batch and ends the lanes.
+  void serve(Region& region) noexcept { region_ = &region; }
+  void add_lane(Channel& lane);
+  /// Lets the tuner vary how many of the lanes get work.
+  void make_tunable() noexcept { is_tunable_ = true; }
+
+  Channels inputs() const noexcept override { return {&input_, 1}; }
+  Channels outputs() const noexcept override { return lanes_; }
+  Channel& input() const noexcept { return *input_; }
+  /// The failure with which the split ended its lanes.
+  const std::exception_ptr& failure() const noexcept { return failure_; }
+
+  /// Deals nothing more, since the region has ended early.
+  void stop();
+
+  void on_input(Channel& input) override;
+  void on_room(Channel& lane) override;
+  void on_abandoned(Channel& lane) override;
+  void restore() override;
+  Node* obstacle() const override;
+  void list_awaited(std::vector<Node*>& awaited) const override;
+
+ private:
+  void advance(Lock& lock) override;
+  bool deals_to_free_lanes() const noexcept { return mode_ >= Mode::first_come; }
+  void compute_keys(Lock& lock);
+  bool deal();
+  bool deal_to(std::size_t lane, std::size_t most);
+  bool deal_copies(std::size_t most);
+  bool deal_to_free_lane(std::size_t most);
+  void end_batch(std::size_t lane);
+  void note_free(std::size_t lane);
+  bool has_ended() const noexcept;
+
+  Mode mode_;
+  const Plan& plan_;
+  Channel* input_;
+  Region* region_ = nullptr;
+  std::vector<Channel*> lanes_;
+  std::size_t abandoned_lanes_ = 0;
+  Channel* full_lane_ = nullptr;  // the one that dealing waits for
+  std::size_t next_lane_ = 0;
+  std::vector<std::uint32_t> keys_;  // the lanes of the next elements
+  std::size_t keys_used_ = 0;
+  std::vector<std::uint32_t> free_lanes_;
+  std::vector<bool> is_free_;
+  bool is_tunable_ = false;
+  bool has_started_ = false;
+  bool stopped_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,42 @@
+// One run of a parallel statement: the nodes and channels that it owns.
+#pragma once
+
+#include <pthread.h>
+
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "node.hpp"
+
+namespace sluice::detail {
+
+/// A statement that uses a filter's streams joins that filter's graph, and its outer nodes take the
+/// filter's place at the ends of those channels. Any other statement has a graph to itself.
+struct Statement {
+  Statement(Graph& home, Node* filter) noexcept : graph(home), parent(filter) {}
+
+  /// Whether this statement is `outer` or is nested in it.
+  bool is_within(const Statement& outer) const noexcept {
+    const Statement* level = this;
+    while (level != &outer && level->parent != nullptr) level = &level->parent->statement;
+    return level == &outer;
+  }
+
+  Graph& graph;
+  Node* parent;
+  std::vector<std::unique_ptr<Channel>> channels;
+  std::vector<std::unique_ptr<Node>> nodes;
+  std::vector<pthread_t> own_threads;
+  Channel* entry = nullptr;  // the parent's input, if the statement reads it
+  Channel* exit = nullptr;   // the parent's output, or a channel of void
+
+  // Guarded by the graph's lock.
+  std::size_t unfinished = 0;
+  std::exception_ptr failure;
+  bool aborted = false;       // the runtime itself failed: filters that have not started never do
+  Worker* sleeper = nullptr;  // the thread that reached the statement, while it is parked
+  ListLinks<Statement> links;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,188 @@
+#include "tasks.hpp"
+
+#include <span>
+
+#include "context.hpp"
+#include "runtime.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// A thread that offers this many groups runs further small ones by itself. Thieves take the oldest tasks,
+/// which in a recursion are the largest, so offering more would only cost time.
+constexpr int most_groups_on_offer = 6;
+constexpr std::size_t small_group = 8;
+constexpr std::chrono::microseconds task_spin_time{50};
+
+class TaskGroup;
+
+/// The innermost group that this thread has offered.
+thread_local TaskGroup* innermost_offer = nullptr;
+
+/// The tasks of one statement.
+class TaskGroup {
+ public:
+  explicit TaskGroup(std::span<const Task> tasks) noexcept
+      : tasks_(tasks), cancellation_(current_context != nullptr ? current_context->cancellation : nullptr) {}
+
+  bool has_unclaimed() const noexcept { return next_.load(std::memory_order_relaxed) < tasks_.size(); }
+
+  const Task* claim() noexcept {
+    const std::size_t index = next_.fetch_add(1, std::memory_order_relaxed);
+    return index < tasks_.size() ? &tasks_[index] : nullptr;
+  }
+
+  void run(const Task& task) noexcept {
+    Instance instance;
+    const Context context{.instance = &instance, .cancellation = &cancellation_};
+    const ContextScope scope(context);
+    try {
+      task.start(*task.recipe, instance);
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+      cancellation_.request().request_stop();
+    }
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  // Guarded by the board's mutex.
+  ListLinks<TaskGroup> links;
+  std::atomic<int> thieves = 0;
+  Worker* sleeper = nullptr;
+
+  TaskGroup* outer_offer = nullptr;
+
+ private:
+  std::span<const Task> tasks_;
+  std::atomic<std::size_t> next_ = 0;
+  Cancellation cancellation_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoard> {
+ public:
+  explicit TaskBoard(Pool& pool) noexcept : pool_(pool) {}
+
+  void offer(TaskGroup& group) {
+    const Lock lock(mutex_);
+    groups_.push_back(group);
+    offers_.fetch_add(1, std::memory_order_relaxed);
+    recruit();
+  }
+
+  /// Takes back a group whose tasks are all claimed, and waits for the thieves.
+  void withdraw(TaskGroup& group, Worker& worker) {
+    const auto is_done = [&] { return group.thieves.load(std::memory_order_relaxed) == 0; };
+    if (!is_done()) spin_until(now() + task_spin_time, is_done);
+    Lock lock(mutex_);
+    groups_.remove(group);
+    if (is_done()) return;
+    group.sleeper = &worker;
+    lock.unlock();
+    pool_.sleep(worker);
+  }
+
+  void serve(Worker& worker) override {
+    Lock lock(mutex_);
+    while (TaskGroup* const group = find_work(lock)) {
+      steal(lock, *group);
+      const bool must_leave = pool_.wants_token() && !worker.is_lent();
+      if (must_leave || has_seeker_) return recruit();
+      has_seeker_ = true;
+    }
+    has_seeker_ = false;
+  }
+
+  bool is_essential() const noexcept override { return false; }
+
+ private:
+  TaskGroup* oldest_with_work() const noexcept {
+    for (TaskGroup& group : groups_) {
+      if (group.has_unclaimed()) return &group;
+    }
+    return nullptr;
+  }
+
+  TaskGroup* find_work(Lock& lock) {
+    const Time deadline = now() + task_spin_time;
+    for (bool in_time = true;;) {
+      TaskGroup* const group = oldest_with_work();
+      if (group != nullptr || !in_time) return group;
+      const unsigned seen = offers_.load(std::memory_order_relaxed);
+      lock.unlock();
+      in_time =
+          spin_until(deadline, [&] { return offers_.load(std::memory_order_relaxed) != seen; }) && now() < deadline;
+      lock.lock();
+    }
+  }
+
+  /// Runs tasks of one group for as long as it has any and the token is not wanted.
+  void steal(Lock& lock, TaskGroup& group) {
+    const Task* task = group.claim();
+    ++group.thieves;
+    has_seeker_ = false;
+    recruit();
+    lock.unlock();
+    for (; task != nullptr; task = pool_.wants_token() ? nullptr : group.claim()) group.run(*task);
+    lock.lock();
+    if (--group.thieves == 0 && group.sleeper != nullptr) pool_.resume(*group.sleeper);
+  }
+
+  void recruit() {
+    if (has_seeker_ || oldest_with_work() == nullptr) return;
+    has_seeker_ = true;
+    pool_.request(shared_from_this());
+  }
+
+  Pool& pool_;
+  BriefMutex mutex_;
+  IntrusiveList<TaskGroup, &TaskGroup::links> groups_;
+  std::atomic<unsigned> offers_ = 0;
+  bool has_seeker_ = false;  // one thread at most is requested or looking for work
+};
+
+/// How many groups this thread offers that still have a task to take.
+int groups_on_offer() noexcept {
+  // Thieves take the oldest first, so the groups beyond a few drained ones are drained too.
+  constexpr int farthest = 4 * most_groups_on_offer;
+  int count = 0;
+  int distance = 0;
+  for (const TaskGroup* group = innermost_offer; group != nullptr; group = group->outer_offer) {
+    count += group->has_unclaimed() ? 1 : 0;
+    if (count == most_groups_on_offer || ++distance == farthest) break;
+  }
+  return count;
+}
+
+void run_shared(TaskGroup& group) {
+  Runtime& runtime = Runtime::get();
+  const Pool::Membership membership(runtime.pool);
+  auto& board = static_cast<TaskBoard&>(*runtime.task_board);
+  const Task* task = group.claim();
+  group.outer_offer = std::exchange(innermost_offer, &group);
+  board.offer(group);
+  for (; task != nullptr; task = group.claim()) group.run(*task);
+  innermost_offer = group.outer_offer;
+  board.withdraw(group, *current_worker);
+}
+
+}  // namespace
+
+std::shared_ptr<Job> make_task_board(Pool& pool) { return std::make_shared<TaskBoard>(pool); }
+
+void run_tasks(const Task* tasks, std::size_t count) {
+  const std::span<const Task> list(tasks, count);
+  TaskGroup group(list);
+  if (count > small_group || (count > 1 && groups_on_offer() < most_groups_on_offer)) {
+    run_shared(group);
+  } else {
+    for (const Task& task : list) group.run(task);
+  }
+  group.rethrow_failure();
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,255 @@
+#include "work_node.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "region.hpp"
+
+namespace sluice::detail {
+namespace {
+
+constexpr std::size_t longest_run = 512;
+
+/// An action below this costs less than passing its element to another core.
+constexpr Nanoseconds fused_action_time{5};
+
+/// A writer leaves longer actions to another thread, so that it can go on as soon as there is room.
+constexpr Nanoseconds light_action_time = std::chrono::microseconds(200);
+
+/// Longer actions may have been waiting for another instance, so they are not dealt in batches.
+constexpr Nanoseconds surely_unblocked_action_time = std::chrono::microseconds(3);
+
+}  // namespace
+
+bool WorkNode::has_batch() const { return !input().is_drained() && (input().size() == 0 || !output().is_full()); }
+
+bool WorkNode::can_run() const {
+  if (cancelled_ || phase_ == Phase::unstarted || phase_ == Phase::ending) return true;
+  if (phase_ == Phase::halted) return false;
+  return has_batch() || (input().is_drained() && (input().closed || input().halt));
+}
+
+Node::Weight WorkNode::weight() {
+  if (phase_ != Phase::working || blocks || input().is_exhausted()) return Weight::heavy;
+  if (!batch_size_.is_measured()) {
+    return context().replica_count == 1 || graph.is_sequential() ? Weight::light : Weight::heavy;
+  }
+  if (!batch_size_.action_is_below(light_action_time)) return Weight::heavy;
+  if (region_ != nullptr || !graph.may_fuse()) return Weight::light;
+  Dice* const chaos = graph.chaos();
+  const bool fuses = chaos != nullptr ? chaos->roll(2) == 0 : batch_size_.action_is_below(fused_action_time);
+  return fuses ? Weight::fused : Weight::light;
+}
+
+std::size_t WorkNode::appetite(bool may_block) const {
+  if (blocks || (may_block && !batch_size_.action_is_below(surely_unblocked_action_time))) return 1;
+  return batch_size_.fitting(output().capacity());
+}
+
+void WorkNode::step(Lock& lock) {
+  if (phase_ == Phase::unstarted) {
+    start(lock);
+  } else if (!cancelled_ && phase_ == Phase::working && has_batch()) {
+    run_batch(lock);
+  } else {
+    follow_input();
+    if (phase_ == Phase::ending) end(lock);
+  }
+}
+
+void WorkNode::start(Lock& lock) {
+  phase_ = Phase::working;
+  start_body(lock);
+  if (instance_.act != nullptr) return;
+
+  // The body is over: it left in its prologue or, on its own thread, anywhere.
+  takes_input_ = false;
+  if (claim_.is_open) {
+    end_run();
+    end_batch({});
+  }
+  if (thrown_) {
+    leave(Exit::by_exception);
+  } else if (phase_ == Phase::working) {
+    leave(Exit::by_return);
+  }
+}
+
+/// Moves on when the input has nothing but its end.
+void WorkNode::follow_input() {
+  if (cancelled_) {
+    runs_epilogue_ = false;
+    phase_ = Phase::ending;
+  } else if (phase_ != Phase::working || !input().is_drained()) {
+    return;
+  } else if (input().halt) {
+    phase_ = Phase::halted;
+    graph.halt(output(), *input().halt);
+  } else if (input().closed) {
+    failure_ = input().failure;
+    runs_epilogue_ = runs_epilogue_ && !failure_;
+    phase_ = Phase::ending;
+  }
+}
+
+void WorkNode::leave(Exit exit) {
+  std::exception_ptr failure = std::exchange(thrown_, nullptr);
+  if (holder != nullptr || cancelled_) return;  // it was told to leave
+  if (region_ != nullptr) {
+    phase_ = Phase::halted;
+    region_->note_halt();
+    graph.halt(output(), {stage_, exit, std::move(failure)});
+  } else {
+    phase_ = Phase::ending;
+    runs_epilogue_ = exit == Exit::by_break;
+    failure_ = std::move(failure);
+    graph.abandon(input());
+  }
+}
+
+void WorkNode::obey(const Halt& halt) noexcept {
+  const bool goes_on = stage_ > halt.stage || (stage_ == halt.stage && halt.exit == Exit::by_break);
+  runs_epilogue_ = runs_epilogue_ && goes_on && halt.exit != Exit::by_exception;
+}
+
+void WorkNode::restore() {
+  if (!cancelled_) FilterNode::restore();
+  if (phase_ == Phase::halted) phase_ = Phase::working;
+}
+
+void WorkNode::end(Lock& lock) {
+  if (input().abandoned && region_ == nullptr) graph.discard(lock, input());
+  if (instance_.frame) {
+    takes_input_ = false;
+    const std::coroutine_handle<> frame = std::exchange(instance_.frame, nullptr);
+    const bool resumes = runs_epilogue_ && !cancelled_;
+    run_unlocked(lock, [&] { resumes ? frame.resume() : frame.destroy(); });
+    if (thrown_) leave(Exit::by_exception);
+  }
+  if (phase_ == Phase::ending && holder == nullptr) close_down(lock, failure_);
+}
+
+void WorkNode::begin_batch() {
+  Channel& in = input();
+  in.look();
+  const Position first = in.claimed();
+  claim_.marks.clear();
+  claim_.marks.reserve(in.marks.size());
+  const std::size_t marks = std::min(in.marks.size(), claim_.marks.capacity());
+  output().marks.reserve(marks);
+  // A mark that was not there a moment ago lies beyond all that is visible.
+  const Span span = in.claim(blocks ? 1 : batch_size_.fitting(output().room()));
+  for (std::size_t i = 0; i < marks && in.marks[i] <= in.claimed(); ++i) claim_.marks.push_back(in.marks[i] - first);
+  claim_.is_open = true;
+  claim_.span = span;
+  claim_.done = claim_.marks_done = 0;
+  claim_.output_start = output().written();
+  instance_.batch = {span.data, span.data};
+  hurried_.store(false, std::memory_order_relaxed);
+}
+
+/// Passes on the marks that were reached, and sets the instance's batch to the next run. Needs no lock.
+bool WorkNode::next_run() noexcept {
+  for (; claim_.marks_done < claim_.marks.size() && claim_.marks[claim_.marks_done] == claim_.done;
+       ++claim_.marks_done) {
+    output().marks.push(output().written());
+  }
+  if (claim_.done == claim_.span.count) return false;
+  if (claim_.done > 0 && hurried_.load(std::memory_order_relaxed)) return false;
+  std::size_t end = std::min(claim_.span.count, claim_.done + longest_run);
+  if (claim_.marks_done < claim_.marks.size()) end = std::min(end, claim_.marks[claim_.marks_done]);
+  instance_.batch.end = claim_.span.data + (end * input().type()->size);
+  instance_.batch.returned = true;
+  claim_.done = end;
+  return true;
+}
+
+/// Corrects the count after an action has left its run.
+void WorkNode::end_run() noexcept {
+  claim_.done = static_cast<std::size_t>(instance_.batch.next - claim_.span.data) / input().type()->size;
+}
+
+void WorkNode::run_batch(Lock& lock) {
+  begin_batch();
+  const Batch& batch = instance_.batch;
+  const Nanoseconds time = run_unlocked(lock, [&] {
+    while (!batch.interrupted && next_run()) {
+      if (takes_input_) instance_.act(instance_);
+    }
+    if (!takes_input_) input().destroy({claim_.span.data, claim_.done});
+  });
+  const bool left = batch.interrupted || thrown_;
+  if (left) end_run();
+  end_batch(time);
+  if (!left) return;
+  if (thrown_) return leave(Exit::by_exception);
+  leave(batch.returned ? Exit::by_return : Exit::by_break);
+}
+
+void WorkNode::end_batch(Nanoseconds time) {
+  Channel& in = input();
+  claim_.is_open = false;
+  if (claim_.done > 0) {
+    const Position pushed = std::max(output().written(), claim_.output_start) - claim_.output_start;
+    batch_size_.note_batch(claim_.done, pushed, time);
+    Dice* const chaos = graph.chaos();
+    if (chaos != nullptr && chaos->roll(4) == 0) batch_size_.force(chaos->size(largest_batch));
+  }
+  in.release(claim_.done);
+  in.drop_claims();
+  in.marks.pop(claim_.marks_done);
+  instance_.batch.end = instance_.batch.next;
+  graph.note_taken(in);
+}
+
+bool WorkNode::refill() {
+  if (claim_.is_open && next_run()) return true;
+  Lock lock(graph.mutex);
+  if (claim_.is_open) {
+    end_batch(account_for_run(claim_.started));
+  } else {
+    graph.announce(output());  // the prologue's pushes
+  }
+  return await_batch(lock);
+}
+
+/// Parks the body's thread until there is a run for its loop, or the input is over.
+bool WorkNode::await_batch(Lock& lock) {
+  while (true) {
+    if (holder != nullptr || !can_run()) {
+      graph.suspend(lock, *this, Wait::input);
+    } else if (cancelled_ || phase_ != Phase::working || !has_batch()) {
+      follow_input();
+      if (phase_ == Phase::ending) break;
+    } else if (!takes_input_) {
+      run_batch(lock);
+    } else {
+      begin_batch();
+      claim_.started = prepare_to_run(lock);
+      if (next_run()) return true;
+      end_batch(account_for_run(claim_.started));
+    }
+  }
+  if (!is_cancelled()) output().arm();
+  graph.recruit();
+  const Graph::Unlocked last_stops(graph, lock);
+  return false;
+}
+
+bool WorkNode::reaches_epilogue() {
+  Lock lock(graph.mutex);
+  if (claim_.is_open) {  // the loop was left by `break`, or by a push that failed
+    end_run();
+    end_batch(account_for_run(claim_.started));
+    takes_input_ = false;
+    leave(Exit::by_break);
+    await_batch(lock);
+  }
+  return runs_epilogue_ && !cancelled_;
+}
+
+bool refill(Instance& instance) { return static_cast<WorkNode*>(instance.node)->refill(); }
+
+bool reaches_epilogue(Instance& instance) { return static_cast<WorkNode*>(instance.node)->reaches_epilogue(); }
+
+}  // namespace sluice::detail

@@ -1,0 +1,70 @@
+// An instance of a filter with a work block: a prologue, one step for each batch, and an epilogue.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "filter_node.hpp"
+
+namespace sluice::detail {
+
+class Region;
+
+class WorkNode final : public FilterNode {
+ public:
+  /// `stage` is the filter's place in its lane, if it is in a replicated region.
+  WorkNode(Statement& owner, const FilterSetup& setup, Region* region, int stage)
+      : FilterNode(owner, setup), region_(region), stage_(stage) {}
+
+  bool can_run() const override;
+  void step(Lock& lock) override;
+  Weight weight() override;
+  void restore() override;
+  void hurry() noexcept override { hurried_.store(true, std::memory_order_relaxed); }
+  std::size_t appetite(bool may_block) const override;
+
+  /// Applies the early exit that ends the region.
+  void obey(const Halt& halt) noexcept;
+
+  // For a body on its own thread, whose work block is a loop that calls these. They take the lock themselves.
+  bool refill();
+  bool reaches_epilogue();
+
+ private:
+  enum class Phase : std::uint8_t { unstarted, working, halted, ending };
+
+  void start(Lock& lock);
+  void end(Lock& lock);
+  void leave(Exit exit);
+  bool has_batch() const;
+  void follow_input();
+  void begin_batch();
+  bool next_run() noexcept;
+  void end_run() noexcept;
+  void run_batch(Lock& lock);
+  void end_batch(Nanoseconds time);
+  bool await_batch(Lock& lock);
+
+  Region* region_;
+  int stage_;
+  Phase phase_ = Phase::unstarted;
+  bool takes_input_ = true;  // false once the work block can no longer run; input is then dropped
+  bool runs_epilogue_ = true;
+  std::exception_ptr failure_;
+  BatchSize batch_size_;
+  std::atomic<bool> hurried_ = false;
+
+  /// The batch in hand, which only the running thread touches. The action loop gets it in runs, each of
+  /// which ends at a mark or is short enough to notice hurry().
+  struct Claim {
+    bool is_open = false;
+    Span span;
+    std::size_t done = 0;
+    std::vector<std::size_t> marks;  // counted from the start of the span
+    std::size_t marks_done = 0;
+    Position output_start = 0;
+    Time started;
+  } claim_;
+};
+
+}  // namespace sluice::detail
