@@ -1,0 +1,296 @@
+// The rules about work blocks, pushes and jumps.
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
+#include <clang/Basic/Builtins.h>
+#include <clang/Basic/SourceManager.h>
+
+#include "frontend/clang/body_check.hpp"
+
+namespace sluice::frontend {
+namespace {
+
+/// Whether `child` stands where `parent` takes a whole statement.
+bool is_substatement(const clang::Stmt& parent, const clang::Stmt* child) {
+  if (const auto* branch = llvm::dyn_cast<clang::IfStmt>(&parent))
+    return child == branch->getThen() || child == branch->getElse();
+  if (const auto* loop = llvm::dyn_cast<clang::ForStmt>(&parent)) return child == loop->getBody();
+  if (const auto* loop = llvm::dyn_cast<clang::CXXForRangeStmt>(&parent)) return child == loop->getBody();
+  if (const auto* loop = llvm::dyn_cast<clang::WhileStmt>(&parent)) return child == loop->getBody();
+  if (const auto* loop = llvm::dyn_cast<clang::DoStmt>(&parent)) return child == loop->getBody();
+  if (const auto* label = llvm::dyn_cast<clang::SwitchCase>(&parent)) return child == label->getSubStmt();
+  return llvm::isa<clang::CompoundStmt, clang::LabelStmt, clang::AttributedStmt>(parent);
+}
+
+/// Lists the lambdas that are converted to function pointers.
+void find_function_pointer_lambdas(const clang::Stmt* statement, std::vector<const clang::CXXRecordDecl*>& found) {
+  if (statement == nullptr) return;
+  if (const auto* call = llvm::dyn_cast<clang::CXXMemberCallExpr>(statement)) {
+    const auto* const conversion = llvm::dyn_cast_or_null<clang::CXXConversionDecl>(call->getMethodDecl());
+    if (conversion != nullptr && conversion->getParent()->isLambda()) found.push_back(conversion->getParent());
+  }
+  for (const clang::Stmt* child : statement->children()) find_function_pointer_lambdas(child, found);
+}
+
+const clang::DeclStmt* declaration_in(const Marked& marked) {
+  const auto body = marked.statement->body();
+  return marked.statement->size() > 1 ? llvm::dyn_cast<clang::DeclStmt>(body.begin()[1]) : nullptr;
+}
+
+/// An expression as the user wrote it, without the view's `moved(...)`.
+const clang::Expr* written_value(const clang::Expr& initialiser, const Push& push) {
+  const clang::Expr* const value = initialiser.IgnoreUnlessSpelledInSource();
+  const auto* const moved = push.value_is_name ? llvm::dyn_cast<clang::CallExpr>(value) : nullptr;
+  return moved != nullptr && moved->getNumArgs() == 1 ? moved->getArg(0)->IgnoreParenImpCasts() : value;
+}
+
+bool has_comma(const SyntaxTree& tree, const clang::Expr& value, Range written) {
+  const auto* const comma = llvm::dyn_cast<clang::BinaryOperator>(value.IgnoreParens());
+  // Only `push(a, b)`: a comma in a second pair of parentheses was meant.
+  return comma != nullptr && comma->isCommaOp() && !tree.spell(written).starts_with("((");
+}
+
+}  // namespace
+
+void check_body(Checker& checker, const clang::FunctionDecl& function) { BodyCheck(checker, function).run(); }
+
+BodyCheck::BodyCheck(Checker& checker, const clang::FunctionDecl& function) : checker_(checker), function_(function) {
+  const std::optional<Marked> body = checker.as_marked(function.getBody());
+  const std::optional<StreamTypes> types = stream_types_of(&function);
+  if (!body || !types || body->kind != Mark::filter) return;
+  filter_.emplace(CurrentFilter{*body->file, body->file->syntax.filters[body->number],
+                                body->file->facts.filters[body->number], *types, function.getNameAsString()});
+  find_function_pointer_lambdas(function.getBody(), function_pointer_lambdas_);
+}
+
+void BodyCheck::run() {
+  // A filter whose header is wrong would draw an error for each construct in its body.
+  if (!filter_ && checker_.as_marked(function_.getBody())) return;
+  walk(function_.getBody(), {});
+  if (filter_) finish_filter();
+}
+
+void BodyCheck::walk_statement(const clang::Stmt* statement, const Surroundings& around) {
+  if (const auto* expression = llvm::dyn_cast_or_null<clang::Expr>(statement)) check_lone_call(*expression, around);
+  walk(statement, around);
+}
+
+void BodyCheck::walk(const clang::Stmt* statement, const Surroundings& around) {
+  if (statement == nullptr) return;
+  if (const auto* lambda = llvm::dyn_cast<clang::LambdaExpr>(statement)) return walk_lambda(*lambda, around);
+  if (const std::optional<Marked> marked = checker_.as_marked(statement)) {
+    if (marked->kind == Mark::statement) return check_statement(*marked, around);
+    if (marked->kind == Mark::push) check_push(*marked, around);
+  }
+  if (llvm::isa<clang::ReturnStmt, clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(statement)) {
+    check_jump(*statement, around);
+  }
+  if (filter_ && around.lambdas.empty()) note_needs(*statement);
+  walk_children(*statement, around);
+}
+
+void BodyCheck::walk_children(const clang::Stmt& statement, const Surroundings& around) {
+  Surroundings inner = around;
+  inner.in_handler |= llvm::isa<clang::CXXCatchStmt>(statement);
+  inner.block_has_loop |= llvm::isa<clang::ForStmt, clang::CXXForRangeStmt, clang::WhileStmt, clang::DoStmt>(statement);
+  inner.block_has_switch |= llvm::isa<clang::SwitchStmt>(statement);
+
+  if (const auto* expression = llvm::dyn_cast<clang::StmtExpr>(&statement)) {
+    const clang::CompoundStmt& body = *expression->getSubStmt();  // whose last statement is its value
+    for (const clang::Stmt* child : body.body())
+      child == body.body_back() ? walk(child, inner) : walk_statement(child, inner);
+    return;
+  }
+  for (const clang::Stmt* child : statement.children()) {
+    is_substatement(statement, child) ? walk_statement(child, inner) : walk(child, inner);
+  }
+}
+
+void BodyCheck::walk_lambda(const clang::LambdaExpr& lambda, const Surroundings& around) {
+  checker_.checked_lambdas.insert(&lambda);
+  for (const clang::Expr* capture : lambda.capture_inits()) walk(capture, around);
+  Surroundings inner;
+  inner.lambdas = around.lambdas;
+  inner.lambdas.push_back(&lambda);
+  walk(lambda.getBody(), inner);
+  if (const clang::FunctionTemplateDecl* const generic = lambda.getDependentCallOperator()) {
+    for (const clang::FunctionDecl* instance : generic->specializations()) walk(instance->getBody(), inner);
+  }
+}
+
+bool BodyCheck::is_in_work(clang::SourceLocation location) const {
+  return filter_ && filter_->syntax.work &&
+         filter_->syntax.work->body.contains(checker_.locator().spot(location).offset);
+}
+
+void BodyCheck::check_jump(const clang::Stmt& jump, const Surroundings& around) {
+  const clang::SourceLocation keyword = jump.getBeginLoc();
+  const Place place = checker_.locator().place(keyword);
+  const auto* const go_to = llvm::dyn_cast<clang::GotoStmt>(&jump);
+  const bool is_return = llvm::isa<clang::ReturnStmt>(jump);
+
+  if (around.block != nullptr) {
+    const bool is_break = llvm::isa<clang::BreakStmt>(jump);
+    bool leaves = is_return || !(around.block_has_loop || (is_break && around.block_has_switch));
+    if (go_to != nullptr) {
+      leaves = !around.block->syntax.body.contains(checker_.locator().spot(go_to->getLabel()->getLocation()).offset);
+    }
+    const char* const loop_word = is_break ? "break" : "continue";
+    const char* const jump_word = is_return ? "return" : "goto";
+    if (leaves) checker_.error(place, message::leaves_block, is_return || go_to != nullptr ? jump_word : loop_word);
+  }
+  if (!filter_ || !around.lambdas.empty()) return;
+  if (go_to != nullptr && is_in_work(keyword) != is_in_work(go_to->getLabel()->getLocation())) {
+    filter_->facts.needs_own_stack = true;
+  }
+  if (!is_return) return;
+  const Spot spot = checker_.locator().spot(keyword);
+  if (keyword.isMacroID()) {
+    const bool is_argument = checker_.context().getSourceManager().isMacroArgExpansion(keyword);
+    is_argument ? checker_.error(place, message::construct_in_macro, "the arguments of a macro")
+                : checker_.error(place, message::macro_returns);
+  } else if (spot.file != &filter_->file) {
+    checker_.error(place, message::construct_in_plain_file);
+  } else if (!spot.is_inserted) {
+    spot.file->facts.filter_returns.insert(place.range);
+  }
+}
+
+/// Notes what the generated code has to provide for a statement or expression of the filter's own.
+void BodyCheck::note_needs(const clang::Stmt& statement) {
+  FilterFacts& facts = filter_->facts;  // NOLINT(bugprone-unchecked-optional-access): the caller has checked
+  const auto* const loop = llvm::dyn_cast<clang::CXXForRangeStmt>(&statement);
+  if (loop != nullptr && checker_.locator().spot(loop->getForLoc()).is_inserted) check_work(*loop);
+
+  const auto* const name = llvm::dyn_cast<clang::PredefinedExpr>(&statement);
+  if (name != nullptr && name->getIdentKind() <= clang::PredefinedIdentKind::Function) {
+    facts.function_name = function_.getNameAsString();
+  }
+
+  // A coroutine's frame has a fixed size, and a lambda cannot capture the members of an anonymous union.
+  const auto* const call = llvm::dyn_cast<clang::CallExpr>(&statement);
+  const unsigned builtin = call != nullptr ? call->getBuiltinCallee() : 0;
+  bool needs_stack = builtin == clang::Builtin::BI__builtin_alloca || builtin == clang::Builtin::BIalloca;
+  if (const auto* declarations = llvm::dyn_cast<clang::DeclStmt>(&statement)) {
+    for (const clang::Decl* declaration : declarations->decls()) {
+      const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+      const auto* const record = llvm::dyn_cast<clang::RecordDecl>(declaration);
+      needs_stack |= variable != nullptr && variable->getType()->isVariablyModifiedType();
+      needs_stack |= record != nullptr && record->isAnonymousStructOrUnion();
+    }
+  }
+  facts.needs_own_stack |= needs_stack && !is_in_work(statement.getBeginLoc());
+}
+
+void BodyCheck::check_work(const clang::Stmt& loop) {
+  CurrentFilter& filter = *filter_;  // NOLINT(bugprone-unchecked-optional-access): the caller has checked
+  if (!filter.syntax.work) return;
+  const clang::VarDecl& variable = *llvm::cast<clang::CXXForRangeStmt>(loop).getLoopVariable();
+  const clang::QualType declared = variable.getType();
+  const clang::QualType element = filter.types.input.getNonReferenceType();
+  filter.facts.binds_by_type |= declared->isDependentType() || declared->isLValueReferenceType();
+  if (!function_.isTemplateInstantiation()) filter.facts.is_switchable = is_memoryless(function_, loop);
+  if (variable.isInvalidDecl() || element->isVoidType() || element->isDependentType() || declared->isDependentType())
+    return;
+
+  const clang::QualType target = declared.getNonReferenceType();
+  if (checker_.same(element, target)) return;
+  const clang::CXXRecordDecl* const whole = element->getAsCXXRecordDecl();
+  const clang::CXXRecordDecl* const part = target->getAsCXXRecordDecl();
+  const bool slices = !declared->isReferenceType() && whole != nullptr && part != nullptr && whole->hasDefinition() &&
+                      whole->isDerivedFrom(part);
+  const bool narrows = element->isScalarType() && target->isArithmeticType() && !checker_.initialises(element, target);
+  if (!slices && !narrows) return;
+  checker_.error({filter.file.syntax.file, filter.syntax.work->variable.inside()}, message::work_variable_narrows,
+                 checker_.spell(target), slices ? "slice" : "narrow", checker_.spell(element));
+}
+
+void BodyCheck::check_push(const Marked& marked, const Surroundings& around) {
+  if (!filter_) return;
+  UnitFile& file = *marked.file;
+  const Push& push = file.syntax.pushes[marked.number];
+  const auto at = [&](Range range) { return Place{file.syntax.file, range}; };
+  if (!around.lambdas.empty()) note_push_in_lambda(push, file, around);
+
+  if (push.kind == Push::Kind::teleport) {
+    const std::optional<Marked> target =
+        marked.statement->size() > 2 ? checker_.as_marked(marked.statement->body_begin()[2]) : std::nullopt;
+    const clang::DeclStmt* const holder = target ? declaration_in(*target) : nullptr;
+    const clang::Expr* teleport =
+        holder != nullptr ? llvm::cast<clang::VarDecl>(*holder->decl_begin())->getInit() : nullptr;
+    if (teleport == nullptr || teleport->containsErrors()) return;
+    teleport = teleport->IgnoreImplicit()->IgnoreParens();
+    const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(teleport);
+    filter_->facts.sends_anywhere |= name == nullptr || name->getDecl()->getDeclContext() != &function_ ||
+                                     !llvm::isa<clang::ParmVarDecl>(name->getDecl());
+    if (!teleport->isTypeDependent() && Checker::teleported_type(teleport->getType()).isNull()) {
+      checker_.error(at(push.teleport), message::not_a_teleport, checker_.spell(teleport->getType()));
+    }
+  } else if (filter_->types.output->isVoidType()) {
+    const bool returns = push.kind == Push::Kind::by_return;
+    checker_.error(at(push.keyword), message::push_without_output, filter_->name, returns ? "return a value" : "push");
+    return;
+  }
+
+  const clang::DeclStmt* const declaration = declaration_in(marked);
+  const auto* const element =
+      declaration != nullptr ? llvm::dyn_cast<clang::VarDecl>(*declaration->decl_begin()) : nullptr;
+  if (element == nullptr || element->getInit() == nullptr) return;
+  const clang::Expr& value = *written_value(*element->getInit(), push);
+  if (push.kind != Push::Kind::by_return &&
+      (!declaration->isSingleDecl() || has_comma(file.syntax, value, push.value))) {
+    checker_.unit().diagnostics.drop_in(at(push.range));
+    checker_.error(at(push.value), message::push_takes_one);
+  } else if (push.value_is_name) {
+    check_returned_name(push, value, file);
+  }
+}
+
+void BodyCheck::check_returned_name(const Push& push, const clang::Expr& value, UnitFile& file) {
+  const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(&value);
+  const auto* const variable = name != nullptr ? llvm::dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+  if (variable != nullptr && variable->hasLocalStorage() && !variable->getType()->isLValueReferenceType()) {
+    file.facts.moving_returns.insert(push.range.begin);
+  } else if (value.isLValue() && !value.isTypeDependent() && value.getType()->isRecordType() &&
+             !checker_.copies(value.getType())) {
+    checker_.error({file.syntax.file, push.value}, message::return_copies, checker_.spell(value.getType()));
+  }
+}
+
+void BodyCheck::note_push_in_lambda(const Push& push, UnitFile& file, const Surroundings& around) const {
+  file.facts.in_lambda.insert(push.range.begin);
+  const auto must_not_capture = [&](const clang::LambdaExpr* lambda) {
+    return llvm::is_contained(function_pointer_lambdas_, lambda->getLambdaClass()) || lambda->getBeginLoc().isMacroID();
+  };
+  if (llvm::any_of(around.lambdas, must_not_capture)) {
+    file.facts.in_function_pointer.insert(push.range.begin);
+    return;
+  }
+  for (const clang::LambdaExpr* lambda : around.lambdas) {
+    if (lambda->getCaptureDefault() != clang::LCD_None) continue;
+    const Offset bracket = checker_.locator().spot(lambda->getIntroducerRange().getEnd()).offset;
+    file.facts.lambda_captures[bracket] = lambda->explicit_captures().empty();
+  }
+}
+
+void BodyCheck::finish_filter() {
+  const CurrentFilter& filter = *filter_;  // NOLINT(bugprone-unchecked-optional-access): the caller has checked
+  const Filter& syntax = filter.syntax;
+  const auto at = [&](Range range) { return Place{filter.file.syntax.file, range}; };
+  if (syntax.work && filter.types.input->isVoidType()) {
+    checker_.unit().diagnostics.drop_in(at(syntax.work->range()));
+    checker_.error(at(syntax.work->keyword), message::work_without_input, filter.name);
+  }
+  if (filter.is_uncertain || filter.types.is_dependent() || checker_.unit().diagnostics.has_error_in(at(syntax.range)))
+    return;
+  if (!syntax.work && !filter.types.input->isVoidType() && !filter.reads_input) {
+    checker_.error(at(syntax.name), message::input_never_read, filter.name, checker_.spell(filter.types.input));
+  } else if (syntax.arrow.split != Split::unmarked && !filter.used_split_marker) {
+    checker_.error(at(syntax.arrow.range), message::unused_header_marker, filter.name, "split");
+  } else if (syntax.arrow.joins_first_come && !filter.used_join_marker) {
+    checker_.error(at(syntax.arrow.range), message::unused_header_marker, filter.name, "join");
+  }
+}
+
+}  // namespace sluice::frontend

@@ -1,0 +1,228 @@
+// The rules about a filter's header, its redeclarations and overrides, and about synchronized members.
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclCXX.h>
+#include <clang/AST/QualTypeNames.h>
+#include <clang/AST/StmtCXX.h>
+#include <clang/Index/USRGeneration.h>
+
+#include "frontend/clang/checker.hpp"
+
+namespace sluice::frontend {
+namespace {
+
+/// How many times the stream types change from the first virtual filter to this override.
+unsigned count_type_changes(const Checker& checker, const clang::FunctionDecl& filter) {
+  const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(filter.getCanonicalDecl());
+  if (method == nullptr || method->size_overridden_methods() == 0) return 0;
+  const clang::CXXMethodDecl& base = **method->begin_overridden_methods();
+  const auto own = stream_types_of(method);
+  const auto inherited = stream_types_of(&base);
+  if (!own || !inherited || own->is_dependent()) return 0;
+  return count_type_changes(checker, base) + (checker.same(*own, *inherited) ? 0 : 1);
+}
+
+class DeclarationCheck {
+ public:
+  DeclarationCheck(Checker& checker, const clang::FunctionDecl& function)
+      : checker_(checker),
+        function_(function),
+        types_(stream_types_of(&function)),
+        spot_(checker.locator().spot(function.getLocation())) {}
+
+  void run() {
+    record_symbol();
+    if (!checker_.unit().uses_sluice) return;
+    check_redeclaration();
+    check_overrides();
+    check_synchronized();
+    const std::optional<FilterId> id = spot_.file->syntax.filter_named_at(spot_.offset);
+    if (!types_ || !id) return;
+    const Filter& filter = spot_.file->syntax.filters[*id];
+    check_element(types_->input, filter.input);
+    check_element(types_->output, filter.output);
+    check_parameters();
+    if (function_.isConstexprSpecified() || function_.isConsteval()) error(message::unsupported_filter, "'constexpr'");
+    if (function_.isVariadic()) error(message::unsupported_filter, "variadic with '...'; use a parameter pack");
+    if (!function_.isTemplateInstantiation()) record_facts(spot_.file->facts.filters[*id]);
+  }
+
+ private:
+  template <class... Arguments>
+  Diagnostic& error(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    return checker_.error(checker_.place(function_), format, std::forward<Arguments>(arguments)...);
+  }
+
+  std::string name() const { return function_.getNameAsString(); }
+
+  void note_declaration(Diagnostic& diagnostic, const clang::FunctionDecl& other) const {
+    const auto types = stream_types_of(&other);
+    diagnostic.note(checker_.place(other), message::note_declared_as,
+                    types ? "'" + checker_.spell(*types) + "'" : "a function");
+  }
+
+  void record_symbol() const {
+    const bool may_clash = types_ || function_.isMain() || function_.getReturnType()->isVoidType();
+    if (!may_clash || function_.isTemplated() || function_.isTemplateInstantiation() ||
+        !function_.isExternallyVisible() || llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function_)) {
+      return;
+    }
+    llvm::SmallString<128> id;
+    if (clang::index::generateUSRForDecl(&function_, id)) return;
+    Symbol symbol{id.str().str(), function_.getQualifiedNameAsString(), {}, checker_.place(function_)};
+    if (types_)
+      symbol.stream_types = checker_.spell({types_->input.getCanonicalType(), types_->output.getCanonicalType()});
+    symbol.is_defined = function_.isThisDeclarationADefinition();
+    symbol.is_used = function_.isUsed() && !function_.getCanonicalDecl()->isPureVirtual();
+    checker_.unit().symbols.push_back(std::move(symbol));
+  }
+
+  void check_redeclaration() {
+    const clang::FunctionDecl* const earlier = function_.getPreviousDecl();
+    if (earlier == nullptr || function_.isInvalidDecl()) return;
+    const auto earlier_types = stream_types_of(earlier);
+    if (types_.has_value() != earlier_types.has_value()) {
+      note_declaration(error(message::filter_and_function, name()), *earlier);
+    } else if (types_ && earlier_types && function_.getFriendObjectKind() == clang::Decl::FOK_None &&
+               earlier->getFriendObjectKind() == clang::Decl::FOK_None && !checker_.same(*types_, *earlier_types)) {
+      note_declaration(error(message::stream_types_differ, name()), *earlier);
+    }
+  }
+
+  void check_overrides() {
+    const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function_);
+    if (method == nullptr || !method->isFirstDecl()) return;
+    for (const clang::CXXMethodDecl* base : method->overridden_methods()) {
+      const auto inherited = stream_types_of(base);
+      if (types_.has_value() != inherited.has_value()) {
+        note_declaration(
+            error(message::override_kind, types_ ? "filter" : "function", name(), types_ ? "function" : "filter"),
+            *base);
+      } else if (types_ && inherited && !types_->is_dependent()) {
+        check_override_types(*method, *types_, *base, *inherited);
+      }
+    }
+  }
+
+  void check_override_types(const clang::CXXMethodDecl& method, const StreamTypes& own,
+                            const clang::CXXMethodDecl& base, const StreamTypes& inherited) {
+    const auto fits = [&](clang::QualType from, clang::QualType to) {
+      return checker_.same(from, to) || checker_.connects(from, to);
+    };
+    const std::string lowered = lowered_name(checker_, method);
+    const clang::FunctionDecl* const pattern = method.getTemplateInstantiationPattern(/*ForDefinition=*/false);
+    const clang::CXXMethodDecl& first_base = **method.begin_overridden_methods();
+    if (!fits(inherited.input, own.input)) {
+      note_declaration(
+          error(message::override_input, name(), checker_.spell(inherited.input), checker_.spell(own.input)), base);
+    } else if (!fits(own.output, inherited.output)) {
+      note_declaration(
+          error(message::override_output, name(), checker_.spell(inherited.output), checker_.spell(own.output)), base);
+    } else if (pattern != nullptr && lowered != lowered_name(checker_, *pattern)) {
+      note_declaration(error(message::override_unsupported, name(), "they depend on a template parameter"), base);
+    } else if (&base != &first_base && (!lowered.empty() || !checker_.same(own, inherited))) {
+      note_declaration(error(message::override_unsupported, name(), "it overrides more than one filter"), base);
+    }
+  }
+
+  void check_synchronized() {
+    const auto is_marked = [](const clang::AnnotateAttr* each) {
+      return each->getAnnotation() == synchronized_annotation;
+    };
+    if (llvm::none_of(function_.specific_attrs<clang::AnnotateAttr>(), is_marked)) return;
+    const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function_);
+    if (method == nullptr) {
+      error(message::synchronized_non_member);
+      return;
+    }
+    if (!function_.doesThisDeclarationHaveABody() || function_.isDefaulted()) return;
+    const clang::Stmt* body = function_.getBody();
+    if (const auto* const attempt = llvm::dyn_cast_or_null<clang::CXXTryStmt>(body)) body = attempt->getTryBlock();
+    if (body == nullptr) return;
+    if (body->getBeginLoc().isMacroID()) {
+      error(message::construct_in_macro, "a '#define'");
+    } else if (const Spot brace = checker_.locator().spot(body->getBeginLoc())) {
+      brace.file->facts.lock_guards[brace.offset] = method->isStatic() ? method->getParent()->getNameAsString() : "";
+    }
+  }
+
+  void check_element(clang::QualType type, Range written) {
+    if (type->isVoidType() || (type->isDependentType() && !type->isReferenceType())) return;
+    const Place place{spot_.file->syntax.file, written};
+    if (type->isReferenceType()) {
+      checker_.error(place, message::reference_element, checker_.spell(type))
+          .fix(written, checker_.spell(type.getNonReferenceType().getUnqualifiedType()));
+    } else if (type->isRecordType() && !checker_.is_complete(type)) {
+      if (function_.isThisDeclarationADefinition())
+        checker_.error(place, message::incomplete_element, checker_.spell(type));
+    } else if (type->isArrayType() || type->isFunctionType() || !checker_.moves(type)) {
+      checker_.error(place, message::unmovable_element, checker_.spell(type));
+    }
+  }
+
+  void check_parameters() {
+    for (const clang::ParmVarDecl* parameter : function_.parameters()) {
+      const clang::QualType type = parameter->getType();
+      if (!type->isRecordType() || type->isDependentType() || parameter->isInvalidDecl()) continue;
+      if (checker_.is_complete(type) && !checker_.moves(type)) {
+        checker_.error(checker_.place(*parameter), message::unmovable_parameter, checker_.spell(type));
+      }
+    }
+  }
+
+  void record_facts(FilterFacts& facts) const {
+    facts.is_known = true;
+    facts.parameters.clear();
+    for (const clang::ParmVarDecl* parameter : function_.parameters()) facts.parameters.push_back(describe(*parameter));
+    facts.own_name = lowered_name(checker_, function_);
+
+    const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function_);
+    if (method == nullptr || !method->isFirstDecl() || method->size_overridden_methods() == 0) return;
+    const clang::CXXMethodDecl& base = **method->begin_overridden_methods();
+    const std::string base_name = lowered_name(checker_, base);
+    const auto inherited = stream_types_of(&base);
+    if (base_name == facts.own_name || !inherited) return;
+    facts.overridden = {base_name.empty() ? name() : base_name, spell_anywhere(inherited->input),
+                        spell_anywhere(inherited->output)};
+  }
+
+  Parameter describe(const clang::ParmVarDecl& declaration) const {
+    const Locator& locator = checker_.locator();
+    const clang::QualType type = declaration.getType();
+    Parameter parameter;
+    parameter.name = declaration.getName();
+    parameter.range = locator.place(declaration.DeclaratorDecl::getSourceRange()).range;
+    // An unnamed parameter's location is the token behind the place for its name.
+    parameter.name_offset = locator.spot(declaration.getLocation()).offset;
+    parameter.is_pack = declaration.isParameterPack();
+    parameter.is_const_object = type.isConstQualified() && !type->isScalarType() && !parameter.is_pack;
+    parameter.may_be_unused = declaration.hasAttr<clang::UnusedAttr>();
+    return parameter;
+  }
+
+  std::string spell_anywhere(clang::QualType type) const {
+    clang::PrintingPolicy policy = checker_.context().getPrintingPolicy();
+    policy.SuppressUnwrittenScope = true;
+    return clang::TypeName::getFullyQualifiedName(type.getCanonicalType(), checker_.context(), policy);
+  }
+
+  Checker& checker_;
+  const clang::FunctionDecl& function_;
+  std::optional<StreamTypes> types_;
+  Spot spot_;
+};
+
+}  // namespace
+
+// C++ cannot override with another return type, so such an override gets a name of its own.
+std::string lowered_name(const Checker& checker, const clang::FunctionDecl& filter) {
+  const unsigned changes = count_type_changes(checker, filter);
+  if (changes == 0) return {};
+  return fmt::format("sluice_{}_{}", filter.getIdentifier() != nullptr ? filter.getName().str() : "operator", changes);
+}
+
+void check_declaration(Checker& checker, const clang::FunctionDecl& function) {
+  DeclarationCheck(checker, function).run();
+}
+
+}  // namespace sluice::frontend

@@ -1,0 +1,107 @@
+// What the checks of the language's rules share: Clang's view of types, and the way to report.
+#pragma once
+
+#include <clang/AST/Decl.h>
+#include <clang/AST/Expr.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/clang/translator.hpp"
+#include "frontend/view.hpp"
+
+namespace clang {
+class CXXMethodDecl;
+class LambdaExpr;
+class Sema;
+}  // namespace clang
+
+namespace sluice::frontend {
+
+struct StreamTypes {
+  clang::QualType input;
+  clang::QualType output;
+
+  bool is_dependent() const { return input->isDependentType() || output->isDependentType(); }
+};
+
+/// The types in a filter's header, or nothing for a function.
+std::optional<StreamTypes> stream_types_of(const clang::FunctionDecl* function);
+
+/// A construct in the view: a compound statement that starts with a mark.
+struct Marked {
+  Mark kind;
+  unsigned number;
+  UnitFile* file;
+  const clang::CompoundStmt* statement;
+};
+
+class Checker {
+ public:
+  Checker(clang::Sema& sema, Locator& locator, Translator& translator);
+
+  clang::Sema& sema() const { return sema_; }
+  clang::ASTContext& context() const;
+  Locator& locator() const { return locator_; }
+  Unit& unit() const { return locator_.unit(); }
+  Place place(const clang::Stmt& statement) const { return locator_.place(statement.getSourceRange()); }
+  Place place(const clang::Decl& declaration) const { return locator_.place(declaration.getLocation()); }
+
+  /// Reports an error, with a note if it shows only in the instantiation that is being checked.
+  template <class... Arguments>
+  Diagnostic& error(Place where, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    return add_instantiation_note(
+        unit().diagnostics.error(std::move(where), format, std::forward<Arguments>(arguments)...));
+  }
+  void set_function(const clang::FunctionDecl* function) { function_ = function; }
+
+  std::optional<Marked> as_marked(const clang::Stmt* statement) const;
+  std::string spell(clang::QualType type) const;
+  std::string spell(const StreamTypes& types) const { return spell(types.input) + " => " + spell(types.output); }
+  bool same(clang::QualType left, clang::QualType right) const;
+  bool same(const StreamTypes& left, const StreamTypes& right) const {
+    return same(left.input, right.input) && same(left.output, right.output);
+  }
+
+  // Questions about types that do not depend on a template parameter.
+  bool connects(clang::QualType from, clang::QualType to);
+  bool is_complete(clang::QualType type) const;
+  bool moves(clang::QualType type) { return type->isScalarType() || instantiates("moves", {type}); }
+  bool copies(clang::QualType type) { return type->isScalarType() || instantiates("copies", {type}); }
+  bool initialises(clang::QualType from, clang::QualType to) { return instantiates("initialises", {from, to}); }
+  bool is_count(clang::QualType type) { return type->isRecordType() && instantiates("is_count", {type}); }
+  bool is_key_of(clang::QualType key, clang::QualType element) { return instantiates("is_key_of", {key, element}); }
+  /// The `T` of a `teleport<T>`, or null.
+  static clang::QualType teleported_type(clang::QualType type);
+
+  /// The references to filters that stand where they may.
+  llvm::DenseSet<const clang::Expr*> accepted_references;
+  llvm::DenseSet<const clang::LambdaExpr*> checked_lambdas;
+
+ private:
+  Diagnostic& add_instantiation_note(Diagnostic& diagnostic) const;
+  bool instantiates(const char* probe, const std::vector<clang::QualType>& types);
+
+  clang::Sema& sema_;
+  Locator& locator_;
+  Translator& translator_;
+  const clang::FunctionDecl* function_ = nullptr;
+  std::map<std::pair<std::string, std::vector<void*>>, bool> answers_;
+};
+
+/// Checks a function's declaration if it is a filter, overrides one or is synchronized, and records its facts.
+void check_declaration(Checker& checker, const clang::FunctionDecl& function);
+
+/// Checks the statements of a function, and of the lambdas in it.
+void check_body(Checker& checker, const clang::FunctionDecl& function);
+
+/// The name of a filter in the generated code if it is not its own, or else an empty string.
+std::string lowered_name(const Checker& checker, const clang::FunctionDecl& filter);
+
+/// Whether nothing that a filter's actions do can be seen by later ones.
+bool is_memoryless(const clang::FunctionDecl& filter, const clang::Stmt& work_loop);
+
+}  // namespace sluice::frontend

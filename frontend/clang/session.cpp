@@ -1,0 +1,129 @@
+#include "frontend/clang/session.hpp"
+
+#include <clang/Basic/Diagnostic.h>
+#include <clang/Basic/DiagnosticDriver.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/Driver/Options.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticBuffer.h>
+#include <clang/Frontend/Utils.h>
+#include <clang/Lex/Lexer.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/Option/ArgList.h>
+#include <llvm/Option/OptTable.h>
+
+#include <array>
+
+namespace sluice::frontend {
+namespace {
+
+std::vector<std::string> command_line(const ClangRun& run) {
+  const std::string& resources = run.options.resource_folder;
+  std::vector<std::string> words{SLUICE_CLANG_PROGRAM,      "-fsyntax-only", "-resource-dir",
+                                 SLUICE_CLANG_RESOURCE_DIR, "-isystem",      resources + "/include"};
+  for (const std::string& prelude : run.preludes) words.insert(words.end(), {"-include", resources + '/' + prelude});
+  words.insert(words.end(), run.options.flags.begin(), run.options.flags.end());
+  // The flags may be meant for GCC; `??(` is an operator here; and probing a type draws errors on purpose.
+  words.insert(words.end(),
+               {"-Wno-unknown-warning-option", "-Wno-trigraphs", "-Wno-pragma-once-outside-header", "-Wno-fatal-errors",
+                "-ferror-limit=0", "-fno-caret-diagnostics", "-ftemplate-backtrace-limit=0"});
+  if (!run.options.reports_cpp_warnings) words.emplace_back("-w");
+  words.insert(words.end(), {"-x", "c++", "--", run.main_path});
+  return words;
+}
+
+}  // namespace
+
+bool clang_knows_flag(const std::string& flag) {
+  namespace options = clang::driver::options;
+  unsigned missing_index = 0;
+  unsigned missing_count = 0;
+  const std::array words{flag.c_str()};
+  const llvm::opt::InputArgList list = clang::driver::getDriverOptTable().ParseArgs(
+      words, missing_index, missing_count, llvm::opt::Visibility(options::ClangOption));
+  return !list.hasArg(options::OPT_UNKNOWN);
+}
+
+void run_clang(const ClangRun& run, clang::FrontendAction& action, clang::DiagnosticConsumer& consumer,
+               Diagnostics& diagnostics) {
+  const std::vector<std::string> words = command_line(run);
+  std::vector<const char*> arguments;
+  arguments.reserve(words.size());
+  for (const std::string& word : words) arguments.push_back(word.c_str());
+
+  // What the driver says about single flags is for the C++ compiler to judge, which may be another one.
+  clang::TextDiagnosticBuffer complaints;
+  clang::CreateInvocationOptions how;
+  how.Diags = clang::CompilerInstance::createDiagnostics(new clang::DiagnosticOptions, &complaints, false);
+  how.RecoverOnError = true;
+  std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(arguments, how);
+  if (invocation == nullptr) {
+    diagnostics.error({}, "{}", complaints.err_begin() != complaints.err_end() ? complaints.err_begin()->second : "");
+    return;
+  }
+  invocation->getFrontendOpts().DisableFree = false;
+  for (const auto& [path, text] : run.texts) {
+    invocation->getPreprocessorOpts().addRemappedFile(path, llvm::MemoryBuffer::getMemBufferCopy(text, path).release());
+  }
+
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(std::move(invocation));
+  compiler.createDiagnostics(&consumer, /*ShouldOwnClient=*/false);
+  compiler.ExecuteAction(action);
+}
+
+Locator::Locator(Unit& unit, std::span<const std::optional<EditedText>> views) : unit_(unit), views_(views) {
+  for (std::size_t i = 0; i < unit.files.size(); ++i) {
+    llvm::sys::fs::UniqueID identity{};
+    if (!llvm::sys::fs::getUniqueID(unit.files[i].real_path, identity)) by_identity_.emplace(identity, i);
+  }
+}
+
+std::optional<std::size_t> Locator::index_of(clang::FileID id) const {
+  const auto [entry, is_new] = by_id_.try_emplace(id);
+  if (!is_new) return entry->second;
+  if (id == sources_->getMainFileID() && !unit_.files.empty()) {
+    entry->second = 0;
+  } else if (const auto file = sources_->getFileEntryRefForID(id)) {
+    const auto known = by_identity_.find(file->getUniqueID());
+    if (known != by_identity_.end()) entry->second = known->second;
+  }
+  return entry->second;
+}
+
+Spot Locator::spot(clang::SourceLocation location) const {
+  if (location.isInvalid()) return {};
+  const auto [id, offset] = sources_->getDecomposedLoc(sources_->getFileLoc(location));
+  const std::optional<std::size_t> index = index_of(id);
+  if (!index) return {};
+  if (*index >= views_.size() || !views_[*index]) return {&unit_.files[*index], offset, false};
+  const EditedText::Origin origin = views_[*index]->origin_of(offset);  // NOLINT(bugprone-unchecked-optional-access)
+  return {&unit_.files[*index], origin.offset, origin.is_inserted};
+}
+
+Offset Locator::end_of(clang::SourceLocation token) const {
+  const clang::SourceLocation last =
+      sources_->isMacroArgExpansion(token) ? sources_->getFileLoc(token) : sources_->getExpansionRange(token).getEnd();
+  clang::LangOptions language;
+  language.CPlusPlus = language.CPlusPlus11 = language.CPlusPlus14 = language.CPlusPlus20 = 1;
+  language.RawStringLiterals = language.DollarIdents = 1;
+  const Spot start = spot(last);
+  return start.offset + (start.is_inserted ? 0 : clang::Lexer::MeasureTokenLength(last, *sources_, language));
+}
+
+Place Locator::place(clang::SourceRange range) const {
+  const Spot first = spot(range.getBegin());
+  if (!first) return {};
+  const bool ends_in_file = spot(range.getEnd()).file == first.file;
+  const auto size = static_cast<Offset>(first.file->source().text().size());
+  const Offset end = std::min(ends_in_file ? end_of(range.getEnd()) : first.offset, size);
+  return {first.file->syntax.file, {first.offset, std::max(first.offset, end)}};
+}
+
+bool Locator::is_users(clang::SourceLocation location) const {
+  const Spot where = spot(location);
+  return where && (where.file->is_sluice || !where.file->is_system);
+}
+
+}  // namespace sluice::frontend

@@ -1,0 +1,228 @@
+#include "frontend/clang/translator.hpp"
+
+#include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Basic/SourceManager.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace sluice::frontend {
+namespace {
+
+using Level = clang::DiagnosticsEngine::Level;
+
+constexpr std::size_t most_library_notes = 3;
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+/// Turns `'alias' (aka 'type')` into `'type'`, for each alias that holds `word`.
+void see_through_aliases(std::string& text, std::string_view word) {
+  constexpr std::string_view aka = "' (aka '";
+  for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+    const std::size_t open = text.rfind('\'', at);
+    const std::size_t close = text.find('\'', at);
+    if (open == std::string::npos || close == std::string::npos || text.compare(close, aka.size(), aka) != 0) continue;
+    const std::size_t end = text.find("')", close + aka.size());
+    if (end == std::string::npos) continue;
+    text.erase(end + 1, 1);
+    text.erase(open + 1, close + aka.size() - open - 1);
+    at = open;
+  }
+}
+
+Severity severity_of(Level level) {
+  if (level >= Level::Error) return Severity::error;
+  return level == Level::Warning ? Severity::warning : Severity::note;
+}
+
+/// A line with those that a backslash joins to it.
+std::string_view logical_line(const SourceFile& file, Offset offset) {
+  Range line = file.line_at(offset);
+  const auto is_continued = [&](Range part) { return file.text(part).ends_with('\\'); };
+  while (line.begin > file.start() && is_continued(file.line_at(line.begin - 1))) {
+    line.begin = file.line_at(line.begin - 1).begin;
+  }
+  while (is_continued(line) && line.end + 2 < file.text().size()) line.end = file.line_at(line.end + 2).end;
+  return file.text(line);
+}
+
+const Push* push_at(const Spot& spot) {
+  const std::vector<Push>& pushes = spot.file->syntax.pushes;
+  const auto found = std::ranges::find_if(pushes, [&](const Push& push) { return push.range.contains(spot.offset); });
+  return found != pushes.end() ? &*found : nullptr;
+}
+
+}  // namespace
+
+std::string in_users_words(std::string text) {
+  for (const char* word : {"sluice_out", "sluice::view::", "remove_reference_t<", "Reference'"})
+    see_through_aliases(text, word);
+  replace_all(text, "variable 'sluice_value' with type 'auto &&' has", "this has an");
+  for (const char* name : {"'sluice_element'", "'sluice_unnamed'", "'sluice_value'"})
+    replace_all(text, name, "(unnamed)");
+  replace_all(text, "std::basic_string<char>", "std::string");
+  return text;
+}
+
+void Translator::HandleDiagnostic(Level level, const clang::Diagnostic& info) {
+  if (quiet_success_) {
+    if (level >= Level::Error) quiet_success_ = false;
+    return;
+  }
+  if (info.hasSourceManager()) locator_.attach(info.getSourceManager());
+  Message message = translate(level, info);
+  if (level == Level::Note) return notes_.push_back(std::move(message));
+  flush();
+  if (level >= Level::Error && message.spot) explain_unparsed_construct(message, info);
+  pending_ = std::move(message);
+}
+
+Translator::Message Translator::translate(Level level, const clang::Diagnostic& info) const {
+  llvm::SmallString<256> text;
+  info.FormatDiagnostic(text);
+  const clang::SourceLocation location = info.getLocation();
+  Message message{{}, info.getID(), locator_.spot(location), locator_.is_users(location)};
+  Diagnostic& result = message.diagnostic;
+  result.severity = severity_of(level);
+  result.text = in_users_words(text.str().str());
+  const llvm::StringRef option = clang::DiagnosticIDs::getWarningOptionForDiag(info.getID());
+  if (!option.empty() && level != Level::Note) result.flag = "-W" + option.str();
+  if (!message.spot) return message;
+
+  result.place = locator_.place(location);
+  for (const clang::CharSourceRange& range : info.getRanges()) {
+    const Place marked = locator_.place(range.getAsRange());
+    if (marked.file == result.place.file && marked.range.begin == result.place.range.begin) result.place = marked;
+  }
+  for (const clang::FixItHint& hint : info.getFixItHints()) {
+    const Spot begin = locator_.spot(hint.RemoveRange.getBegin());
+    if (begin.file != message.spot.file || hint.RemoveRange.getBegin().isMacroID() || message.spot.is_inserted)
+      continue;
+    const clang::SourceLocation end = hint.RemoveRange.getEnd();
+    result.fix({begin.offset, hint.RemoveRange.isTokenRange() ? locator_.end_of(end) : locator_.spot(end).offset},
+               hint.CodeToInsert);
+  }
+
+  // The view makes a declaration of a push, which the user should not hear of.
+  if (const Push* const push = push_at(message.spot)) {
+    replace_all(result.text, "cannot initialize a variable of type", "cannot initialize an element of type");
+    replace_all(result.text, "at end of declaration",
+                fmt::format("after '{}'", result.place.file->text(push->keyword)));
+    if (message.spot.offset == push->keyword.begin) result.place.range = push->value;
+  }
+  return message;
+}
+
+/// Clang stumbles over stream constructs in the places where the parser does not look for them.
+void Translator::explain_unparsed_construct(Message& message, const clang::Diagnostic& info) const {
+  const clang::SourceManager& sources = info.getSourceManager();
+  const clang::SourceLocation location = info.getLocation();
+  const unsigned id = info.getID();
+  const bool is_unknown_name = id == clang::diag::err_undeclared_var_use || id == clang::diag::err_unknown_typename ||
+                               id == clang::diag::err_undeclared_var_use_suggest ||
+                               id == clang::diag::err_unknown_typename_suggest;
+  const bool is_syntax =
+      clang::DiagnosticIDs::getCategoryNameFromID(clang::DiagnosticIDs::getCategoryNumberForDiag(id)) == "Parse Issue";
+  const Spot spelling = locator_.spot(sources.getSpellingLoc(location));
+  if (!spelling || (!is_unknown_name && !is_syntax)) return;
+  const SourceFile& file = spelling.file->source();
+  const std::string_view word = file.text(locator_.place(sources.getSpellingLoc(location)).range);
+  const bool is_keyword =
+      is_unknown_name && (word == "push" || word == "work" || word == "addfilter" || word == "filter");
+  const bool is_construct = looks_like_construct(logical_line(file, spelling.offset));
+
+  Diagnostic& result = message.diagnostic;
+  if (location.isMacroID() && (is_keyword || is_construct)) {
+    result.text = fmt::format(message::construct_in_macro,
+                              sources.isMacroArgExpansion(location) ? "the arguments of a macro" : "a '#define'");
+  } else if (!spelling.file->is_sluice && is_construct) {
+    result.text = message::construct_in_plain_file;
+  } else if (is_keyword && (word == "push" || word == "work") && spelling.file->is_sluice &&
+             !spelling.file->syntax.filter_around(spelling.offset)) {
+    result.text = fmt::format(message::keyword_outside_filter, word);
+  } else {
+    return;
+  }
+  result.fixes.clear();
+  message.is_explained = true;
+}
+
+/// To Clang, filters that differ only in their stream types are the same function.
+void Translator::explain_redefinition() {
+  Message& message = *pending_;  // NOLINT(bugprone-unchecked-optional-access): flush() has checked
+  const bool is_redefinition =
+      message.id == clang::diag::err_redefinition || message.id == clang::diag::err_member_redeclared;
+  if (!is_redefinition || notes_.empty() || !message.spot || !notes_[0].spot) return;
+  const auto stream_types = [](const Spot& spot) -> std::string {
+    const SyntaxTree& tree = spot.file->syntax;
+    const std::optional<FilterId> id = tree.filter_named_at(spot.offset);
+    return id ? tree.spell(tree.filters[*id].input) + " => " + tree.spell(tree.filters[*id].output) : "";
+  };
+  const std::string later = stream_types(message.spot);
+  const std::string earlier = stream_types(notes_[0].spot);
+  if (later == earlier) return;
+  const Place& place = message.diagnostic.place;
+  const std::string_view name = place.file->text(place.range);
+  message.diagnostic.text = later.empty() || earlier.empty() ? fmt::format(message::filter_and_function, name)
+                                                             : fmt::format(message::stream_types_differ, name);
+}
+
+/// An error deep in a template is shown at the user's own line, which Clang gives as the last note.
+void Translator::move_out_of_library() {
+  Message& message = *pending_;  // NOLINT(bugprone-unchecked-optional-access): flush() has checked
+  const auto own = std::ranges::find_if(notes_, &Message::is_users);
+  if (message.is_users || own == notes_.end()) return;
+  Message library = message;
+  library.diagnostic = {Severity::note, message.diagnostic.place, std::string(message::note_library), {}, {}, {}};
+  message.diagnostic.place = own->diagnostic.place;
+  message.diagnostic.fixes.clear();
+  notes_.erase(notes_.begin(), std::next(own));
+  notes_.insert(notes_.begin(), std::move(library));
+}
+
+bool Translator::is_worth_reporting(const Message& message) {
+  if (!message.spot) return true;
+  const Diagnostic& diagnostic = message.diagnostic;
+  if (!message.is_users && diagnostic.severity == Severity::warning) return false;
+  if (message.spot.is_inserted && !diagnostic.flag.empty() &&
+      clang::DiagnosticIDs::isBuiltinWarningOrExtension(message.id) &&
+      !clang::DiagnosticIDs::isDefaultMappingAsError(message.id)) {
+    return false;
+  }
+  // The rest of a construct that was not parsed would draw more errors on the same line.
+  const std::pair line(message.spot.file, message.spot.file->source().line_at(message.spot.offset).begin);
+  if (line == explained_line_) return false;
+  if (message.is_explained) explained_line_ = line;
+  return true;
+}
+
+void Translator::flush() {
+  if (pending_ && is_worth_reporting(*pending_)) {
+    explain_redefinition();
+    move_out_of_library();
+    std::size_t library_notes = 0;
+    for (Message& note : notes_) {
+      const bool is_runtimes = !note.spot || note.spot.file->real_path.find("/include/sluice/") != std::string::npos;
+      const bool is_ours = note.spot.is_inserted || (is_runtimes && !note.is_users) || pending_->is_explained;
+      if (is_ours || (!note.is_users && ++library_notes > most_library_notes)) continue;
+      pending_->diagnostic.notes.push_back(std::move(note.diagnostic));
+    }
+    locator_.unit().diagnostics.add(std::move(pending_->diagnostic));
+  }
+  pending_.reset();
+  notes_.clear();
+}
+
+bool Translator::succeeds_quietly(llvm::function_ref<void()> code) {
+  flush();
+  quiet_success_ = true;
+  code();
+  return *std::exchange(quiet_success_, std::nullopt);  // NOLINT(bugprone-unchecked-optional-access)
+}
+
+}  // namespace sluice::frontend

@@ -1,0 +1,49 @@
+// Turns Clang's diagnostics about the view into diagnostics about what the user wrote.
+#pragma once
+
+#include <clang/Basic/Diagnostic.h>
+
+#include <optional>
+
+#include "frontend/clang/session.hpp"
+
+namespace sluice::frontend {
+
+class Translator final : public clang::DiagnosticConsumer {
+ public:
+  explicit Translator(Locator& locator) : locator_(locator) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& info) override;
+
+  /// Hands over the last diagnostic, which until now might have got more notes.
+  void flush();
+
+  /// Runs `code` without reporting anything, and returns whether it drew no error.
+  bool succeeds_quietly(llvm::function_ref<void()> code);
+
+ private:
+  struct Message {
+    Diagnostic diagnostic;
+    unsigned id;
+    Spot spot;
+    bool is_users;
+    bool is_explained = false;  // in words of our own
+  };
+
+  Message translate(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& info) const;
+  void explain_unparsed_construct(Message& message, const clang::Diagnostic& info) const;
+  bool is_worth_reporting(const Message& message);
+  void explain_redefinition();
+  void move_out_of_library();
+
+  Locator& locator_;
+  std::optional<Message> pending_;
+  std::vector<Message> notes_;
+  std::pair<UnitFile*, Offset> explained_line_{};
+  std::optional<bool> quiet_success_;
+};
+
+/// Takes the names of the view, and the noise of the standard library, out of a message.
+std::string in_users_words(std::string text);
+
+}  // namespace sluice::frontend

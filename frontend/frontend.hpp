@@ -1,0 +1,26 @@
+// The front end: preprocess, parse, write the C++ view, and check it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontend/unit.hpp"
+
+namespace sluice::frontend {
+
+struct Options {
+  /// As for GCC or Clang. Those that Clang does not know are ignored.
+  std::vector<std::string> flags;
+  /// Sluice's share/sluice folder.
+  std::string resource_folder;
+  /// Whether to report Clang's warnings about plain C++. A build leaves them to the C++ compiler.
+  bool reports_cpp_warnings = false;
+};
+
+/// Checks one source file with all that it includes. The unit can be lowered unless it has errors.
+Unit check_unit(const SourceRef& main_file, const Options& options);
+
+/// Whether Clang's driver knows a command-line flag.
+bool clang_knows_flag(const std::string& flag);
+
+}  // namespace sluice::frontend

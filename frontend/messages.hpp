@@ -1,0 +1,119 @@
+// Every diagnostic of Sluice's own. The arguments are checked against the format when the compiler is built,
+// and a test fails for any message that no other test expects.
+//
+// A message is in lower case with no full stop, states the situation before the hint, and names what the
+// user wrote.
+#pragma once
+
+#include <string_view>
+
+namespace sluice::frontend::message {
+
+using Text = std::string_view;
+
+// Files and brackets
+inline constexpr Text binary_file = "'{}' is not text in UTF-8 or another 8-bit encoding";
+inline constexpr Text file_too_large = "'{}' is larger than the limit of {} MiB";
+inline constexpr Text nested_too_deeply = "brackets are nested more deeply than the limit of {}";
+inline constexpr Text unclosed_bracket = "this '{}' is never closed";
+inline constexpr Text unopened_bracket = "this '{}' closes nothing";
+inline constexpr Text mismatched_bracket = "expected '{}' before this '{}'";
+inline constexpr Text note_opened_here = "to match this '{}'";
+
+// Syntax
+inline constexpr Text malformed_filter =
+    "expected a filter declaration of the form 'filter In => Out name(parameters)'";
+inline constexpr Text statement_outside_function = "a parallel statement must stand in a function";
+inline constexpr Text operator_in_expression =
+    "'{}' cannot stand in an expression; a graph is a statement of its own and has no value";
+inline constexpr Text expected_operand = "expected {} {} '{}'";
+inline constexpr Text expected_expression = "expected an expression in {}";
+inline constexpr Text expected_semicolon = "expected ';' after {}";
+inline constexpr Text mixed_operators = "'{}' and '{}' do not mix; put parentheses around one of the graphs";
+inline constexpr Text misplaced_marker = "'{}' is not an arrow that can stand {}";
+inline constexpr Text function_try_block = "a filter's body cannot be a 'try' block; put the 'try' inside the braces";
+inline constexpr Text synchronized_filter = "a filter cannot be 'synchronized'; use a 'synchronized' block in its body";
+inline constexpr Text second_work_block = "filter '{}' has a second 'work' block";
+inline constexpr Text note_first_work_block = "the first is here";
+inline constexpr Text nested_work_block = "a 'work' block must stand directly in the body of its filter";
+inline constexpr Text work_without_braces = "expected '{{' after 'work (...)'";
+inline constexpr Text work_without_variable = "a 'work' block declares its element, as in 'work ({} x)'";
+inline constexpr Text addfilter_outside_block =
+    "'addfilter' must stand in a '=> {{ }}', '||| {{ }}' or '?? {{ }}' block";
+inline constexpr Text addfilter_takes_one = "'addfilter' takes one operand; put parentheses around the graph";
+inline constexpr Text unknown_attribute = "unknown attribute 'sluice::{}'";
+inline constexpr Text misplaced_attribute = "'sluice::{}' belongs {}";
+inline constexpr Text attribute_arguments = "'sluice::{}' takes {}";
+inline constexpr Text keyword_outside_filter = "'{}' is not declared, and is a keyword only in the body of a filter";
+inline constexpr Text construct_in_macro = "stream constructs are not recognised in {}";
+inline constexpr Text construct_in_plain_file = "stream constructs are recognised only in '.xcpp' and '.xhpp' files";
+inline constexpr Text macro_returns = "a macro cannot expand to the 'return' of a filter; write it in the body";
+
+// Declarations
+inline constexpr Text reference_element =
+    "element type '{}' is a reference; streams hold objects, so use a value or a pointer";
+inline constexpr Text unmovable_element = "element type '{}' is not an object type that can be moved";
+inline constexpr Text incomplete_element = "element type '{}' is incomplete";
+inline constexpr Text unmovable_parameter =
+    "a parameter of type '{}' cannot be moved into the filter; take it by reference";
+inline constexpr Text unsupported_filter = "a filter cannot be {}";
+inline constexpr Text stream_types_differ = "'{}' differs from an earlier declaration only in its stream types";
+inline constexpr Text filter_and_function = "'{}' is declared both as a filter and as a function";
+inline constexpr Text note_declared_as = "declared here as {}";
+inline constexpr Text override_kind = "{} '{}' cannot override a {}";
+inline constexpr Text override_input = "an override of '{}' must accept its input '{}', which does not connect to '{}'";
+inline constexpr Text override_output = "an override of '{}' must give its output '{}', to which '{}' does not connect";
+inline constexpr Text override_unsupported = "'{}' must keep the stream types of what it overrides, since {}";
+inline constexpr Text synchronized_non_member =
+    "only a member function can be 'synchronized'; use a 'synchronized' block";
+
+// Bodies
+inline constexpr Text work_without_input = "filter '{}' has no input, so it cannot have a 'work' block";
+inline constexpr Text work_variable_narrows = "the 'work' variable of type '{}' would {} the element of type '{}'";
+inline constexpr Text input_never_read =
+    "filter '{}' never reads its input; give it a 'work' block or a statement that takes '{}'";
+inline constexpr Text push_without_output = "filter '{}' has output 'void', so it cannot {}";
+inline constexpr Text push_takes_one =
+    "'push' takes one element; to call a function of that name write 'this->push' or '::push'";
+inline constexpr Text not_a_teleport = "expected a teleport, but this has type '{}'";
+inline constexpr Text return_copies = "'return' would copy this '{}', which cannot be copied";
+
+// Statements
+inline constexpr Text not_a_filter_call = "expected a filter call, but {}";
+inline constexpr Text filter_in_expression =
+    "filter '{}' can only be called in a parallel statement or after 'addfilter'";
+inline constexpr Text does_not_connect = "cannot connect '{}', which gives '{}', to '{}', which takes '{}'";
+inline constexpr Text note_narrowing = "'{}' to '{}' is a narrowing conversion; convert in a filter";
+inline constexpr Text no_common_element = "no one element type connects all the branches on both sides of this arrow";
+inline constexpr Text branches_disagree = "'{}' has {} but '{}' has none; either all of them have one or none has";
+inline constexpr Text unconnected_input =
+    "nothing gives '{}' its input of type '{}'; start the statement with a source";
+inline constexpr Text unconnected_output =
+    "nothing takes the output of '{}', of type '{}'; end the statement with a sink";
+inline constexpr Text reads_beside_work = "filter '{}' has a 'work' block, so no statement can read its input";
+inline constexpr Text streams_in_wrong_place = "a statement that {} of filter '{}' cannot stand in {}";
+inline constexpr Text nothing_to_govern = "this marker has nothing to {}: '{}' is neither replicated nor a '|||' graph";
+inline constexpr Text unused_header_marker = "the marker in the header of '{}' has no statement to {}";
+inline constexpr Text broadcast_needs_count = "a broadcast needs a fixed number of instances; write ':[n]'";
+inline constexpr Text broadcast_copies = "a broadcast copies each element, but '{}' cannot be copied";
+inline constexpr Text bad_key = "this key cannot be applied to an element of type '{}', or its result cannot be hashed";
+inline constexpr Text replica_copies =
+    "each instance of '{}' needs its own copy of a parameter of type '{}', which cannot be copied";
+inline constexpr Text count_not_integer = "{} must be an integer, but has type '{}'";
+inline constexpr Text count_below_one = "{} is {}, but must be at least 1";
+inline constexpr Text label_without_input = "'{}' has no input for a teleport to lead to";
+inline constexpr Text pipeline_block_place =
+    "a '=> {{ }}' block must stand in a filter whose input connects to its output";
+inline constexpr Text leaves_block = "'{}' cannot leave a block, whose graph runs at its end";
+inline constexpr Text dangles = "{} would dangle: the graph runs after {} is gone";
+inline constexpr Text note_instantiated = "in '{}', instantiated here";
+inline constexpr Text note_library = "reported in this library code";
+
+// Whole programs
+inline constexpr Text never_defined = "filter '{}' is used, but none of the program's files defines it";
+inline constexpr Text no_main = "the program has no 'main' function";
+inline constexpr Text empty_program = "'{}' is empty, and a program needs a 'main' function";
+inline constexpr Text unspellable_include = "no '#include' can name '{}'; rename its folder";
+inline constexpr Text too_many_errors = "stopping after {} errors";
+
+}  // namespace sluice::frontend::message

@@ -1,0 +1,104 @@
+// A translation unit after the front end: its files, their syntax, and what Clang found out about them.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "frontend/diagnostics.hpp"
+#include "frontend/syntax.hpp"
+
+namespace sluice::frontend {
+
+struct Parameter {
+  std::string name;        // empty if it has none
+  Offset name_offset = 0;  // where the name is, or would be
+  Range range;             // without a default argument
+  bool is_pack = false;
+  bool is_const_object = false;
+  bool may_be_unused = false;
+};
+
+/// The filter that an override with other stream types stands in for.
+struct Overridden {
+  std::string name;
+  std::string input;
+  std::string output;
+};
+
+/// Facts about a template are the worst case over its instantiations.
+struct FilterFacts {
+  bool is_known = false;  // false for an explicit instantiation, which declares nothing
+  std::vector<Parameter> parameters;
+  std::string own_name;  // in the generated code, if it is not the one that was written
+  std::optional<Overridden> overridden;
+
+  bool needs_own_stack = false;
+  bool is_switchable = false;
+  bool sends_anywhere = false;
+  bool binds_by_type = false;  // the work variable may be a reference without showing it
+  std::string function_name;   // if the body uses __func__
+};
+
+/// A statement that is nothing but a filter call, or in a template may be.
+struct LoneCall {
+  Range range;
+  bool is_certain = true;
+  bool is_in_filter = false;  // directly in a filter's body, not in a lambda or local class
+};
+
+/// What lowering needs to know and the text does not show. Constructs are named by where they start.
+struct FileFacts {
+  std::map<FilterId, FilterFacts> filters;
+  std::map<Offset, LoneCall> lone_calls;
+  std::set<Range> filter_returns;             // the keywords of `return;`
+  std::set<Offset> moving_returns;            // `return local;`
+  std::set<Offset> in_lambda;                 // pushes and statements
+  std::set<Offset> in_function_pointer;       // pushes in a lambda that can capture nothing
+  std::map<Offset, bool> lambda_captures;     // the `]` of a lambda that pushes, and whether the list is empty
+  std::set<Offset> reading;                   // statements that read their filter's input
+  std::set<Offset> writing;                   // and that write its output
+  std::map<Offset, std::string> lock_guards;  // the `{` of a synchronized member, and its class if it is static
+  std::map<Range, std::string> renamed_calls;
+  std::set<Range> teleport_names;  // those that mean Sluice's
+
+  bool needs_edits() const { return !lone_calls.empty() || !lock_guards.empty() || !teleport_names.empty(); }
+};
+
+struct Include {
+  Range name;        // with its quotes or angle brackets
+  std::size_t file;  // in Unit::files
+  bool is_beside_includer;
+};
+
+struct UnitFile {
+  SyntaxTree syntax;  // with no constructs unless it is a Sluice file
+  FileFacts facts;
+  std::string real_path;
+  std::vector<Include> includes;
+  bool is_sluice = false;
+  bool is_system = false;
+
+  const SourceFile& source() const { return *syntax.file; }
+};
+
+/// A function that other translation units can refer to.
+struct Symbol {
+  std::string id;  // Clang's USR
+  std::string name;
+  std::string stream_types;  // as in "int => long"; empty for a function that is not a filter
+  Place place;
+  bool is_defined = false;
+  bool is_used = false;
+};
+
+struct Unit {
+  std::vector<UnitFile> files;  // the main file first, then the others as they were first included
+  bool uses_sluice = false;
+  bool mentions_stop_token = false;
+  std::vector<Symbol> symbols;
+  Diagnostics diagnostics;
+};
+
+}  // namespace sluice::frontend

@@ -1,0 +1,93 @@
+// What the C++ view of a Sluice file refers to. Clang parses it; no program is compiled with it.
+#ifndef SLUICE_VIEW_PRELUDE_HPP
+#define SLUICE_VIEW_PRELUDE_HPP
+
+#include <sluice/detail/rules.hpp>
+#include <sluice/detail/synchronized.hpp>
+#include <sluice/sluice.hpp>
+
+namespace sluice::view {
+
+/// All filters have one return type, so that Clang accepts overrides with other stream types. The checker
+/// reads those from the arguments as they were written.
+template <class In, class Out>
+using Filter = void;
+
+constexpr void mark(int /*kind*/, unsigned /*number*/) {}
+
+/// Stands in for an element type that is wrong, so that the checker's error is the only one.
+struct Anything {
+  template <class... Types>
+  Anything(Types&&...);
+  template <class T>
+  operator T&() const;
+};
+
+template <class T>
+using Element = std::conditional_t<std::is_void_v<T> || std::is_array_v<T> || std::is_function_v<T>, Anything,
+                                   std::remove_cvref_t<T>>;
+
+template <class Teleport>
+struct SentTo {
+  using Type = Anything;
+};
+template <class T>
+struct SentTo<teleport<T>> {
+  using Type = Element<T>;
+};
+template <class Teleport>
+using Sent = typename SentTo<std::remove_cvref_t<Teleport>>::Type;
+
+template <class T>
+constexpr std::remove_reference_t<T>&& moved(T&& value) {
+  return static_cast<std::remove_reference_t<T>&&>(value);
+}
+
+template <class T, class Variable>
+struct Elements {
+  using Reference = std::conditional_t<std::is_lvalue_reference_v<Variable>, T&, T&&>;
+
+  Elements begin() const { return *this; }
+  Elements end() const { return *this; }
+  Reference operator*() const { return static_cast<Reference>(*element); }
+  void operator++() {}
+  bool operator!=(const Elements& other) const { return element != other.element; }
+
+  T* element;
+};
+
+// The checker's questions about types. The answer is yes if the function can be instantiated.
+
+template <class From, class To>
+void connects() {
+  static_assert(detail::Connects<From, To>);
+}
+
+template <class From, class To>
+void initialises() {
+  static_assert(requires(From value) { To{value}; });
+}
+
+template <class T>
+void moves(T& value) {
+  [[maybe_unused]] T moved(static_cast<T&&>(value));
+}
+
+template <class T>
+void copies(const T& value) {
+  [[maybe_unused]] T copy = value;
+}
+
+template <class T>
+void is_count() {
+  static_assert(std::is_convertible_v<const T&, long long>);
+}
+
+template <class Key, class T>
+void is_key_of(Key& key, T& element) {
+  detail::lane_of(detail::apply_key(key, element), 1);
+}
+
+}  // namespace sluice::view
+
+#endif
