@@ -1,0 +1,82 @@
+#include "analysis/summary.hpp"
+
+#include <llvm/Support/JSON.h>
+
+#include <map>
+
+namespace sluice::analysis {
+namespace {
+
+constexpr int format_version = 1;
+
+std::string as_utf8(const std::string& text) { return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text); }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): llvm::json finds these by name
+llvm::json::Value toJSON(const Function& function) {
+  return llvm::json::Object{{"id", as_utf8(function.id)},
+                            {"name", as_utf8(function.name)},
+                            {"streams", as_utf8(function.stream_types)},
+                            {"path", as_utf8(function.origin.path)},
+                            {"begin", function.origin.range.begin},
+                            {"end", function.origin.range.end},
+                            {"defined", function.is_defined},
+                            {"used", function.is_used}};
+}
+
+bool fromJSON(const llvm::json::Value& value, Function& function, llvm::json::Path path) {
+  llvm::json::ObjectMapper object(value, path);
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  const bool is_whole = object && object.map("id", function.id) && object.map("name", function.name) &&
+                        object.map("streams", function.stream_types) && object.map("path", function.origin.path) &&
+                        object.map("begin", begin) && object.map("end", end) &&
+                        object.map("defined", function.is_defined) && object.map("used", function.is_used);
+  function.origin.range = {static_cast<frontend::Offset>(begin), static_cast<frontend::Offset>(end)};
+  return is_whole && begin <= end;
+}
+// NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
+
+Summary extract(const frontend::Unit& unit) {
+  Summary summary;
+  std::map<std::string_view, std::size_t> known;
+  for (const frontend::Symbol& symbol : unit.symbols) {
+    const auto [entry, is_new] = known.emplace(symbol.id, summary.functions.size());
+    if (is_new) {
+      summary.functions.push_back(
+          {symbol.id, symbol.name, symbol.stream_types, {symbol.place.file->path(), symbol.place.range}});
+    }
+    Function& function = summary.functions[entry->second];
+    function.is_defined |= symbol.is_defined;
+    function.is_used |= symbol.is_used;
+  }
+  return summary;
+}
+
+std::string serialise(const Summary& summary, std::string_view object_hash) {
+  std::string text;
+  llvm::raw_string_ostream(text) << llvm::json::Value(llvm::json::Object{
+                                        {"sluice-summary", format_version},
+                                        {"object", std::string(object_hash)},
+                                        {"functions", summary.functions},
+                                    })
+                                 << '\n';
+  return text;
+}
+
+std::optional<Summary> deserialise(std::string_view text, std::string_view object_hash) {
+  const std::optional<llvm::json::Value> value = llvm::expectedToOptional(llvm::json::parse(text));
+  if (!value) return std::nullopt;
+  llvm::json::Path::Root root;
+  llvm::json::ObjectMapper object(*value, root);
+  int version = 0;
+  std::string hash;
+  Summary summary;
+  const bool is_current = object && object.map("sluice-summary", version) && version == format_version &&
+                          object.map("object", hash) && hash == object_hash;
+  if (!is_current || !object.map("functions", summary.functions)) return std::nullopt;
+  return summary;
+}
+
+}  // namespace sluice::analysis

@@ -1,0 +1,32 @@
+// Turns a checked unit into C++ files.
+//
+// A quoted include finds the raw `.xhpp` beside it before any -I folder. So each Sluice file, each file that
+// needs an edit, and each file that includes one of these is written anew, with its includes redirected. All
+// other files are used where they are.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codegen/lower.hpp"
+
+namespace sluice::codegen {
+
+struct GeneratedHeader {
+  std::string name;  // they all go into one folder
+  std::string text;
+};
+
+struct Generated {
+  bool is_original = false;  // the main file needs no change at all
+  std::string text;
+  std::vector<GeneratedHeader> headers;
+  /// The folders of the rewritten files, for includes in branches that only the C++ compiler takes.
+  std::vector<std::string> source_folders;
+  frontend::Diagnostics diagnostics;
+};
+
+/// `header_prefix` is what the main file's includes put before a header's name.
+Generated generate(const frontend::Unit& unit, const LoweringOptions& options, const std::string& header_prefix);
+
+}  // namespace sluice::codegen

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include "codegen/lowering.hpp"
+#include "frontend/view.hpp"
+
+namespace sluice::codegen {
+
+using frontend::FilterId;
+using frontend::Push;
+
+void lower(const frontend::UnitFile& file, const LoweringOptions& options, frontend::Edits& edits) {
+  Lowering(file, options, edits).run();
+}
+
+void Lowering::run() {
+  for (const Push& push : tree_.pushes) lower_push(push);
+  for (const frontend::Statement& statement : tree_.statements) lower_statement(statement);
+  for (const auto& [offset, call] : facts_.lone_calls) lower_lone_call(call);
+  for (FilterId id = 0; id < tree_.filters.size(); ++id) lower_filter(id);
+  lower_synchronized();
+
+  for (const Range keyword : facts_.filter_returns) {
+    if (const auto id = tree_.filter_around(keyword.begin)) edits_.replace(keyword, return_at(*id, keyword.begin));
+  }
+  for (const auto& [bracket, is_empty] : facts_.lambda_captures) {
+    if (const auto id = tree_.filter_around(bracket))
+      edits_.insert(bracket, (is_empty ? "" : ", ") + self_at(*id, bracket));
+  }
+  for (const auto& [name, lowered] : facts_.renamed_calls) {
+    if (!lowered.empty()) edits_.replace(name, lowered);
+  }
+  for (const Range name : facts_.teleport_names) edits_.insert(name.begin, "::sluice::");
+  for (const Range attribute : tree_.attributes) edits_.erase(attribute);
+}
+
+const frontend::FilterFacts& Lowering::facts_of(FilterId id) const {
+  static const frontend::FilterFacts unknown;
+  const auto found = facts_.filters.find(id);
+  return found != facts_.filters.end() ? found->second : unknown;
+}
+
+Lowering::Form Lowering::form_of(FilterId id) const {
+  if (!tree_.filters[id].work) return Form::function;
+  return tree_.filters[id].is_pinned || facts_of(id).needs_own_stack ? Form::loop : Form::coroutine;
+}
+
+bool Lowering::is_in_work(FilterId id, Offset offset) const {
+  const auto& work = tree_.filters[id].work;
+  return work && work->body.contains(offset);
+}
+
+std::string Lowering::self_at(FilterId id, Offset offset) const {
+  return form_of(id) == Form::coroutine && is_in_work(id, offset) ? "sluice_action" : "sluice_self";
+}
+
+std::string Lowering::return_at(FilterId id, Offset offset) const {
+  return form_of(id) == Form::coroutine && !is_in_work(id, offset) ? "co_return" : "return";
+}
+
+// An instance that is interrupted because another has left by `break` still has its epilogue to run.
+std::string Lowering::leave_at(FilterId id, Offset offset) {
+  if (form_of(id) != Form::loop || !is_in_work(id, offset)) return return_at(id, offset);
+  jump_past_work_.insert(id);
+  return "goto sluice_stopped";
+}
+
+void Lowering::lower_push(const Push& push) {
+  const Offset start = push.range.begin;
+  const frontend::Filter& filter = tree_.filters[push.filter];
+  Text call = self_at(push.filter, start);
+  if (facts_.in_function_pointer.contains(start)) {
+    call = Text(rt("SelfOf<")) + filter.input + ", " + filter.output + " >::current()";
+  }
+  if (push.kind == Push::Kind::teleport) {
+    call = call + ".send([&](auto sluice_type) -> typename decltype(sluice_type)::type { return ";
+    edits_.replace(push.arrow, "; },");
+  } else {
+    call = call + ".push(";
+  }
+  if (facts_.moving_returns.contains(start)) {
+    const std::string name = tree_.spell(push.value);
+    const std::size_t first = name.find_first_not_of("( ");
+    edits_.wrap(
+        push.value,
+        fmt::format("static_cast<decltype({})&&>(", name.substr(first, name.find_first_of(") ", first) - first)), ")");
+  }
+
+  const Range head{
+      start, tree_.file->text(Range{push.keyword.end, push.value.begin}) == " " ? push.value.begin : push.keyword.end};
+  if (push.kind == Push::Kind::by_return) {
+    edits_.replace(head, Text("{ ") + call);
+    edits_.replace(push.range.last_byte(), fmt::format("); {}; }}", return_at(push.filter, start)));
+  } else if (facts_.in_lambda.contains(start)) {
+    edits_.replace(head, call);
+    edits_.replace(push.range.last_byte(), ");");
+  } else {
+    edits_.replace(head, Text("{ if (!") + call);
+    edits_.replace(push.range.last_byte(), fmt::format(")) {}; }}", leave_at(push.filter, start)));
+  }
+}
+
+void Lowering::lower_synchronized() {
+  for (const frontend::SynchronizedBlock& block : tree_.synchronized_blocks) edit_synchronized_block(block, edits_);
+  for (const Range specifier : tree_.synchronized_specifiers) edits_.erase(specifier);
+  for (const auto& [brace, static_in] : facts_.lock_guards) {
+    const std::string object = static_in.empty() ? "this" : rt("class_lock<" + static_in + ">");
+    edits_.insert(brace + 1, fmt::format(" const {}Synchronized sluice_lock_{}{{{}}};", runtime, brace, object));
+  }
+}
+
+}  // namespace sluice::codegen

@@ -1,0 +1,17 @@
+// Lowering: the edits that turn one file's stream constructs into calls of the runtime.
+#pragma once
+
+#include "frontend/edits.hpp"
+#include "frontend/unit.hpp"
+
+namespace sluice::codegen {
+
+struct LoweringOptions {
+  bool may_fuse = true;
+  /// Whether to break lines so that the user's text keeps its columns too. That is harder to read.
+  bool keeps_columns = false;
+};
+
+void lower(const frontend::UnitFile& file, const LoweringOptions& options, frontend::Edits& edits);
+
+}  // namespace sluice::codegen

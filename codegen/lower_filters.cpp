@@ -1,0 +1,157 @@
+// A filter stays a function, so overloading, templates, `virtual` and linking come from C++. It returns a Call
+// that holds its arguments, and its body as a lambda that runs once for each instance.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "codegen/lowering.hpp"
+#include "frontend/view.hpp"
+
+namespace sluice::codegen {
+namespace {
+
+using frontend::FilterId;
+using frontend::Parameter;
+
+std::string name_of(const Parameter& parameter, std::size_t index) {
+  return parameter.name.empty() ? fmt::format("sluice_parameter_{}", index) : parameter.name;
+}
+
+/// Formats each parameter with {name} and {dots}, and joins the results with commas.
+std::string for_each(const std::vector<Parameter>& parameters, const std::string& format) {
+  std::vector<std::string> parts;
+  parts.reserve(parameters.size());
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    parts.push_back(fmt::format(fmt::runtime(format), fmt::arg("name", name_of(parameters[i], i)),
+                                fmt::arg("dots", parameters[i].is_pack ? "..." : "")));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+Text call_type(const Text& input, const Text& output, const Text& parameters) {
+  return Text(rt("Call<")) + input + ", " + output + ", void" + parameters + ">";
+}
+
+std::string parameter_types(const std::vector<Parameter>& parameters) {
+  return '(' + for_each(parameters, "decltype({name}){dots}") + ')';
+}
+
+std::string passed_parameters(const std::vector<Parameter>& parameters) {
+  return for_each(parameters, rt("pass<decltype({name})>({name}){dots}"));
+}
+
+}  // namespace
+
+void Lowering::lower_filter(FilterId id) {
+  const frontend::Filter& filter = tree_.filters[id];
+  const frontend::FilterFacts& facts = facts_of(id);
+  if (!filter.keyword.empty()) {
+    const bool is_adjacent =
+        filter.keyword.end + 1 == filter.input.begin && tree_.file->text()[filter.keyword.end] == ' ';
+    edits_.erase({filter.keyword.begin, is_adjacent ? filter.input.begin : filter.keyword.end});
+  }
+  const bool becomes_virtual = facts.overridden && !filter.is_marked_virtual;
+  const char* const space = filter.output.end == filter.name.begin ? " " : "";
+  edits_.replace({filter.input.begin, filter.output.end},
+                 fmt::format("{}auto{}", becomes_virtual ? "virtual " : "", space));
+  if (!facts.own_name.empty()) edits_.replace(filter.last_name, facts.own_name);
+  for (std::size_t i = 0; i < facts.parameters.size(); ++i) {
+    const Parameter& parameter = facts.parameters[i];
+    if (parameter.name.empty()) edits_.insert(parameter.name_offset, ' ' + name_of(parameter, i));
+  }
+  const Text types = facts.is_known ? Text(parameter_types(facts.parameters)) : Text(filter.parameters);
+  edits_.insert(filter.qualifiers.end, Text(" -> ") + call_type(filter.input, filter.output, types) + " ");
+  if (filter.body) lower_body(id, *filter.body);
+  if (facts.overridden) add_bridge(id, *facts.overridden);
+}
+
+std::string Lowering::traits_of(FilterId id) const {
+  const frontend::Filter& filter = tree_.filters[id];
+  std::vector<std::string> traits;
+  if (filter.work) traits.push_back(rt("has_work_block"));
+  if (filter.is_pinned || form_of(id) == Form::loop) traits.push_back(rt("own_thread"));
+  if (facts_of(id).is_switchable) traits.push_back(rt("switchable"));
+  if (facts_of(id).sends_anywhere) traits.push_back(rt("sends_anywhere"));
+  return traits.empty() ? "0U" : fmt::to_string(fmt::join(traits, " | "));
+}
+
+void Lowering::lower_body(FilterId id, Range body) {
+  const frontend::Filter& filter = tree_.filters[id];
+  const frontend::FilterFacts& facts = facts_of(id);
+  std::string parameters;
+  std::string constants;  // a const parameter could not be moved into a coroutine's frame, so it is a local
+  for (std::size_t i = 0; i < facts.parameters.size(); ++i) {
+    const Parameter& parameter = facts.parameters[i];
+    const std::string name = name_of(parameter, i);
+    const char* const unused = parameter.may_be_unused || parameter.name.empty() ? "[[maybe_unused]] " : "";
+    if (parameter.is_const_object) {
+      parameters += fmt::format(", ::std::remove_cv_t<decltype({0})> sluice_const_{0}", name);
+      constants += fmt::format(" {1}const auto {0} = ::std::move(sluice_const_{0});", name, unused);
+    } else {
+      parameters += fmt::format(", {1}decltype({0}){2} {0}", name, unused, parameter.is_pack ? "..." : "");
+    }
+  }
+
+  const bool shadows = !facts.parameters.empty();
+  Text head =
+      Text(fmt::format(" {}return {{{}, [&]([[maybe_unused]] {}SelfOf<", shadows ? "SLUICE_BEGIN_PARAMETERS " : "",
+                       traits_of(id), runtime)) +
+      filter.input + ", " + filter.output +
+      fmt::format(" > sluice_self{}){} {{{}{}", parameters, form_of(id) == Form::coroutine ? " -> " + rt("Body") : "",
+                  constants, shadows ? " SLUICE_END_PARAMETERS" : "");
+  std::string tail = fmt::format("}}{}{}}}; ", shadows ? ", " : "", passed_parameters(facts.parameters));
+  if (!facts.function_name.empty()) {  // which in the lambda would be "operator()"
+    head = head + fmt::format("\n#define __func__ \"{0}\"\n#define __FUNCTION__ \"{0}\"\n", facts.function_name);
+    tail = "\n#undef __func__\n#undef __FUNCTION__\n" + tail;
+  }
+  edits_.wrap(body.inside(), head, {});
+  edits_.replace(body.last_byte(), tail + '}');
+  if (filter.work) lower_work(id, *filter.work);
+}
+
+void Lowering::lower_work(FilterId id, const frontend::WorkBlock& work) {
+  const bool is_plain = work.binding == frontend::Binding::rvalue ||
+                        (work.binding == frontend::Binding::by_type && !facts_of(id).binds_by_type);
+  const auto elements = [&](const char* self, const char* range) {
+    if (is_plain) return Text(fmt::format("{}.{}()", self, range));
+    return Text(fmt::format("{}.template {}<", self, range)) + binding_argument(work, work.binding) + ">()";
+  };
+  if (form_of(id) == Form::loop) {
+    edit_work_head(work, {}, elements("sluice_self", "stream"), edits_);
+    edits_.wrap(work.range(), {},
+                fmt::format(" {}if (!sluice_self.end_stream()) {{ return; }}",
+                            jump_past_work_.contains(id) ? "sluice_stopped: " : ""));
+    return;
+  }
+  // `co_await` is a statement of its own on named objects, since GCC 12 miscompiles other uses.
+  edit_work_head(work, "auto sluice_work = [&](decltype(sluice_self) sluice_action) { ",
+                 elements("sluice_action", "batch"), edits_);
+  edits_.wrap(work.range(), {}, " sluice_action.end_batch(); }; co_await sluice_self.work(sluice_work);");
+}
+
+/// An override with other stream types is a new virtual filter, and this is what overrides the old one.
+void Lowering::add_bridge(FilterId id, const frontend::Overridden& overridden) {
+  const frontend::Filter& filter = tree_.filters[id];
+  const frontend::FilterFacts& facts = facts_of(id);
+  if (!filter.override_word.empty()) edits_.erase(filter.override_word);
+  Text parameters;
+  for (std::size_t i = 0; i < facts.parameters.size(); ++i) {
+    const Parameter& parameter = facts.parameters[i];
+    if (i > 0) parameters = parameters + ", ";
+    if (parameter.name.empty()) {
+      parameters =
+          parameters + Range{parameter.range.begin, parameter.name_offset} + (' ' + name_of(parameter, i) + ' ');
+      parameters = parameters + Range{parameter.name_offset, std::max(parameter.name_offset, parameter.range.end)};
+    } else {
+      parameters = parameters + parameter.range;
+    }
+  }
+  const Text type = call_type(overridden.input, overridden.output, parameter_types(facts.parameters));
+  edits_.wrap(filter.range, {},
+              Text(" auto " + overridden.name + "(") + parameters + ") " + filter.qualifiers + " -> " + type +
+                  " override { return " + type +
+                  fmt::format("({}({})); }}", facts.own_name, passed_parameters(facts.parameters)));
+}
+
+}  // namespace sluice::codegen

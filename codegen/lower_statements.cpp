@@ -1,0 +1,153 @@
+// A graph becomes nested braced initialisers, which evaluate their operands from left to right and keep
+// temporaries alive until the statement has run.
+#include <fmt/core.h>
+
+#include "codegen/lowering.hpp"
+
+namespace sluice::codegen {
+namespace {
+
+using frontend::FilterId;
+using frontend::GraphKind;
+using frontend::Replication;
+using frontend::Split;
+using frontend::Statement;
+
+std::string split_value(Split split) { return rt(split == Split::broadcast ? "Broadcast{}" : "FirstCome{}"); }
+
+std::string block_name(Offset start) { return fmt::format("sluice_block_{}", start); }
+
+}  // namespace
+
+/// The filter whose streams a statement may use.
+std::optional<FilterId> Lowering::filter_of(const Statement& statement) const {
+  return facts_.in_lambda.contains(statement.range.begin) ? std::nullopt : statement.filter;
+}
+
+std::string Lowering::surroundings_at(std::optional<FilterId> id, Offset offset) const {
+  if (!id) return rt("closed");
+  return self_at(*id, offset) + (tree_.filters[*id].work ? ".output()" : ".streams()");
+}
+
+void Lowering::lower_statement(const Statement& statement) {
+  const Offset start = statement.range.begin;
+  if (statement.kind == Statement::Kind::addfilter) {
+    lower_graph(statement.graph);
+    edits_.replace(statement.keyword, block_name(statement.block) + ".add(");
+    edits_.replace(statement.range.last_byte(), ");");
+    return;
+  }
+
+  const std::optional<FilterId> id = filter_of(statement);
+  // The name is unique since the statements in an argument's lambda, or in a block, would shadow it.
+  const std::string site = fmt::format("sluice_site_{}", start);
+  const Text head = fmt::format("{{ static {}Site {}{}; ", runtime, site, options_.may_fuse ? "" : "{false}");
+  Text arguments = fmt::format("{}, {}Options{{&{}", surroundings_at(id, start), runtime, site);
+  if (!statement.capacity.empty()) arguments = arguments + (", " + rt("capacity(")) + statement.capacity + ")";
+  arguments = arguments + "}";
+  if (statement.kind == Statement::Kind::block) return lower_block(statement, head, arguments);
+
+  lower_graph(statement.graph);
+  if (id) {
+    const frontend::Connector& markers = tree_.filters[*id].arrow;
+    if (markers.joins_first_come && facts_.writing.contains(start)) {
+      edits_.wrap(statement.graph.range, rt("JoinedFirstCome{"), "}");
+    }
+    if (markers.split != Split::unmarked && facts_.reading.contains(start)) {
+      edits_.wrap(statement.graph.range, rt("SplitInto{") + split_value(markers.split) + ", ", "}");
+    }
+  }
+  edits_.wrap(statement.range, head + (id ? "if (!" : "") + rt("run(") + arguments + ", ", {});
+  edits_.replace(statement.range.last_byte(), id ? fmt::format(")) {}; }}", leave_at(*id, start)) : "); }");
+}
+
+void Lowering::lower_block(const Statement& statement, const Text& head, const Text& arguments) {
+  const Offset start = statement.range.begin;
+  const std::optional<FilterId> id = filter_of(statement);
+  const std::string name = block_name(start);
+  std::string markers;
+  std::string run = name + ".run()";
+  if (statement.graph.kind == GraphKind::pipeline) {
+    edits_.replace(statement.keyword, head + (rt("PipelineBlock ") + name + "{") + arguments + "};");
+  } else {
+    const char* const kind = statement.graph.kind == GraphKind::branches ? "branches" : "alternatives";
+    edits_.replace(
+        statement.keyword,
+        head + fmt::format("{0}LaneBlock {1}{{{0}Plan::Kind::{2}, ", runtime, name, kind) + arguments + "};");
+    const bool reads = facts_.reading.contains(start);
+    const bool writes = facts_.writing.contains(start);
+    const frontend::Connector header = id ? tree_.filters[*id].arrow : frontend::Connector{};
+    if (reads && header.split != Split::unmarked)
+      markers += fmt::format(" {}.split({});", name, split_value(header.split));
+    if (writes && header.joins_first_come) markers += fmt::format(" {}.join_first_come();", name);
+    run = fmt::format("{}.run(/*has_streams=*/{})", name, reads || writes);
+  }
+  edits_.wrap(
+      statement.range, {},
+      markers + (id ? fmt::format(" if (!{}) {}; }}", run, leave_at(*id, start)) : fmt::format(" {}; }}", run)));
+}
+
+void Lowering::lower_lone_call(const frontend::LoneCall& call) {
+  const Offset start = call.range.begin;
+  const std::optional<FilterId> id = call.is_in_filter ? tree_.filter_around(start) : std::nullopt;
+  const std::string around = surroundings_at(id, start);
+  std::string before = call.is_certain ? fmt::format("{}run({}, {{}}, ", runtime, around) : "(";
+  std::string after = call.is_certain ? ")" : fmt::format(", {}IfFilter{{{}}})", runtime, around);
+  if (id) {  // the user's own semicolon ends this, so an `else` behind it still finds its `if`
+    before = "do { if (!" + before;
+    after += fmt::format(") {}; }} while (false)", leave_at(*id, start));
+  } else if (!call.is_certain) {
+    before = "(void)" + before;
+  }
+  edits_.wrap(call.range, before, after);
+}
+
+void Lowering::lower_graph(const frontend::Graph& graph) {
+  for (std::size_t i = 0; i < graph.operands.size(); ++i) {
+    const frontend::Operand& operand = graph.operands[i];
+    lower_operand(operand);
+    if (i < graph.connectors.size() && graph.connectors[i].joins_first_come) {
+      edits_.wrap(operand.range, rt("JoinedFirstCome{"), "}");
+    }
+    if (i == 0) continue;
+    const frontend::Connector& connector = graph.connectors[i - 1];
+    const Range before{graph.operands[i - 1].range.end, connector.range.begin};
+    edits_.replace({tree_.file->text(before) == " " ? before.begin : connector.range.begin, connector.range.end}, ",");
+    if (connector.split == Split::keyed) {
+      edits_.wrap(connector.key, rt("ByKey{"), "},");
+      edits_.wrap({connector.key.begin, operand.range.end}, rt("SplitInto{"), "}");
+    } else if (connector.split != Split::unmarked) {
+      edits_.wrap(operand.range, rt("SplitInto{") + split_value(connector.split) + ", ", "}");
+    }
+  }
+  switch (graph.kind) {
+    case GraphKind::single: break;
+    case GraphKind::pipeline: edits_.wrap(graph.range, rt("Pipeline{"), "}"); break;
+    case GraphKind::branches: edits_.wrap(graph.range, rt("Branches{"), "}"); break;
+    case GraphKind::alternatives: edits_.wrap(graph.range, rt("Alternatives{"), "}"); break;
+  }
+}
+
+void Lowering::lower_operand(const frontend::Operand& operand) {
+  if (operand.graph) {
+    edits_.erase(operand.core.first_byte());
+    edits_.erase(operand.core.last_byte());
+    lower_graph(*operand.graph);
+  }
+  if (operand.replication == Replication::exact) {
+    edits_.replace({operand.suffix.begin, operand.count.begin + 1}, ", " + rt("instances("));
+    edits_.replace(operand.count.last_byte(), ")");
+  } else if (operand.replication != Replication::none) {
+    edits_.replace(operand.suffix,
+                   ", " + rt(operand.replication == Replication::tuned ? "tuned_count" : "chosen_count"));
+  }
+  if (operand.replication != Replication::none)
+    edits_.wrap({operand.core.begin, operand.range.end}, rt("Replicated{"), "}");
+  if (!operand.label.empty()) {
+    edits_.erase(operand.label.first_byte());
+    edits_.replace(operand.label.last_byte(), ",");
+    edits_.wrap(operand.range, rt("Labelled{"), "}");
+  }
+}
+
+}  // namespace sluice::codegen

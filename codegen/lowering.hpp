@@ -1,0 +1,72 @@
+// The state that the lowering of filters and of statements share.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "codegen/lower.hpp"
+
+namespace sluice::codegen {
+
+using frontend::Offset;
+using frontend::Range;
+using frontend::Text;
+
+class Lowering {
+ public:
+  Lowering(const frontend::UnitFile& file, const LoweringOptions& options, frontend::Edits& edits)
+      : tree_(file.syntax), facts_(file.facts), options_(options), edits_(edits) {}
+
+  void run();
+
+ private:
+  /// How the body of a filter runs.
+  enum class Form : std::uint8_t {
+    function,   // it has no work block
+    coroutine,  // it suspends at its work block, which is a lambda that any worker calls
+    loop,       // it has a thread of its own, and its work block is a loop
+  };
+
+  // lower.cpp
+  const frontend::FilterFacts& facts_of(frontend::FilterId id) const;
+  Form form_of(frontend::FilterId id) const;
+  bool is_in_work(frontend::FilterId id, Offset offset) const;
+  /// The name of the filter's handle at a place in its body.
+  std::string self_at(frontend::FilterId id, Offset offset) const;
+  /// The statement that returns from the filter there.
+  std::string return_at(frontend::FilterId id, Offset offset) const;
+  /// The statement that leaves it because it is cancelled.
+  std::string leave_at(frontend::FilterId id, Offset offset);
+  void lower_push(const frontend::Push& push);
+  void lower_synchronized();
+
+  // lower_filters.cpp
+  void lower_filter(frontend::FilterId id);
+  void lower_body(frontend::FilterId id, Range body);
+  void lower_work(frontend::FilterId id, const frontend::WorkBlock& work);
+  void add_bridge(frontend::FilterId id, const frontend::Overridden& overridden);
+  std::string traits_of(frontend::FilterId id) const;
+
+  // lower_statements.cpp
+  void lower_statement(const frontend::Statement& statement);
+  void lower_block(const frontend::Statement& statement, const Text& head, const Text& arguments);
+  void lower_lone_call(const frontend::LoneCall& call);
+  void lower_graph(const frontend::Graph& graph);
+  void lower_operand(const frontend::Operand& operand);
+  std::string surroundings_at(std::optional<frontend::FilterId> id, Offset offset) const;
+  std::optional<frontend::FilterId> filter_of(const frontend::Statement& statement) const;
+
+  const frontend::SyntaxTree& tree_;
+  const frontend::FileFacts& facts_;
+  const LoweringOptions& options_;
+  frontend::Edits& edits_;
+  std::set<frontend::FilterId> jump_past_work_;
+};
+
+/// The runtime's namespace, as generated code writes it.
+inline constexpr const char* runtime = "::sluice::detail::";
+
+/// A name of the runtime.
+inline std::string rt(std::string_view name) { return runtime + std::string(name); }
+
+}  // namespace sluice::codegen

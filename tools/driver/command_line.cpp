@@ -1,0 +1,275 @@
+#include "tools/driver/command_line.hpp"
+
+#include <clang/Tooling/JSONCompilationDatabase.h>
+#include <llvm/ADT/StringSwitch.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Process.h>
+
+#include <array>
+
+#include "tools/driver/depfile.hpp"
+#include "tools/driver/failure.hpp"
+
+namespace sluice::driver {
+
+const char* const help_text = R"(Sluice compiles C++ with filters and stream graphs.
+
+usage: sluice run FILES... [flags] [-- ARGS...]   build if anything changed, then run
+       sluice build FILES... [flags] -o EXE       build from .xcpp, .cpp, .o and .a files
+       sluice emit FILE [flags] [-o OUT]          write the lowered C++
+       sluice check FILES... [flags]              report errors, and write nothing
+       sluice ast FILE                            show the stream constructs as a tree
+       sluice --help | --version
+
+flags:
+  -I -isystem -iquote -include -D -U -std= -O -g -f... -m... -W... -l -L -pthread @file
+                     as for GCC and Clang; the defaults are -std=c++20 and -O2
+  -o FILE            where to write
+  -c                 with build: make an object file of each source
+  --cxx=COMPILER     the C++ compiler; by default $CXX, else c++
+  -p DIR             take each file's flags from DIR/compile_commands.json
+  -MD -MMD -MP -MF FILE -MT TARGET
+                     with emit or build -c: write the included files for make
+  -fno-sluice-fuse   never run neighbouring stages as one; implied by -O0
+
+exit status: 0, 1 for errors in the program, 2 for a wrong command line or a missing file or tool.
+'sluice run' ends as the program does.
+)";
+
+namespace {
+
+using llvm::StringRef;
+
+constexpr std::array path_flags{"-isystem", "-iquote", "-idirafter", "-include", "-I"};
+constexpr std::array text_flags{"-D", "-U", "--param"};
+constexpr std::array compile_prefixes{"-std=", "-stdlib=", "-O", "-g", "-f", "-m", "-W", "-pedantic", "--sysroot="};
+
+/// Steps through the words of a command line.
+class Cursor {
+ public:
+  explicit Cursor(const Words& words) : words_(words) {}
+
+  bool at_end() const { return next_ == words_.size(); }
+  StringRef peek() const { return words_[next_]; }
+  std::string take() { return words_[next_++]; }
+  bool take_if(StringRef flag) { return peek() == flag && (++next_, true); }
+
+  /// The value of `flag` if that is next, whether it is joined to it or follows.
+  std::optional<std::string> take_value(StringRef flag) {
+    StringRef word = peek();
+    if (!word.consume_front(flag)) return std::nullopt;
+    const bool is_long = flag.starts_with("--");
+    if (is_long && !word.empty() && !word.starts_with("=")) return std::nullopt;
+    ++next_;
+    if (word.empty() && !at_end()) return take();
+    if (is_long) word.consume_front("=");
+    if (word.empty()) fail("'{}' needs a value", flag.str());
+    return word.str();
+  }
+
+ private:
+  const Words& words_;
+  std::size_t next_ = 0;
+};
+
+bool is_link_flag(StringRef word) {
+  return word.starts_with("-Wl,") || word.starts_with("-static") || word.starts_with("-fuse-ld=") ||
+         llvm::is_contained({"-rdynamic", "-shared", "-pie", "-no-pie", "-s"}, word);
+}
+
+bool is_older_standard(StringRef flag) {
+  if (!flag.consume_front("-std=c++") && !flag.consume_front("-std=gnu++")) return false;
+  return llvm::is_contained({"98", "03", "0x", "11", "1y", "14", "1z", "17"}, flag);
+}
+
+/// Takes the next flag if it is one for the compiler. Paths are taken to be relative to `base`.
+bool take_compile_flag(Cursor& cursor, const Path& base, Words& flags) {
+  for (const char* flag : path_flags) {
+    if (const auto path = cursor.take_value(flag)) return flags.insert(flags.end(), {flag, base / *path}), true;
+  }
+  for (const char* flag : text_flags) {
+    if (const auto text = cursor.take_value(flag)) return flags.insert(flags.end(), {flag, *text}), true;
+  }
+  const StringRef word = cursor.peek();
+  const bool is_known = llvm::any_of(compile_prefixes, [&](const char* prefix) { return word.starts_with(prefix); }) ||
+                        llvm::is_contained({"-w", "-pthread", "-pipe"}, word);
+  if (!is_known || is_link_flag(word)) return false;
+  flags.push_back(cursor.take());
+  return true;
+}
+
+bool take_link_flag(Cursor& cursor, Words& inputs) {
+  for (const std::string flag : {"-l", "-L"}) {
+    if (const auto value = cursor.take_value(flag)) return inputs.push_back(flag + *value), true;
+  }
+  if (const auto value = cursor.take_value("-Xlinker")) return inputs.push_back("-Wl," + *value), true;
+  if (!is_link_flag(cursor.peek())) return false;
+  inputs.push_back(cursor.take());
+  return true;
+}
+
+bool take_dependency_flag(Cursor& cursor, DependencyOptions& options) {
+  if (const auto file = cursor.take_value("-MF")) {
+    options.file = *file;
+  } else if (const auto target = cursor.take_value("-MT")) {
+    options.targets.push_back(*target);
+  } else if (const auto plain = cursor.take_value("-MQ")) {
+    options.targets.push_back(escape_for_make(*plain));
+  } else if (cursor.take_if("-MP")) {
+    options.adds_phony_targets = true;
+  } else if (cursor.peek() == "-MD" || cursor.peek() == "-MMD") {
+    options.is_wanted = true;
+    options.skips_system_headers = cursor.take() == "-MMD";
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool take_own_flag(Cursor& cursor, CommandLine& line) {
+  const StringRef word = cursor.peek();
+  if (cursor.take_if("-c")) {
+    line.compiles_only = true;
+  } else if (cursor.take_if("-fno-sluice-fuse")) {
+    line.may_fuse = false;
+  } else if (const auto compiler = cursor.take_value("--cxx")) {
+    line.compiler = *compiler;
+  } else if (const auto output = cursor.take_value("-o")) {
+    line.output = *output;
+  } else if (word == "-p" || word.starts_with("-p=")) {
+    line.database_folder = StringRef(cursor.take_value("-p").value_or("")).ltrim('=').str();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void add_file(const Path& file, CommandLine& line) {
+  const std::string extension = file.extension().string();
+  const bool is_object =
+      llvm::is_contained({".o", ".a", ".so"}, extension) || StringRef(file.filename().string()).contains(".so.");
+  const bool is_source = llvm::is_contained({".xcpp", ".xhpp", ".cpp", ".cc", ".cxx"}, extension);
+  require_file(file);
+  if (!is_object && !is_source && line.command != Command::ast) {
+    fail("cannot tell what '{}' is; expected .xcpp, .xhpp, .cpp, .cc, .cxx, .o, .a or .so{}", file.string(),
+         line.command == Command::run ? ", and the program's arguments after '--'" : "");
+  }
+  if (llvm::is_contained(line.sources, file)) fail("'{}' is given twice", file.string());
+  (is_object ? line.objects : line.sources).push_back(file);
+  line.link_inputs.push_back(file.string());
+}
+
+Words expand_response_files(const Words& words) {
+  llvm::SmallVector<const char*> list;
+  for (const std::string& word : words) {
+    if (word.starts_with('@')) require_file(word.substr(1));
+    list.push_back(word.c_str());
+  }
+  llvm::BumpPtrAllocator allocator;
+  llvm::cl::ExpansionContext expansion(allocator, llvm::cl::TokenizeGNUCommandLine);
+  if (llvm::Error error = expansion.expandResponseFiles(list)) fail("{}", llvm::toString(std::move(error)));
+  return {list.begin(), list.end()};
+}
+
+void check_output(const CommandLine& line, const Path& output) {
+  if (frontend::is_sluice_path(output.string()))
+    fail("refusing to write '{}', which is the name of a source file", output.string());
+  std::error_code ignored;
+  for (const std::string& input : line.link_inputs) {
+    if (std::filesystem::equivalent(input, output, ignored))
+      fail("refusing to write '{}', which is an input", output.string());
+  }
+}
+
+/// Checks that the flags and files suit the command.
+void validate(const CommandLine& line, const std::string& name) {
+  const bool links = line.command == Command::run || (line.command == Command::build && !line.compiles_only);
+  const bool writes_one = line.command == Command::emit || line.compiles_only;
+  if (line.sources.empty() && (!links || line.objects.empty()))
+    fail("'sluice {}' needs a source file; see 'sluice --help'", name);
+  if (!links && line.command != Command::check && !line.objects.empty()) {
+    fail("'{}' is for linking, which this command does not do", line.objects[0].string());
+  }
+  const bool takes_one = line.command == Command::emit || line.command == Command::ast ||
+                         (line.compiles_only && (line.output || !line.dependencies.file.empty()));
+  if (takes_one && line.sources.size() > 1) fail("this command takes one source file, not {}", line.sources.size());
+  if (line.compiles_only && line.command != Command::build) fail("'-c' goes with 'sluice build'");
+  if (line.output && line.command != Command::build && line.command != Command::emit)
+    fail("'sluice {}' takes no '-o'", name);
+  if (line.dependencies.is_wanted && !writes_one) fail("'-MD' goes with 'sluice emit' or 'sluice build -c'");
+  if (!line.dependencies.is_wanted && (!line.dependencies.file.empty() || !line.dependencies.targets.empty())) {
+    fail("'-MF' and '-MT' need '-MD' or '-MMD'");
+  }
+  for (const Path& source : line.sources) {
+    if (source.extension() == ".xhpp" && (links || line.compiles_only))
+      fail("'{}' is a header; include it instead", source.string());
+  }
+  for (const std::string& flag : line.compile_flags) {
+    if (is_older_standard(flag)) fail("'{}' is too old; Sluice needs C++20 or later", flag);
+    if (flag.starts_with("-Wsluice") || flag.starts_with("-Werror=sluice"))
+      fail("unknown flag '{}'; see 'sluice --help'", flag);
+  }
+  if (line.output) check_output(line, *line.output);
+  check_output(line, line.dependencies.file);
+}
+
+Words database_flags(const Path& folder, const Path& source) {
+  const Path path = folder / "compile_commands.json";
+  require_file(path);
+  std::string error;
+  const auto database = clang::tooling::JSONCompilationDatabase::loadFromFile(
+      path.string(), error, clang::tooling::JSONCommandLineSyntax::Gnu);
+  if (database == nullptr) fail("cannot use '{}': {}", path.string(), error);
+  const auto commands = database->getCompileCommands(std::filesystem::absolute(source).lexically_normal().string());
+  if (commands.empty()) fail("'{}' has no entry for '{}'", path.string(), source.string());
+  Words flags;
+  for (Cursor cursor(commands[0].CommandLine); !cursor.at_end();) {
+    if (!take_compile_flag(cursor, commands[0].Directory, flags)) cursor.take();
+  }
+  std::erase_if(flags, is_older_standard);
+  return flags;
+}
+
+}  // namespace
+
+CommandLine parse_command_line(const Words& words) {
+  if (words.empty()) fail("no command given; see 'sluice --help'");
+  const auto dashes = std::ranges::find(words, "--");
+  const Words own = expand_response_files({words.begin() + (dashes != words.begin() ? 1 : 0), dashes});
+  const auto command = llvm::StringSwitch<std::optional<Command>>(words[0])
+                           .Cases("--help", "-h", "help", Command::help)
+                           .Case("--version", Command::version)
+                           .Case("run", Command::run)
+                           .Case("build", Command::build)
+                           .Case("emit", Command::emit)
+                           .Case("check", Command::check)
+                           .Case("ast", Command::ast)
+                           .Default(std::nullopt);
+  if (!command) fail("unknown command '{}'; expected run, build, emit, check or ast", words[0]);
+  CommandLine line;
+  line.command = llvm::is_contained(own, "--help") || llvm::is_contained(own, "-h") ? Command::help : *command;
+  if (line.command == Command::help || line.command == Command::version) return line;
+
+  if (dashes != words.end() && line.command != Command::run) fail("only 'sluice run' takes arguments after '--'");
+  if (dashes != words.end()) line.program_arguments.assign(std::next(dashes), words.end());
+  line.compiler = llvm::sys::Process::GetEnv("CXX").value_or("");
+  for (Cursor cursor(own); !cursor.at_end();) {
+    if (!cursor.peek().starts_with("-")) {
+      add_file(cursor.take(), line);
+    } else if (!take_own_flag(cursor, line) && !take_dependency_flag(cursor, line.dependencies) &&
+               !take_compile_flag(cursor, {}, line.compile_flags) && !take_link_flag(cursor, line.link_inputs)) {
+      fail("unknown flag '{}'; see 'sluice --help'", cursor.take());
+    }
+  }
+  if (StringRef(line.compiler).trim().empty()) line.compiler = "c++";
+  validate(line, words[0]);
+  return line;
+}
+
+Words flags_for(const CommandLine& line, const Path& source) {
+  Words flags{"-std=c++20", "-O2", "-pthread"};
+  if (line.database_folder) flags = flags + database_flags(*line.database_folder, source);
+  return flags + line.compile_flags;
+}
+
+}  // namespace sluice::driver

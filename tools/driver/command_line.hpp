@@ -1,0 +1,48 @@
+// What the user asked for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/driver/files.hpp"
+#include "tools/driver/process.hpp"
+
+namespace sluice::driver {
+
+enum class Command : std::uint8_t { help, version, run, build, emit, check, ast };
+
+struct DependencyOptions {
+  bool is_wanted = false;
+  bool skips_system_headers = false;
+  bool adds_phony_targets = false;
+  Path file;
+  Words targets;  // as make is to read them
+};
+
+struct CommandLine {
+  Command command = Command::help;
+  std::vector<Path> sources;
+  std::vector<Path> objects;  // and libraries that are named as files
+  std::optional<Path> output;
+  bool compiles_only = false;
+
+  Words compile_flags;  // for the front end and the C++ compiler
+  Words link_inputs;    // sources, objects and linker flags, in the order given
+  std::string compiler;
+  std::optional<Path> database_folder;
+  bool may_fuse = true;
+  DependencyOptions dependencies;
+  Words program_arguments;
+};
+
+/// Fails for anything that is wrong with the words themselves.
+CommandLine parse_command_line(const Words& words);
+
+/// The flags for one source: the defaults, then those from compile_commands.json, then the command line's.
+Words flags_for(const CommandLine& line, const Path& source);
+
+extern const char* const help_text;
+
+}  // namespace sluice::driver

@@ -1,0 +1,67 @@
+// Reading and writing files so that a failure names its cause and leaves nothing half written.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "frontend/source.hpp"
+
+namespace sluice::driver {
+
+using Path = std::filesystem::path;
+
+/// Fails unless `path` is a file that can be read.
+void require_file(const Path& path);
+frontend::SourceRef read_source(const Path& path);
+std::optional<std::string> try_read(const Path& path);
+
+/// Replaces the file in one step. Does not touch it if it has this text already.
+void write_file(const Path& path, std::string_view text);
+void make_folder(const Path& path);
+
+std::string hash_text(std::string_view text);
+/// The hash of a file's bytes, or "none" if it cannot be read.
+std::string hash_file(const Path& path);
+
+/// A name beside `target` under which to make it. The file is removed unless it is committed.
+class PendingFile {
+ public:
+  explicit PendingFile(Path target);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  const Path& path() const { return path_; }
+  void commit();
+
+ private:
+  Path target_;
+  Path path_;
+};
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
+/// The runtime's sources and headers.
+Path resource_folder();
+
+/// A folder for one kind of thing that can be made again, under $SLUICE_CACHE or the user's cache folder.
+Path cache_folder(const char* kind);
+
+/// Removes the entries of such a folder that have not been used for a long time.
+void prune_cache(const Path& folder);
+void mark_used(const Path& entry);
+
+}  // namespace sluice::driver

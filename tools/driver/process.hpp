@@ -1,0 +1,39 @@
+// Running other programs, always from a list of arguments and never through a shell.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sluice::driver {
+
+using Words = std::vector<std::string>;
+
+inline Words operator+(Words left, const Words& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+/// While one lives, a signal that would end the driver stops its children and throws Interrupted.
+class SignalGuard {
+ public:
+  SignalGuard();
+  SignalGuard(const SignalGuard&) = delete;
+  SignalGuard& operator=(const SignalGuard&) = delete;
+  ~SignalGuard();
+};
+
+/// Runs commands side by side, one for each core. Returns the index of the first that failed, if any.
+std::optional<std::size_t> run_all(const std::vector<Words>& commands);
+
+struct Output {
+  bool succeeded;
+  std::string text;  // standard output and standard error
+};
+
+Output capture(const Words& command);
+
+/// Becomes another program, so that it gets the standard streams and signals, and gives the exit status.
+[[noreturn]] void replace_process(const std::string& program, const Words& arguments);
+
+}  // namespace sluice::driver

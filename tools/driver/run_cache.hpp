@@ -1,0 +1,26 @@
+// The executables of `sluice run`, kept for as long as all that went into them stays the same.
+#pragma once
+
+#include <optional>
+
+#include "tools/driver/steps.hpp"
+
+namespace sluice::driver {
+
+class RunCache {
+ public:
+  RunCache(const CommandLine& line, const Compiler& compiler);
+
+  /// The executable, if none of its inputs has changed.
+  std::optional<Path> find() const;
+
+  /// Where to build a new one.
+  Path scratch_path() const;
+  /// Takes in what was built there, and gives its lasting path.
+  Path store(const Inputs& inputs) const;
+
+ private:
+  Path folder_;
+};
+
+}  // namespace sluice::driver

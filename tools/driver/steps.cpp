@@ -1,0 +1,216 @@
+#include "tools/driver/steps.hpp"
+
+#include <llvm/Support/Process.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "analysis/program.hpp"
+#include "frontend/frontend.hpp"
+#include "tools/driver/depfile.hpp"
+#include "tools/driver/failure.hpp"
+
+namespace sluice::driver {
+namespace {
+
+Path summary_path(const Path& object) { return object.string() + ".sluice"; }
+
+bool is_unoptimised(const Words& flags) {
+  const auto level =
+      std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) { return flag.starts_with("-O"); });
+  return level != flags.rend() && *level == "-O0";
+}
+
+/// Lowers a source into a folder of its own, and gives the command that compiles it.
+Words compile_command(const CommandLine& line, const CheckedSource& source, const Compiler& compiler,
+                      const Path& folder, const Path& object) {
+  make_folder(folder);
+  const codegen::Generated generated = lower(line, source, folder, "");
+  Words command = compiler.command() + source.flags + Words{"-isystem", resource_folder() / "include"};
+  Path input = source.path;
+  if (!generated.is_original) {
+    input = folder / (source.path.filename().string() + ".cpp");
+    write_file(input, generated.text);
+    // `??(` is an operator here, and the same source should give the same object wherever it was lowered.
+    command = command + Words{"-Wno-trigraphs", fmt::format("-ffile-prefix-map={}=.", folder.string())};
+    for (const std::string& original : generated.source_folders) command = command + Words{"-idirafter", original};
+  }
+  return command + Words{"-MD", "-MT", "object", "-MF", folder / "depends", "-c", input, "-o", object};
+}
+
+/// The commands are those of the program's sources, and then the runtime's.
+void run_compiler(const std::vector<Words>& commands, const Program& program, const Compiler& compiler) {
+  const std::optional<std::size_t> failed = run_all(commands);
+  if (!failed) return;
+  if (*failed >= program.size()) fail("the C++ compiler '{}' cannot build Sluice's runtime", compiler.name());
+  throw Failure(Status::program_error,
+                fmt::format("the C++ compiler '{}' failed on '{}'", compiler.name(), program[*failed].path.string()));
+}
+
+/// Adds the files that were read, and those whose absence decided which file an #include found.
+void add_inputs(const CheckedSource& source, const Path& folder, Inputs& inputs) {
+  std::vector<Path> search_path;
+  for (std::size_t i = 1; i < source.flags.size(); ++i) {
+    if (llvm::is_contained({"-I", "-iquote", "-isystem"}, source.flags[i - 1]))
+      search_path.emplace_back(source.flags[i]);
+  }
+  std::vector<std::string> others = parse_depfile(try_read(folder / "depends").value_or(""));
+  std::erase_if(others, [&](const std::string& file) { return file.starts_with(folder.string()); });
+  for (const frontend::UnitFile& file : source.unit.files) {
+    inputs.emplace(file.source().path(), hash_text(file.source().text()));
+    if (file.is_system) continue;
+    for (const frontend::Include& include : file.includes) {
+      const Path name = file.source().text(include.name.inside());
+      others.push_back(Path(file.source().path()).parent_path() / name);
+      for (const Path& searched : search_path) others.push_back(searched / name);
+    }
+  }
+  for (const std::string& file : others) {
+    if (!inputs.contains(file)) inputs.emplace(file, hash_file(file));
+  }
+}
+
+void add_link_inputs(const CommandLine& line, Inputs& inputs) {
+  for (const Path& object : line.objects) inputs.emplace(object, hash_file(object));
+  for (const std::string& folder : line.link_inputs) {
+    for (const std::string& library : line.link_inputs) {
+      if (!folder.starts_with("-L") || !library.starts_with("-l")) continue;
+      const Path archive = Path(folder.substr(2)) / ("lib" + library.substr(2) + ".a");
+      inputs.emplace(archive, hash_file(archive));
+    }
+  }
+}
+
+}  // namespace
+
+void show(const frontend::Diagnostics& diagnostics) {
+  const bool has_colour = llvm::sys::Process::StandardErrHasColors() && !llvm::sys::Process::GetEnv("NO_COLOR");
+  llvm::errs().enable_colors(has_colour);
+  print(diagnostics, llvm::errs());
+}
+
+void report(const frontend::Diagnostics& diagnostics) {
+  show(diagnostics);
+  if (diagnostics.has_errors()) throw Failure(Status::program_error, "");
+}
+
+Program extract(const CommandLine& line) {
+  Program program;
+  frontend::Diagnostics diagnostics;
+  for (const Path& path : line.sources) {
+    CheckedSource& source = program.emplace_back(CheckedSource{path, flags_for(line, path), {}, {}});
+    source.unit =
+        frontend::check_unit(read_source(path), {source.flags, resource_folder(), line.command == Command::check});
+    source.summary = analysis::extract(source.unit);
+    diagnostics.append(std::exchange(source.unit.diagnostics, {}));
+  }
+  diagnostics.tidy();  // a header's errors are met once for each file that includes it
+  report(diagnostics);
+  return program;
+}
+
+void analyse(const CommandLine& line, const Program& program, bool makes_executable) {
+  std::vector<analysis::Summary> summaries;
+  for (const CheckedSource& source : program) summaries.push_back(source.summary);
+  for (const Path& object : line.objects) {
+    const std::optional<std::string> text = try_read(summary_path(object));
+    if (auto summary = text ? analysis::deserialise(*text, hash_file(object)) : std::nullopt)
+      summaries.push_back(std::move(*summary));
+  }
+
+  analysis::ProgramOptions options;
+  // A library, or an object with no summary, may define anything.
+  options.is_closed = makes_executable && summaries.size() == line.link_inputs.size();
+  options.open = [](const std::string& path) -> frontend::SourceRef {
+    std::optional<std::string> text = try_read(path);
+    return text ? std::make_shared<frontend::SourceFile>(path, std::move(*text)) : nullptr;
+  };
+  if (options.is_closed && summaries.size() == 1 && !program.empty() &&
+      program[0].unit.files[0].source().text().empty()) {
+    throw Failure(Status::program_error, fmt::format(frontend::message::empty_program, program[0].path.string()));
+  }
+  report(analysis::check_program(summaries, options));
+}
+
+codegen::Generated lower(const CommandLine& line, const CheckedSource& source, const Path& header_folder,
+                         const std::string& header_prefix) {
+  codegen::LoweringOptions options;
+  options.may_fuse = line.may_fuse && !is_unoptimised(source.flags);
+  options.keeps_columns = line.command != Command::emit;
+  codegen::Generated generated = codegen::generate(source.unit, options, header_prefix);
+  report(generated.diagnostics);
+  if (!generated.headers.empty()) make_folder(header_folder);
+  for (const codegen::GeneratedHeader& header : generated.headers) write_file(header_folder / header.name, header.text);
+  return generated;
+}
+
+void compile_objects(const CommandLine& line, const Program& program, const Compiler& compiler) {
+  const SignalGuard signals;
+  const TemporaryFolder workspace;
+  std::vector<Path> outputs;
+  std::deque<PendingFile> objects;
+  std::vector<Words> commands;
+  for (const CheckedSource& source : program) {
+    const Path output = line.output.value_or(source.path.filename().replace_extension(".o"));
+    if (llvm::is_contained(outputs, output)) fail("two sources would both be compiled to '{}'", output.string());
+    outputs.push_back(output);
+    const Path folder = workspace.path() / std::to_string(commands.size());
+    commands.push_back(compile_command(line, source, compiler, folder, objects.emplace_back(output).path()));
+  }
+  run_compiler(commands, program, compiler);
+  for (std::size_t i = 0; i < program.size(); ++i) {
+    objects[i].commit();
+    if (std::filesystem::is_regular_file(outputs[i])) {
+      write_file(summary_path(outputs[i]), analysis::serialise(program[i].summary, hash_file(outputs[i])));
+    }
+    write_dependencies(line, program[i], outputs[i]);
+  }
+}
+
+Inputs compile_and_link(const CommandLine& line, const Program& program, const Compiler& compiler, const Path& output) {
+  const SignalGuard signals;
+  const TemporaryFolder workspace;
+  PendingFile executable(output);
+  const auto folder_of = [&](std::size_t index) { return workspace.path() / std::to_string(index); };
+  std::vector<Words> commands;
+  Words link_inputs = line.link_inputs;
+  for (std::size_t i = 0; i < program.size(); ++i) {
+    const Path object = folder_of(i) / (program[i].path.filename().string() + ".o");
+    commands.push_back(compile_command(line, program[i], compiler, folder_of(i), object));
+    std::ranges::replace(link_inputs, program[i].path.string(), object.string());
+  }
+
+  const Words flags = program.empty() ? Words{"-pthread"} + line.compile_flags : program[0].flags;
+  RuntimeBuild runtime(compiler, flags);
+  const auto uses_sluice = [](const CheckedSource& source) { return source.unit.uses_sluice; };
+  if (line.link_inputs.size() > program.size() || std::ranges::any_of(program, uses_sluice)) {
+    for (Words& command : runtime.commands(workspace.path())) commands.push_back(std::move(command));
+    link_inputs = runtime.objects() + link_inputs;
+  }
+  run_compiler(commands, program, compiler);
+  runtime.commit();
+  if (run_all({compiler.command() + flags + link_inputs + Words{"-o", executable.path()}})) {
+    throw Failure(Status::program_error, "linking failed");
+  }
+  executable.commit();
+
+  Inputs inputs;
+  for (std::size_t i = 0; i < program.size(); ++i) add_inputs(program[i], folder_of(i), inputs);
+  add_link_inputs(line, inputs);
+  return inputs;
+}
+
+void write_dependencies(const CommandLine& line, const CheckedSource& source, const Path& output) {
+  const DependencyOptions& options = line.dependencies;
+  if (!options.is_wanted) return;
+  std::vector<std::string> files;
+  for (const frontend::UnitFile& file : source.unit.files) {
+    if (!file.is_system || !options.skips_system_headers) files.push_back(file.source().path());
+  }
+  const Words targets = options.targets.empty() ? Words{escape_for_make(output.string())} : options.targets;
+  write_file(options.file.empty() ? Path(output).replace_extension(".d") : options.file,
+             format_depfile(targets, files, options.adds_phony_targets));
+}
+
+}  // namespace sluice::driver

@@ -1,0 +1,130 @@
+#include "tools/driver/toolchain.hpp"
+
+#include <fmt/format.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/StringSaver.h>
+
+#include <algorithm>
+#include <array>
+
+#include "tools/driver/failure.hpp"
+
+namespace sluice::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The runtime is compiled as this many units: few, since they share their headers, but side by side.
+constexpr std::size_t runtime_parts = 2;
+
+std::vector<Path> files_in(const Path& folder) {
+  std::vector<Path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file()) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+Words split_words(const std::string& text) {
+  if (fs::exists(text)) return {text};
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
+  return words.empty() ? Words{text} : Words(words.begin(), words.end());
+}
+
+/// Those of a program's flags that the code it links with must share.
+Words abi_flags(const Words& flags) {
+  constexpr std::array prefixes{
+      "-fsanitize", "-fno-sanitize", "-m", "-stdlib=", "--sysroot=", "-fabi-version=", "-fshort-"};
+  Words shared;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    const bool is_macro = i > 0 && flags[i - 1] == "-D";
+    if (is_macro && (flags[i].starts_with("_GLIBCXX") || flags[i].starts_with("_LIBCPP")))
+      shared.push_back("-D" + flags[i]);
+    if (std::ranges::any_of(prefixes, [&](const char* prefix) { return flags[i].starts_with(prefix); }))
+      shared.push_back(flags[i]);
+  }
+  return shared;
+}
+
+/// The compiler's own reason for refusing something, without its name and prefix.
+std::string first_error(llvm::StringRef output) {
+  constexpr llvm::StringRef prefix = "error: ";
+  const std::size_t error = output.find(prefix);
+  if (error != llvm::StringRef::npos) output = output.substr(error + prefix.size());
+  const llvm::StringRef line = output.split('\n').first;
+  return line.empty() ? "it failed without a message" : line.str();
+}
+
+}  // namespace
+
+Compiler::Compiler(std::string name) : name_(std::move(name)), command_(split_words(name_)) {
+  const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(command_[0]);
+  if (!program || !fs::exists(*program))
+    fail("cannot find the C++ compiler '{}'; name one with --cxx= or $CXX", command_[0]);
+  const Output version = capture(command_ + Words{"--version"});
+  if (!version.succeeded) fail("the C++ compiler '{}' does not work: {}", name_, first_error(version.text));
+  identity_ = fmt::format("{}\n{}\n{}\n{}", name_, fs::canonical(*program).string(),
+                          fs::last_write_time(*program).time_since_epoch().count(), version.text);
+}
+
+void Compiler::check_flags(const Words& flags) const {
+  const Output result = capture(command_ + flags + Words{"-w", "-fsyntax-only", "-x", "c++", "/dev/null"});
+  if (!result.succeeded)
+    fail("the C++ compiler '{}' cannot compile with these flags: {}", name_, first_error(result.text));
+}
+
+RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)
+    : compiler_(compiler), flags_(Words{"-std=c++20", "-O2", "-fPIC", "-pthread", "-w"} + abi_flags(program_flags)) {
+  const auto is_sanitizer = [](const std::string& flag) { return flag.starts_with("-fsanitize="); };
+  if (std::ranges::any_of(flags_, is_sanitizer)) flags_.insert(flags_.end(), {"-O1", "-g1", "-fno-omit-frame-pointer"});
+  folder_ = cache_folder("runtime") /
+            hash_text(fmt::format("{}\n{}\n{}", compiler.identity(), fmt::join(flags_, "\n"), hash_resources()));
+}
+
+Words RuntimeBuild::objects() const {
+  Words paths;
+  for (std::size_t part = 0; part < runtime_parts; ++part) paths.push_back(folder_ / fmt::format("runtime-{}.o", part));
+  return paths;
+}
+
+std::vector<Words> RuntimeBuild::commands(const Path& workspace) {
+  const Words targets = objects();
+  mark_used(folder_);
+  if (std::ranges::all_of(targets, [](const std::string& object) { return fs::exists(object); })) return {};
+  prune_cache(folder_.parent_path());
+  make_folder(folder_);
+
+  const Path resources = resource_folder();
+  std::vector<Path> sources = files_in(resources / "src");
+  std::erase_if(sources, [](const Path& file) { return file.extension() != ".cpp"; });
+  std::vector<Words> list;
+  for (std::size_t part = 0; part < runtime_parts; ++part) {
+    std::string text;
+    for (std::size_t i = part; i < sources.size(); i += runtime_parts)
+      text += fmt::format("#include \"{}\"\n", sources[i].filename().string());
+    const Path unit = workspace / fmt::format("sluice-runtime-{}.cpp", part);
+    write_file(unit, text);
+    const Path& object = pending_.emplace_back(std::make_unique<PendingFile>(targets[part]))->path();
+    list.push_back(compiler_.command() + flags_ +
+                   Words{"-I", resources / "include", "-iquote", resources / "src", "-c", unit, "-o", object});
+  }
+  return list;
+}
+
+void RuntimeBuild::commit() {
+  for (const auto& object : pending_) object->commit();
+  pending_.clear();
+}
+
+std::string hash_resources() {
+  std::string hashes;
+  for (const Path& file : files_in(resource_folder())) hashes += file.filename().string() + hash_file(file);
+  return hash_text(hashes);
+}
+
+}  // namespace sluice::driver

@@ -1,0 +1,52 @@
+// The user's C++ compiler, and the runtime built with it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/driver/files.hpp"
+#include "tools/driver/process.hpp"
+
+namespace sluice::driver {
+
+class Compiler {
+ public:
+  /// `name` may have words after it, as in "ccache g++". Fails if it cannot be run.
+  explicit Compiler(std::string name);
+
+  const std::string& name() const { return name_; }
+  const Words& command() const { return command_; }
+  /// Changes when the compiler does.
+  const std::string& identity() const { return identity_; }
+
+  /// Fails if the compiler refuses the flags.
+  void check_flags(const Words& flags) const;
+
+ private:
+  std::string name_;
+  Words command_;
+  std::string identity_;
+};
+
+/// The runtime's object files for one compiler, standard library and set of sanitizers. A prebuilt one would
+/// have another ABI, or draw false reports from ThreadSanitizer.
+class RuntimeBuild {
+ public:
+  RuntimeBuild(const Compiler& compiler, const Words& program_flags);
+
+  /// What has to run, in `workspace`, before commit(). Empty if the objects are in the cache.
+  std::vector<Words> commands(const Path& workspace);
+  void commit();
+  Words objects() const;
+
+ private:
+  const Compiler& compiler_;
+  Words flags_;
+  Path folder_;
+  std::vector<std::unique_ptr<PendingFile>> pending_;
+};
+
+/// Changes when any of the runtime's files does.
+std::string hash_resources();
+
+}  // namespace sluice::driver
