@@ -19,5 +19,6 @@ add_subdirectory(runtime)
 add_subdirectory(tools)
 
 if(SLUICE_BUILD_TESTS)
+  enable_testing()
   add_subdirectory(test)
 endif()

@@ -1,0 +1,33 @@
+"""Configures lit. `--param sluice=PATH` tests another build of the driver."""
+# flake8: noqa: F821 (lit provides `config` and `lit_config`)
+
+import os
+import shlex
+import sys
+
+import lit.formats
+
+config.name = "sluice"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".xcpp", ".test"]
+config.excludes = ["Inputs", "fuzz", "property", "support", "unit"]
+config.test_source_root = os.path.join(config.project_root, "test")
+config.test_exec_root = os.path.join(config.build_root, "test")
+lit_config.maxIndividualTestTime = 600
+
+sluice = lit_config.params.get("sluice", os.path.join(config.build_root, "bin", "sluice"))
+config.environment["PATH"] = os.pathsep.join([os.path.dirname(sluice), config.llvm_tools, os.environ["PATH"]])
+config.environment["SLUICE_CACHE"] = os.path.join(config.build_root, "test", "cache")
+
+python = shlex.quote(sys.executable)
+support = shlex.quote(os.path.join(config.test_source_root, "support"))
+config.substitutions += [
+    ("%python", python),
+    ("%root", shlex.quote(config.project_root)),
+    ("%support", support),
+    ("%check_program", f"{python} {support}/check_program.py"),
+    # ThreadSanitizer cannot map its shadow memory under some kernels' address randomisation.
+    ("%fixed_addresses", "setarch -R"),
+    # Runs a command, and fails unless it ends with the given status.
+    ("%status", f"{python} {support}/expect_status.py"),
+]
