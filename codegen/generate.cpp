@@ -75,10 +75,9 @@ class Generator {
         redirect(file, include, target.real_path, edits);
       }
     }
-    for (const frontend::Offset construct : file.syntax.skipped_constructs) {
-      edits.insert(
-          construct,
-          "\n#error \"Sluice skipped this branch, but the C++ compiler takes it; pass both the same macros\"\n");
+    for (const frontend::Offset branch : file.syntax.skipped_branches) {
+      edits.insert(branch,
+          "#error \"Sluice skipped this branch, but the C++ compiler takes it; pass both the same macros\"\n");
     }
     return preamble(index) + render(file.syntax, edits.apply(), options_.keeps_columns);
   }

@@ -52,9 +52,9 @@ void Lowering::lower_filter(FilterId id) {
     edits_.erase({filter.keyword.begin, is_adjacent ? filter.input.begin : filter.keyword.end});
   }
   const bool becomes_virtual = facts.overridden && !filter.is_marked_virtual;
-  const char* const space = filter.output.end == filter.name.begin ? " " : "";
+
   edits_.replace({filter.input.begin, filter.output.end},
-                 fmt::format("{}auto{}", becomes_virtual ? "virtual " : "", space));
+                 becomes_virtual ? "virtual auto" : "auto");
   if (!facts.own_name.empty()) edits_.replace(filter.last_name, facts.own_name);
   for (std::size_t i = 0; i < facts.parameters.size(); ++i) {
     const Parameter& parameter = facts.parameters[i];

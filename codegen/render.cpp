@@ -29,8 +29,8 @@ class Renderer {
         add_kept(text, segment.origin);
       } else {
         output_ += text;
-        if (text.find_first_of("\r\n") != std::string_view::npos && text.back() == '\n') set_line(segment.origin);
         lost_line_ = lost_line_ || text.find_first_of("\r\n") != std::string_view::npos;
+        if (text.back() == '\n') set_line(segment.origin);
       }
     }
     if (!output_.ends_with('\n')) output_ += '\n';
@@ -60,12 +60,18 @@ class Renderer {
     output_ += file_.text({origin, end});
   }
 
-  /// Starts a line that counts as the one that holds `offset`, unless the file numbers its own lines.
+  /// Starts a line that counts as the one that holds `offset`, if its number is known.
   bool set_line(Offset offset) {
     lost_line_ = false;
-    if (tree_.sets_line_numbers) return false;
+    unsigned line = file_.position(offset).line;
+    const auto later = std::ranges::upper_bound(tree_.numberings, offset, {}, &frontend::LineNumbering::from);
+    if (later != tree_.numberings.begin()) {
+      const auto& [from, first] = later[-1];
+      if (!first) return false;
+      line = *first + (line - file_.position(from).line);
+    }
     if (!output_.ends_with('\n')) output_ += '\n';
-    output_ += fmt::format("#line {}\n", file_.position(offset).line);
+    output_ += fmt::format("#line {}\n", line);
     has_added_lines_ = true;
     return true;
   }

@@ -116,10 +116,8 @@ bool Diagnostics::has_error_in(const Place& place) const {
       list_, [&](const Diagnostic& each) { return each.severity == Severity::error && is_in(each, place); });
 }
 
-bool Diagnostics::drop_in(const Place& place, std::string_view words) {
-  return std::erase_if(list_, [&](const Diagnostic& each) {
-           return is_in(each, place) && each.text.find(words) != std::string::npos;
-         }) > 0;
+void Diagnostics::drop_in(const Place& place) {
+  std::erase_if(list_, [&](const Diagnostic& each) { return is_in(each, place); });
 }
 
 void Diagnostics::tidy() {

@@ -61,8 +61,8 @@ class Diagnostics {
   bool has_errors() const;
   bool has_error_in(const Place& place) const;
 
-  /// Drops those in a place whose text holds `words`, for a better one. Returns whether there were any.
-  bool drop_in(const Place& place, std::string_view words = {});
+  /// Drops those in a place, for a better one.
+  void drop_in(const Place& place);
 
   /// Puts them in the order of their places, file by file, and drops repeats.
   void tidy();

@@ -1,5 +1,7 @@
 #include "frontend/edits.hpp"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 #include <numeric>
 #include <tuple>
@@ -10,8 +12,22 @@ namespace {
 
 using Kind = EditedText::Segment::Kind;
 
+/// Whether two characters, if they met, might run together into another token.
+bool might_merge(char left, char right) {
+  const auto is_word = [](char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || !llvm::isASCII(c); };
+  constexpr std::string_view operators = "+-*/%&|^<>=:.#";
+  return (is_word(left) && (is_word(right) || right == '"' || right == '\'')) ||
+         (operators.find(left) != std::string_view::npos && operators.find(right) != std::string_view::npos);
+}
+
 void append_segment(EditedText& result, Kind kind, std::string_view text, Offset origin) {
   if (text.empty()) return;
+  if (!result.segments.empty() && might_merge(result.text.back(), text.front())) {
+    const EditedText::Segment& last = result.segments.back();
+    const bool were_adjacent = kind != Kind::inserted && last.kind != Kind::inserted &&
+                               last.origin + (result.text.size() - last.begin) == origin;
+    if (!were_adjacent) append_segment(result, Kind::inserted, " ", origin);
+  }
   result.segments.push_back({kind, static_cast<Offset>(result.text.size()), origin});
   result.text += text;
 }
@@ -80,12 +96,12 @@ void Edits::append(EditedText& result, const Text& text, Offset anchor) const {
   }
 }
 
-/// Keeps what lies between the tokens of a range, if it spans lines.
+/// Keeps what lies between the tokens of a range: comments, directives and line ends.
 void Edits::append_blanked(EditedText& result, Range range) const {
   const std::vector<Range> tokens = tree_.tokens_in(range);
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     const std::string_view gap = tree_.file->text({tokens[i - 1].end, tokens[i].begin});
-    if (gap.find_first_of("\r\n") != std::string_view::npos) append_segment(result, Kind::kept, gap, tokens[i - 1].end);
+    if (gap.find_first_not_of(" \t") != std::string_view::npos) append_segment(result, Kind::kept, gap, tokens[i - 1].end);
   }
 }
 

@@ -60,7 +60,7 @@ class Edits {
   /// Puts text around a range. Wraps nest by their ranges; of two with the same range the later is outside.
   void wrap(Range range, Text before, Text after);
   void insert(Offset offset, Text text);
-  /// Replaces the tokens of a range, and with them any edit inside it. Directives and line ends stay.
+  /// Replaces the tokens of a range, and with them any edit inside it. Comments and directives stay.
   void replace(Range range, Text text);
   void erase(Range range) { replace(range, {}); }
 

@@ -15,6 +15,7 @@ using Text = std::string_view;
 inline constexpr Text binary_file = "'{}' is not text in UTF-8 or another 8-bit encoding";
 inline constexpr Text file_too_large = "'{}' is larger than the limit of {} MiB";
 inline constexpr Text nested_too_deeply = "brackets are nested more deeply than the limit of {}";
+inline constexpr Text unclosed_comment = "unterminated /* comment";
 inline constexpr Text unclosed_bracket = "this '{}' is never closed";
 inline constexpr Text unopened_bracket = "this '{}' closes nothing";
 inline constexpr Text mismatched_bracket = "expected '{}' before this '{}'";
@@ -31,12 +32,14 @@ inline constexpr Text expected_expression = "expected an expression in {}";
 inline constexpr Text expected_semicolon = "expected ';' after {}";
 inline constexpr Text mixed_operators = "'{}' and '{}' do not mix; put parentheses around one of the graphs";
 inline constexpr Text misplaced_marker = "'{}' is not an arrow that can stand {}";
+inline constexpr Text deduced_element = "an element type cannot be 'auto'; name it, or make the filter a template";
+inline constexpr Text malformed_count = "expected a filter call; for a number of instances write ':[n]' behind it";
 inline constexpr Text function_try_block = "a filter's body cannot be a 'try' block; put the 'try' inside the braces";
 inline constexpr Text synchronized_filter = "a filter cannot be 'synchronized'; use a 'synchronized' block in its body";
 inline constexpr Text second_work_block = "filter '{}' has a second 'work' block";
 inline constexpr Text note_first_work_block = "the first is here";
 inline constexpr Text nested_work_block = "a 'work' block must stand directly in the body of its filter";
-inline constexpr Text work_without_braces = "expected '{{' after 'work (...)'";
+inline constexpr Text expected_braces = "expected '{{' after '{} (...)'";
 inline constexpr Text work_without_variable = "a 'work' block declares its element, as in 'work ({} x)'";
 inline constexpr Text addfilter_outside_block =
     "'addfilter' must stand in a '=> {{ }}', '||| {{ }}' or '?? {{ }}' block";
@@ -82,17 +85,17 @@ inline constexpr Text return_copies = "'return' would copy this '{}', which cann
 inline constexpr Text not_a_filter_call = "expected a filter call, but {}";
 inline constexpr Text filter_in_expression =
     "filter '{}' can only be called in a parallel statement or after 'addfilter'";
-inline constexpr Text does_not_connect = "cannot connect '{}', which gives '{}', to '{}', which takes '{}'";
+inline constexpr Text does_not_connect = "cannot connect {}, which gives '{}', to {}, which takes '{}'";
 inline constexpr Text note_narrowing = "'{}' to '{}' is a narrowing conversion; convert in a filter";
 inline constexpr Text no_common_element = "no one element type connects all the branches on both sides of this arrow";
-inline constexpr Text branches_disagree = "'{}' has {} but '{}' has none; either all of them have one or none has";
+inline constexpr Text branches_disagree = "{} has {} but {} has none; either all of them have one or none has";
 inline constexpr Text unconnected_input =
-    "nothing gives '{}' its input of type '{}'; start the statement with a source";
+    "nothing gives {} its input of type '{}'; start the statement with a source";
 inline constexpr Text unconnected_output =
-    "nothing takes the output of '{}', of type '{}'; end the statement with a sink";
+    "nothing takes the output of {}, of type '{}'; end the statement with a sink";
 inline constexpr Text reads_beside_work = "filter '{}' has a 'work' block, so no statement can read its input";
 inline constexpr Text streams_in_wrong_place = "a statement that {} of filter '{}' cannot stand in {}";
-inline constexpr Text nothing_to_govern = "this marker has nothing to {}: '{}' is neither replicated nor a '|||' graph";
+inline constexpr Text nothing_to_govern = "this marker has nothing to {}: {} is neither replicated nor a '|||' graph";
 inline constexpr Text unused_header_marker = "the marker in the header of '{}' has no statement to {}";
 inline constexpr Text broadcast_needs_count = "a broadcast needs a fixed number of instances; write ':[n]'";
 inline constexpr Text broadcast_copies = "a broadcast copies each element, but '{}' cannot be copied";
@@ -101,7 +104,7 @@ inline constexpr Text replica_copies =
     "each instance of '{}' needs its own copy of a parameter of type '{}', which cannot be copied";
 inline constexpr Text count_not_integer = "{} must be an integer, but has type '{}'";
 inline constexpr Text count_below_one = "{} is {}, but must be at least 1";
-inline constexpr Text label_without_input = "'{}' has no input for a teleport to lead to";
+inline constexpr Text label_without_input = "{} has no input for a teleport to lead to";
 inline constexpr Text pipeline_block_place =
     "a '=> {{ }}' block must stand in a filter whose input connects to its output";
 inline constexpr Text leaves_block = "'{}' cannot leave a block, whose graph runs at its end";

@@ -83,6 +83,11 @@ void TreeBuilder::read_declaration(GroupParser& parser, Grammar::DeclarationCont
     read_cpp(parser.tokens(declaration.scope), {});
     return read_declarations(parser.token(declaration.BRACES()).children);
   }
+  if (Grammar::MalformedFilterContext* filter = declaration.malformedFilter(); filter != nullptr && !has_type(parser.tokens(filter), Lexer::ARROW)) {
+    diagnostics_.error(at(parser.token(filter->FILTER()).range), message::malformed_filter);
+    tree_.is_usable = false;
+    return;
+  }
   if (Grammar::SynchronizedMemberContext* member = declaration.synchronizedMember()) {
     tree_.synchronized_specifiers.push_back(parser.token(member->SYNCHRONIZED()).range);
   }
@@ -151,6 +156,9 @@ void TreeBuilder::read_filter_specifiers(Tokens tokens, Filter& filter) {
     } else if (is_before && types[i] == Lexer::SYNCHRONIZED) {
       diagnostics_.error(at(token.range), message::synchronized_filter).fix(token.range, "");
       tree_.attributes.push_back(token.range);
+    } else if (text(token) == "auto" && Range{filter.input.begin, filter.output.end}.contains(token.range.begin)) {
+      diagnostics_.error(at(token.range), message::deduced_element);
+      tree_.is_usable = false;
     } else if (is_behind && text(token) == "try") {
       diagnostics_.error(at(token.range), message::function_try_block);
       tree_.is_usable = false;

@@ -23,6 +23,15 @@ bool is_just_a_name(Tokens tokens) {
   return tokens[0].type == Lexer::NAME || (tokens[0].type >= Lexer::ADDFILTER && tokens[0].type <= Lexer::WORK);
 }
 
+bool is_one_variable(Tokens tokens) {
+  int depth = 0;
+  for (const Token& token : tokens) {
+    depth += static_cast<int>(token.type == Lexer::LESS) - static_cast<int>(token.type == Lexer::GREATER);
+    if (depth <= 0 && (token.type == Lexer::COMMA || token.type == Lexer::ASSIGN || token.type == Lexer::COLON || token.type == Lexer::SEMICOLON)) return false;
+  }
+  return !tokens.empty();
+}
+
 Binding binding_of(Tokens variable, std::string_view text) {
   int depth = 0;
   bool is_spelled_out = false;
@@ -140,15 +149,28 @@ void TreeBuilder::read_statement(GroupParser& parser, Grammar::StatementContext&
           .fix({tokens.back().range.begin, tokens.back().range.begin}, ")");
     }
     tree_.broken.push_back(parser.range(&statement));
-  } else if (statement.getStart()->getType() == Lexer::WORK && tokens.size() > 2 && tokens[1].type == Lexer::PARENS &&
-             starts_statement(tokens[2])) {
-    diagnostics_.error(at(tokens[2].range), message::work_without_braces);
+  } else if (report_broken_head(statement.getStart()->getType(), tokens, scope)) {
     tree_.broken.push_back(parser.range(&statement));
   } else if (auto* graph = dynamic_cast<Grammar::GraphStatementContext*>(&statement)) {
     read_graph_statement(parser, *graph, scope, prefix);
   } else {
     read_other_statement(tokens, scope);
   }
+}
+
+/// Reports a `work` or `synchronized` block that lacks a part, if the statement cannot be C++ either.
+bool TreeBuilder::report_broken_head(std::size_t first, Tokens tokens, const Scope& scope) {
+  if ((first != Lexer::WORK && first != Lexer::SYNCHRONIZED) || tokens.size() < 2) return false;
+  if (tokens.size() > 2 && tokens[1].type == Lexer::PARENS && starts_statement(tokens[2])) {
+    diagnostics_.error(at(tokens[2].range), message::expected_braces, text(tokens[0]));
+    return true;
+  }
+  const Tokens inside = tokens[1].children;
+  if (first != Lexer::WORK || tokens[1].type != Lexer::BRACES || std::ranges::find(inside, Lexer::SEMICOLON, &Token::type) == inside.end()) {
+    return false;
+  }
+  diagnostics_.error(at(tokens[1].range.first_byte()), message::work_without_variable, tree_.spell(tree_.filters[scope.filter.value_or(0)].input));
+  return true;
 }
 
 void TreeBuilder::read_work(GroupParser& parser, Grammar::WorkBlockContext& block, const Scope& scope,
@@ -162,7 +184,7 @@ void TreeBuilder::read_work(GroupParser& parser, Grammar::WorkBlockContext& bloc
   } else if (filter.work) {
     diagnostics_.error(at(tokens[0].range), message::second_work_block, tree_.spell(filter.name))
         .note(at(filter.work->keyword), message::note_first_work_block);
-  } else if (variable.empty()) {
+  } else if (!is_one_variable(variable)) {
     diagnostics_.error(at(tokens[1].range), message::work_without_variable, tree_.spell(filter.input));
   } else if (is_within_limits(variable)) {
     GroupParser declaration(variable);
@@ -183,7 +205,9 @@ void TreeBuilder::read_push(GroupParser& parser, Grammar::PushStatementContext& 
   push.range = parser.range(&statement);
   push.keyword = parser.token(statement.PUSH()).range;
   push.value = parser.range(statement.value);
-  read_cpp(parser.tokens(statement.value), scope);
+  const Tokens value = parser.tokens(statement.value);
+  push.value_has_comma = std::ranges::find(value, Lexer::COMMA, &Token::type) != value.end();
+  read_cpp(value, scope);
   if (statement.target != nullptr) {
     push.kind = Push::Kind::teleport;
     push.arrow = parser.token(statement.ARROW()).range;
@@ -287,6 +311,9 @@ void TreeBuilder::read_unended_statement(Tokens tokens, const Scope& scope) {
   const bool is_return = scope.owns_returns && tokens[0].type == Lexer::RETURN;
   const bool is_addition = scope.block && tokens[0].type == Lexer::ADDFILTER;
   const bool is_keyword = is_push || is_return || is_addition;
+  if (scope.filter && tokens[0].type == Lexer::WORK && report_broken_head(Lexer::WORK, tokens, scope)) {
+    return tree_.broken.push_back(GroupParser::range_of(tokens));
+  }
   if (!is_keyword && std::ranges::none_of(tokens, is_stream_operator)) return read_cpp(tokens, scope);
   const Range end{tokens.back().range.end, tokens.back().range.end};
   const std::string what = is_keyword ? fmt::format("'{}'", text(tokens[0])) : "the parallel statement";

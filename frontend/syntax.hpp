@@ -84,6 +84,7 @@ struct Push {
   Range keyword;
   Range value;
   bool value_is_name = false;
+  bool value_has_comma = false;  // outside any brackets but angle brackets
   Range arrow;
   Range teleport;
 };
@@ -113,6 +114,12 @@ struct Directive {
   bool ends_branch = false;  // #elif, #else or #endif
 };
 
+/// A #line of the user's own.
+struct LineNumbering {
+  Offset from;
+  std::optional<unsigned> first;  // unknown if a macro gives it
+};
+
 struct SyntaxTree {
   SourceRef file;
   std::vector<Range> tokens;  // those that the C++ compiler will see, in order
@@ -126,8 +133,8 @@ struct SyntaxTree {
   std::vector<Range> teleport_names;  // unqualified, and so perhaps the program's own
 
   std::vector<Directive> directives;
-  bool sets_line_numbers = false;          // with a #line of its own
-  std::vector<Offset> skipped_constructs;  // the first in each branch that the preprocessor left out
+  std::vector<LineNumbering> numberings;
+  std::vector<Offset> skipped_branches;  // the starts of those that hold stream constructs
 
   std::vector<Range> broken;  // statements with a syntax error, which later phases leave out
   bool is_usable = true;      // false if errors leave too little to check the C++

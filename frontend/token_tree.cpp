@@ -1,5 +1,7 @@
 #include "frontend/token_tree.hpp"
 
+#include <llvm/ADT/StringRef.h>
+// ANTLR undefines EOF, which other headers need, so it comes last.
 #include <SluiceLexer.h>
 
 #include <algorithm>
@@ -66,7 +68,7 @@ class BranchSelector {
         i += length;
       } else if (is_skipped(lexemes[i].range.begin)) {
         if (starts_construct(lexemes, i) && !std::exchange(branch_has_construct_, true)) {
-          tree_.skipped_constructs.push_back(lexemes[i].range.begin);
+          tree_.skipped_branches.push_back(branch_start_);
         }
       } else if (lexemes[i].type != Lexer::NEWLINE) {
         live_.push_back(lexemes[i]);
@@ -97,8 +99,16 @@ class BranchSelector {
     const bool starts_branch = name.starts_with("if") || name.starts_with("el");
     const bool ends_branch = name.starts_with("el") || name == "endif";
     tree_.directives.push_back({{line.front().range.begin, line.back().range.end}, next_line, ends_branch});
-    tree_.sets_line_numbers |= name == "line" || (line.size() > 1 && line[1].type == Lexer::LITERAL);
-    if (starts_branch || ends_branch) branch_has_construct_ = false;
+    const bool sets_line = name == "line" || (line.size() > 1 && line[1].type == Lexer::LITERAL);
+    if (sets_line && !is_skipped(line[0].range.begin)) {
+      unsigned number = 0;
+      const bool is_number = !llvm::StringRef(word(name == "line" ? 2 : 1)).getAsInteger(10, number);
+      tree_.numberings.push_back({next_line, is_number ? std::optional(number) : std::nullopt});
+    }
+    if (starts_branch || ends_branch) {
+ branch_has_construct_ = false;
+ branch_start_ = next_line;
+ }
     if (preprocessing_ != nullptr) return;
 
     bool kept_unbalanced_branch = false;
@@ -127,6 +137,7 @@ class BranchSelector {
   const Preprocessing* preprocessing_;
   std::vector<Lexeme> live_;
   std::size_t next_skipped_ = 0;
+  Offset branch_start_ = 0;
   bool branch_has_construct_ = false;
   std::vector<Conditional> conditionals_;
   bool saw_unbalanced_branch_ = false;
@@ -251,7 +262,12 @@ bool is_stream_operator(const Token& token) { return is_stream_operator(token.ty
 std::optional<std::vector<Token>> read_tokens(SyntaxTree& tree, const Preprocessing* preprocessing,
                                               Diagnostics& diagnostics) {
   BranchSelector selector(tree, preprocessing);
-  const std::vector<Lexeme> live = selector.select(lex(tree.file->text(), tree.file->start()));
+  const std::vector<Lexeme> lexemes = lex(tree.file->text(), tree.file->start());
+  if (!lexemes.empty() && lexemes.back().type == Lexer::OPEN_COMMENT) {
+    diagnostics.error({tree.file, lexemes.back().range.first_byte()}, message::unclosed_comment);
+    return std::nullopt;
+  }
+  const std::vector<Lexeme> live = selector.select(lexemes);
   for (const Lexeme& lexeme : live) tree.tokens.push_back(lexeme.range);
   if (preprocessing == nullptr) return Grouper(tree.file, selector.saw_unbalanced_branch()).group(live, diagnostics);
 

@@ -56,6 +56,7 @@ class TreeBuilder {
   std::vector<std::size_t> statement_types(Tokens tokens, const Scope& scope) const;
   bool read_prefix(GroupParser& parser, Grammar::StatementContext& statement, const Scope& scope, Prefix& prefix);
   void read_statement(GroupParser& parser, Grammar::StatementContext& statement, const Scope& scope, Prefix& prefix);
+  bool report_broken_head(std::size_t first, Tokens tokens, const Scope& scope);
   void read_work(GroupParser& parser, Grammar::WorkBlockContext& block, const Scope& scope, const Prefix& prefix);
   void read_push(GroupParser& parser, Grammar::PushStatementContext& statement, const Scope& scope);
   void read_return(GroupParser& parser, Grammar::ReturnStatementContext& statement, const Scope& scope);

@@ -77,6 +77,7 @@ struct UnitFile {
   FileFacts facts;
   std::string real_path;
   std::vector<Include> includes;
+  std::vector<std::string> sought_names;  // in #include and __has_include, found or not
   bool is_sluice = false;
   bool is_system = false;
 

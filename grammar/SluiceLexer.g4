@@ -21,6 +21,7 @@ bool closesRawString() {
 
 SPACE: ([ \t\f\u000B] | Splice)+ -> skip;
 COMMENT: (BlockComment | '//' (Splice | ~[\r\n])*) -> skip;
+OPEN_COMMENT: '/*' (~'*' | '*'+ ~[*/])* '*'* EOF;
 NEWLINE: Newline;
 HASH: '#' | '%:';
 
@@ -102,7 +103,7 @@ STAR: '*';
 TILDE: '~';
 OTHER: '<=>' | '<=' | '++' | '--' | '...' | .;
 
-fragment BlockComment: '/*' (~'*' | '*'+ ~[*/])* ('*'+ '/' | '*'* EOF);
+fragment BlockComment: '/*' (~'*' | '*'+ ~[*/])* '*'+ '/';
 fragment Encoding: 'u8' | [uUL];
 fragment Letter: [a-zA-Z_$];
 fragment Newline: '\r\n' | [\r\n];

@@ -23,6 +23,7 @@ declaration
   | filterDeclaration
   | scope=scopeHead BRACES
   | synchronizedMember
+  | malformedFilter
   | otherDeclaration
   ;
 
@@ -39,6 +40,11 @@ classHead
 synchronizedMember
   : (templateHead | typePart | specifier)*? SYNCHRONIZED (typeWord | specifier | SCOPE | TILDE | OPERATOR | OPERATOR_NAME)
     ~(SEMICOLON | BRACES)*? PARENS ~(SEMICOLON | BRACES)* (SEMICOLON | BRACES)
+  ;
+
+// Not C++ even if `filter` names a type.
+malformedFilter
+  : (templateHead | specifier)* FILTER CV* (BUILTIN_TYPE | qualifiedName (NAME | MEMBER)) otherDeclaration
   ;
 
 otherDeclaration: ~(SEMICOLON | BRACES)* (SEMICOLON | BRACES);

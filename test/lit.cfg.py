@@ -13,7 +13,7 @@ config.suffixes = [".xcpp", ".test"]
 config.excludes = ["Inputs", "fuzz", "property", "support", "unit"]
 config.test_source_root = os.path.join(config.project_root, "test")
 config.test_exec_root = os.path.join(config.build_root, "test")
-lit_config.maxIndividualTestTime = 600
+lit_config.maxIndividualTestTime = lit_config.maxIndividualTestTime or 600
 
 sluice = lit_config.params.get("sluice", os.path.join(config.build_root, "bin", "sluice"))
 config.environment["PATH"] = os.pathsep.join([os.path.dirname(sluice), config.llvm_tools, os.environ["PATH"]])

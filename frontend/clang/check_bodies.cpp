@@ -1,5 +1,6 @@
 // The rules about work blocks, pushes and jumps.
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
@@ -61,6 +62,7 @@ BodyCheck::BodyCheck(Checker& checker, const clang::FunctionDecl& function) : ch
   if (!body || !types || body->kind != Mark::filter) return;
   filter_.emplace(CurrentFilter{*body->file, body->file->syntax.filters[body->number],
                                 body->file->facts.filters[body->number], *types, function.getNameAsString()});
+  filter_->facts.sends_anywhere |= !function.isTemplated() && reaches_other_teleports(function);
   find_function_pointer_lambdas(function.getBody(), function_pointer_lambdas_);
 }
 
@@ -168,7 +170,8 @@ void BodyCheck::note_needs(const clang::Stmt& statement) {
     facts.function_name = function_.getNameAsString();
   }
 
-  // A coroutine's frame has a fixed size, and a lambda cannot capture the members of an anonymous union.
+  // A coroutine's frame has a fixed size and, with GCC 12, ignores a variable's own alignas. A lambda cannot
+  // capture the members of an anonymous union.
   const auto* const call = llvm::dyn_cast<clang::CallExpr>(&statement);
   const unsigned builtin = call != nullptr ? call->getBuiltinCallee() : 0;
   bool needs_stack = builtin == clang::Builtin::BI__builtin_alloca || builtin == clang::Builtin::BIalloca;
@@ -176,7 +179,7 @@ void BodyCheck::note_needs(const clang::Stmt& statement) {
     for (const clang::Decl* declaration : declarations->decls()) {
       const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
       const auto* const record = llvm::dyn_cast<clang::RecordDecl>(declaration);
-      needs_stack |= variable != nullptr && variable->getType()->isVariablyModifiedType();
+      needs_stack |= variable != nullptr && variable->hasLocalStorage() && (variable->getType()->isVariablyModifiedType() || variable->hasAttr<clang::AlignedAttr>());
       needs_stack |= record != nullptr && record->isAnonymousStructOrUnion();
     }
   }
@@ -221,9 +224,6 @@ void BodyCheck::check_push(const Marked& marked, const Surroundings& around) {
         holder != nullptr ? llvm::cast<clang::VarDecl>(*holder->decl_begin())->getInit() : nullptr;
     if (teleport == nullptr || teleport->containsErrors()) return;
     teleport = teleport->IgnoreImplicit()->IgnoreParens();
-    const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(teleport);
-    filter_->facts.sends_anywhere |= name == nullptr || name->getDecl()->getDeclContext() != &function_ ||
-                                     !llvm::isa<clang::ParmVarDecl>(name->getDecl());
     if (!teleport->isTypeDependent() && Checker::teleported_type(teleport->getType()).isNull()) {
       checker_.error(at(push.teleport), message::not_a_teleport, checker_.spell(teleport->getType()));
     }

@@ -84,7 +84,6 @@ void BodyCheck::check_lone_call(const clang::Expr& expression, const Surrounding
   LoneCall& lone = spot.file->facts.lone_calls.try_emplace(range.begin, LoneCall{range}).first->second;
   lone.is_in_filter = filter_ && around.lambdas.empty() && spot.file == &filter_->file;
   lone.is_certain &= call != nullptr && (spot.file->is_sluice || !function_.isTemplateInstantiation());
-  if (filter_ && call != nullptr) filter_->facts.sends_anywhere = true;
 
   GraphCheck graphs(checker_, *spot.file, {});
   const std::optional<Shape> shape = call != nullptr ? graphs.check_call(*call) : std::nullopt;
@@ -96,7 +95,6 @@ void BodyCheck::check_statement(const Marked& marked, const Surroundings& around
   UnitFile& file = *marked.file;
   const Statement& syntax = file.syntax.statements[marked.number];
   if (!around.lambdas.empty() || !filter_) file.facts.in_lambda.insert(syntax.range.begin);
-  if (filter_) filter_->facts.sends_anywhere = true;
 
   std::map<Offset, const clang::Stmt*> parts;
   for (const clang::Stmt* child : marked.statement->body()) {
@@ -187,7 +185,7 @@ void BodyCheck::check_lifetimes(const clang::CallExpr& call, const OpenBlock& bl
 }
 
 End BodyCheck::filter_end(clang::QualType type, const char* side) const {
-  return {type, fmt::format("the {} of {}", side, function_.getNameAsString()), checker_.place(function_)};
+  return {type, fmt::format("the {} of '{}'", side, function_.getNameAsString()), checker_.place(function_)};
 }
 
 void BodyCheck::check_streams(GraphCheck& graphs, const Shape& shape, const Spot& statement,

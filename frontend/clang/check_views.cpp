@@ -58,10 +58,12 @@ class Visitor : public clang::RecursiveASTVisitor<Visitor> {
     if (checker_.accepted_references.contains(&reference)) return true;
     const Place place = checker_.place(reference);
     if (place.file == nullptr) return true;
-    // Clang's own complaints about the void value in the view would only confuse.
-    const Place line{place.file, place.file->line_at(place.range.begin)};
-    if (!checker_.unit().diagnostics.drop_in(line, "'void'") && checker_.unit().diagnostics.has_error_in(line))
-      return true;
+    // Another error may be why the call was not recognised for what it is.
+    Range around = place.file->line_at(place.range.begin);
+    for (const Statement& statement : checker_.locator().spot(reference.getBeginLoc()).file->syntax.statements) {
+      if (statement.kind != Statement::Kind::block && statement.range.contains(place.range.begin)) around = statement.range;
+    }
+    if (checker_.unit().diagnostics.has_error_in({place.file, around})) return true;
     checker_.error(place, message::filter_in_expression, target.getNameAsString());
     return true;
   }
@@ -139,8 +141,8 @@ void check_views(const std::vector<std::optional<EditedText>>& views, const Opti
   if (unit.files.empty()) return;
   const SourceFile& main_file = unit.files[0].source();
   ClangRun run{options, main_file.path(), {}, {}};
-  if (unit.uses_sluice) run.preludes.emplace_back("view_prelude.hpp");
-  if (unit.uses_sluice && unit.mentions_stop_token) run.preludes.emplace_back("include/sluice/stop_token.hpp");
+  if (unit.uses_sluice) run.preludes.push_back(options.resource_folder + "/view_prelude.hpp");
+  if (unit.uses_sluice && unit.mentions_stop_token) run.preludes.emplace_back("sluice/stop_token.hpp");
   if (!views[0]) run.texts.emplace_back(main_file.path(), main_file.text());
   for (std::size_t i = 0; i < views.size(); ++i) {
     if (const std::optional<EditedText>& view = views[i])

@@ -38,7 +38,12 @@ std::optional<StreamTypes> stream_types_of(const clang::FunctionDecl* function) 
     return each.getKind() == clang::TemplateArgument::Type;
   };
   if (arguments.size() != 2 || !llvm::all_of(arguments, is_type)) return std::nullopt;
-  return StreamTypes{arguments[0].getAsType().getUnqualifiedType(), arguments[1].getAsType().getUnqualifiedType()};
+  // How a template computes its stream types is of no interest to its user.
+  const auto type_of = [&](const clang::TemplateArgument& argument) {
+    const clang::QualType type = argument.getAsType();
+    return (function->isTemplateInstantiation() ? type.getCanonicalType() : type).getUnqualifiedType();
+  };
+  return StreamTypes{type_of(arguments[0]), type_of(arguments[1])};
 }
 
 Checker::Checker(clang::Sema& sema, Locator& locator, Translator& translator)

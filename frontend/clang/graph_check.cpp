@@ -63,6 +63,8 @@ std::optional<Shape> GraphCheck::check_core(Range core) {
   if (expression != nullptr && (expression->isTypeDependent() || expression->containsErrors())) return std::nullopt;
   if (checker_.unit().diagnostics.has_error_in(at({core.begin, core.end + 1}))) return std::nullopt;
 
+  checker_.unit().diagnostics.drop_in(at(core));  // warnings about an unused value
+
   const auto* const call = llvm::dyn_cast_or_null<clang::CallExpr>(expression);
   const auto* const name = llvm::dyn_cast_or_null<clang::DeclRefExpr>(expression);
   if (call != nullptr && call->getDirectCallee() != nullptr && !llvm::isa<clang::CXXOperatorCallExpr>(call)) {
@@ -101,8 +103,9 @@ std::optional<Shape> GraphCheck::check_call(const clang::CallExpr& call) {
     return std::nullopt;
   }
   Shape shape;
-  shape.inputs = {{types->input, filter.getNameAsString(), place}};
-  shape.outputs = {{types->output, filter.getNameAsString(), place}};
+  const std::string name = fmt::format("'{}'", filter.getNameAsString());
+  shape.inputs = {{types->input, name, place}};
+  shape.outputs = {{types->output, name, place}};
   shape.calls = {&call};
   return shape;
 }
@@ -227,7 +230,7 @@ bool GraphCheck::check_label(Range label, Shape& shape) {
     return false;
   }
   for (End& input : shape.inputs) input.is_labelled = true;
-  return check_connection({{element, file_.syntax.spell(label), at(label)}}, shape.inputs, at(label));
+  return check_connection({{element, fmt::format("'{}'", file_.syntax.spell(label)), at(label)}}, shape.inputs, at(label));
 }
 
 void GraphCheck::check_copies(const Shape& shape, Range suffix) {

@@ -12,7 +12,7 @@ namespace sluice::frontend {
 /// Where a stream enters or leaves a graph.
 struct End {
   clang::QualType type;
-  std::string name;  // of the filter
+  std::string name;  // as a message shows it
   Place place;
   bool is_labelled = false;
 };

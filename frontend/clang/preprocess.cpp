@@ -48,6 +48,11 @@ class Recorder {
     includes.push_back({range, included, search_path == includer->getDir().getName()});
   }
 
+  void look_for(clang::SourceLocation location, llvm::StringRef name) {
+    const auto file = sources_->getFileEntryRefForID(sources_->getFileID(sources_->getExpansionLoc(location)));
+    if (file) unit_.files[index_of(*file)].sought_names.push_back(name.str());
+  }
+
   void skip(clang::SourceRange range) {
     if (Preprocessing* const file = sluice_file_at(range.getBegin())) {
       file->skipped.push_back(range_of(clang::CharSourceRange::getCharRange(range)));
@@ -76,7 +81,10 @@ class Recorder {
     results_.resize(unit_.files.size());
     for (Preprocessing& result : results_) result.own_words = own_words_;
     for (UnitFile& file : unit_.files) {
-      if (file.syntax.file == nullptr) file.syntax.file = std::make_shared<SourceFile>(file.real_path, "");
+      if (file.syntax.file != nullptr) continue;
+      // Clang refused to read it, as for UTF-16. The parser can say why.
+      const auto buffer = llvm::MemoryBuffer::getFile(file.real_path);
+      file.syntax.file = std::make_shared<SourceFile>(file.real_path, buffer ? (*buffer)->getBuffer().str() : "");
     }
     return {results_.begin(), results_.end()};
   }
@@ -161,11 +169,16 @@ class Callbacks final : public clang::PPCallbacks {
     if (reason == LexedFileChangeReason::EnterFile) recorder_.enter(id);
   }
 
-  void InclusionDirective(clang::SourceLocation /*hash*/, const clang::Token& /*keyword*/, llvm::StringRef /*name*/,
+  void HasInclude(clang::SourceLocation location, llvm::StringRef name, bool /*is_angled*/, clang::OptionalFileEntryRef /*file*/, clang::SrcMgr::CharacteristicKind /*kind*/) override {
+    recorder_.look_for(location, name);
+  }
+
+  void InclusionDirective(clang::SourceLocation hash, const clang::Token& /*keyword*/, llvm::StringRef name,
                           bool is_angled, clang::CharSourceRange range, clang::OptionalFileEntryRef file,
                           llvm::StringRef search_path, llvm::StringRef /*relative_path*/,
                           const clang::Module* /*module*/, bool /*imported*/,
                           clang::SrcMgr::CharacteristicKind /*kind*/) override {
+    recorder_.look_for(hash, name);
     if (file) recorder_.include(range, *file, is_angled ? "" : search_path);
   }
 
@@ -203,7 +216,7 @@ class Action final : public clang::PreprocessorFrontendAction {
 std::vector<Preprocessing> preprocess(const SourceRef& main_file, const Options& options, Unit& unit) {
   ClangRun run{options, main_file->path(), {}, {{main_file->path(), main_file->text()}}};
   // Conditionals must see the macros that the runtime's own includes will define.
-  if (is_sluice_path(main_file->path())) run.preludes.emplace_back("include/sluice/generated.hpp");
+  if (is_sluice_path(main_file->path())) run.preludes.emplace_back("sluice/generated.hpp");
   Recorder recorder(main_file, unit);
   Action action(recorder);
   clang::IgnoringDiagConsumer later;  // the check meets the same errors

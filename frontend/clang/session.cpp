@@ -22,7 +22,7 @@ std::vector<std::string> command_line(const ClangRun& run) {
   const std::string& resources = run.options.resource_folder;
   std::vector<std::string> words{SLUICE_CLANG_PROGRAM,      "-fsyntax-only", "-resource-dir",
                                  SLUICE_CLANG_RESOURCE_DIR, "-isystem",      resources + "/include"};
-  for (const std::string& prelude : run.preludes) words.insert(words.end(), {"-include", resources + '/' + prelude});
+  for (const std::string& prelude : run.preludes) words.insert(words.end(), {"-include", prelude});
   words.insert(words.end(), run.options.flags.begin(), run.options.flags.end());
   // The flags may be meant for GCC; `??(` is an operator here; and probing a type draws errors on purpose.
   words.insert(words.end(),

@@ -22,7 +22,7 @@ namespace sluice::frontend {
 struct ClangRun {
   const Options& options;
   std::string main_path;
-  std::vector<std::string> preludes;                            // among the resources
+  std::vector<std::string> preludes;                            // to include first
   std::vector<std::pair<std::string, std::string_view>> texts;  // to read in place of these files
 };
 

@@ -57,6 +57,44 @@ const Push* push_at(const Spot& spot) {
   return found != pushes.end() ? &*found : nullptr;
 }
 
+bool is_unknown_name(unsigned id) {
+  return id == clang::diag::err_undeclared_var_use || id == clang::diag::err_unknown_typename ||
+         id == clang::diag::err_undeclared_var_use_suggest || id == clang::diag::err_unknown_typename_suggest;
+}
+
+bool is_syntax_error(unsigned id) {
+  using Ids = clang::DiagnosticIDs;
+  return Ids::getCategoryNameFromID(Ids::getCategoryNumberForDiag(id)) == "Parse Issue";
+}
+
+/// The `work` of a statement `work (...)` whose head holds the spot, if there is one.
+std::optional<Range> work_keyword_before(const Spot& spot) {
+  const SourceFile& file = spot.file->source();
+  const std::vector<Range> tokens = spot.file->syntax.tokens_in({file.line_at(spot.offset).begin, spot.offset + 1});
+  for (std::size_t i = tokens.size(); i > 1; --i) {
+    const bool starts_statement = i == 2 || file.text(tokens[i - 3]).find_first_of("{};") == 0;
+    if (starts_statement && file.text(tokens[i - 2]) == "work" && file.text(tokens[i - 1]) == "(") return tokens[i - 2];
+  }
+  return std::nullopt;
+}
+
+/// The name of a filter that is called on the spot's line, outside any parallel statement.
+std::optional<Range> filter_call_beside(const Spot& spot, const Unit& unit) {
+  const SyntaxTree& tree = spot.file->syntax;
+  const std::vector<Range> tokens = tree.tokens_in(tree.file->line_at(spot.offset));
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const auto holds_token = [&](const Statement& statement) { return statement.graph.range.contains(tokens[i].begin); };
+    if (tree.file->text(tokens[i + 1]) != "(" || tree.filter_named_at(tokens[i].begin) || std::ranges::any_of(tree.statements, holds_token)) {
+      continue;
+    }
+    for (const UnitFile& file : unit.files) {
+      const auto has_name = [&](const Filter& filter) { return file.source().text(filter.last_name) == tree.file->text(tokens[i]); };
+      if (std::ranges::any_of(file.syntax.filters, has_name)) return tokens[i];
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string in_users_words(std::string text) {
@@ -66,6 +104,9 @@ std::string in_users_words(std::string text) {
   for (const char* name : {"'sluice_element'", "'sluice_unnamed'", "'sluice_value'"})
     replace_all(text, name, "(unnamed)");
   replace_all(text, "std::basic_string<char>", "std::string");
+  for (const char* own : {"sluice_", "sluice::detail", "sluice::view"}) {
+    text.resize(std::min(text.size(), text.find(std::string("; did you mean '") + own)));
+  }
   return text;
 }
 
@@ -78,7 +119,10 @@ void Translator::HandleDiagnostic(Level level, const clang::Diagnostic& info) {
   Message message = translate(level, info);
   if (level == Level::Note) return notes_.push_back(std::move(message));
   flush();
-  if (level >= Level::Error && message.spot) explain_unparsed_construct(message, info);
+  if (level >= Level::Error && message.spot) {
+    explain_unparsed_construct(message, info);
+    if (!message.is_explained) explain_misused_construct(message);
+  }
   pending_ = std::move(message);
 }
 
@@ -101,7 +145,7 @@ Translator::Message Translator::translate(Level level, const clang::Diagnostic& 
   }
   for (const clang::FixItHint& hint : info.getFixItHints()) {
     const Spot begin = locator_.spot(hint.RemoveRange.getBegin());
-    if (begin.file != message.spot.file || hint.RemoveRange.getBegin().isMacroID() || message.spot.is_inserted)
+    if (begin.file != message.spot.file || (hint.CodeToInsert.starts_with("sluice") && result.text.find("did you mean") == std::string::npos) || hint.RemoveRange.getBegin().isMacroID() || message.spot.is_inserted)
       continue;
     const clang::SourceLocation end = hint.RemoveRange.getEnd();
     result.fix({begin.offset, hint.RemoveRange.isTokenRange() ? locator_.end_of(end) : locator_.spot(end).offset},
@@ -123,17 +167,13 @@ void Translator::explain_unparsed_construct(Message& message, const clang::Diagn
   const clang::SourceManager& sources = info.getSourceManager();
   const clang::SourceLocation location = info.getLocation();
   const unsigned id = info.getID();
-  const bool is_unknown_name = id == clang::diag::err_undeclared_var_use || id == clang::diag::err_unknown_typename ||
-                               id == clang::diag::err_undeclared_var_use_suggest ||
-                               id == clang::diag::err_unknown_typename_suggest;
-  const bool is_syntax =
-      clang::DiagnosticIDs::getCategoryNameFromID(clang::DiagnosticIDs::getCategoryNumberForDiag(id)) == "Parse Issue";
+  
   const Spot spelling = locator_.spot(sources.getSpellingLoc(location));
-  if (!spelling || (!is_unknown_name && !is_syntax)) return;
+  if (!spelling || (!is_unknown_name(id) && !is_syntax_error(id))) return;
   const SourceFile& file = spelling.file->source();
   const std::string_view word = file.text(locator_.place(sources.getSpellingLoc(location)).range);
   const bool is_keyword =
-      is_unknown_name && (word == "push" || word == "work" || word == "addfilter" || word == "filter");
+      is_unknown_name(id) && (word == "push" || word == "work" || word == "addfilter" || word == "filter");
   const bool is_construct = looks_like_construct(logical_line(file, spelling.offset));
 
   Diagnostic& result = message.diagnostic;
@@ -142,6 +182,7 @@ void Translator::explain_unparsed_construct(Message& message, const clang::Diagn
                               sources.isMacroArgExpansion(location) ? "the arguments of a macro" : "a '#define'");
   } else if (!spelling.file->is_sluice && is_construct) {
     result.text = message::construct_in_plain_file;
+    if (word == ">" && spelling.offset > 0 && file.text()[spelling.offset - 1] == '=') --result.place.range.begin;
   } else if (is_keyword && (word == "push" || word == "work") && spelling.file->is_sluice &&
              !spelling.file->syntax.filter_around(spelling.offset)) {
     result.text = fmt::format(message::keyword_outside_filter, word);
@@ -150,6 +191,34 @@ void Translator::explain_unparsed_construct(Message& message, const clang::Diagn
   }
   result.fixes.clear();
   message.is_explained = true;
+}
+
+/// Mistakes in stream constructs that keep Clang from building the nodes that the checker would look at.
+void Translator::explain_misused_construct(Message& message) const {
+  Diagnostic& result = message.diagnostic;
+  const auto explain = [&](Range range, std::string text) {
+    result.place.range = range;
+    result.text = std::move(text);
+    result.fixes.clear();
+    message.is_explained = true;
+  };
+  const Push* const push = push_at(message.spot);
+  const SyntaxTree& tree = message.spot.file->syntax;
+  const std::optional<FilterId> filter = tree.filter_around(message.spot.offset);
+  const bool is_in_filter = filter.has_value();
+  const Range variable = filter ? tree.filters[*filter].work.value_or(WorkBlock{}).variable : Range{};
+  if (is_syntax_error(message.id) && push != nullptr && push->value_has_comma) {
+    explain(push->value, std::string(message::push_takes_one));
+  } else if (const auto work = work_keyword_before(message.spot); work && is_syntax_error(message.id) && !is_in_filter) {
+    explain(*work, fmt::format(message::keyword_outside_filter, "work"));
+  } else if (filter && variable.contains(message.spot.offset) && tree.tokens_in(variable.inside()).size() == 1 && is_unknown_name(message.id)) {
+    explain(variable.inside(), fmt::format(message::work_without_variable, tree.spell(tree.filters[*filter].input)));
+  } else if (push != nullptr && push->teleport.begin == message.spot.offset && result.text.find("'void'") != std::string::npos) {
+    explain(push->teleport, fmt::format(message::not_a_teleport, "void"));
+  } else if (result.text.find("'void'") != std::string::npos) {  // the type of a filter call in the view
+    const std::optional<Range> name = filter_call_beside(message.spot, locator_.unit());
+    if (name) explain(*name, fmt::format(message::filter_in_expression, result.place.file->text(*name)));
+  }
 }
 
 /// To Clang, filters that differ only in their stream types are the same function.
@@ -192,6 +261,19 @@ bool Translator::is_worth_reporting(const Message& message) {
   if (message.spot.is_inserted && !diagnostic.flag.empty() &&
       clang::DiagnosticIDs::isBuiltinWarningOrExtension(message.id) &&
       !clang::DiagnosticIDs::isDefaultMappingAsError(message.id)) {
+    return false;
+  }
+  // With a stream type or the work variable wrong, each use of it is an error too.
+  const SyntaxTree& tree = message.spot.file->syntax;
+  if (const std::optional<FilterId> id = tree.filter_around(message.spot.offset)) {
+    const Range types{tree.filters[*id].input.begin, tree.filters[*id].output.end};
+    const WorkBlock work = tree.filters[*id].work.value_or(WorkBlock{});
+    if (locator_.unit().diagnostics.has_error_in({tree.file, types})) return false;
+    if (work.range().contains(message.spot.offset) && locator_.unit().diagnostics.has_error_in({tree.file, work.variable})) return false;
+  }
+  const std::vector<Diagnostic>& earlier = locator_.unit().diagnostics.list();
+  if (is_syntax_error(message.id) && !earlier.empty() && earlier.back().severity == Severity::error &&
+      earlier.back().place.file == diagnostic.place.file && earlier.back().place.range.begin == diagnostic.place.range.begin) {
     return false;
   }
   // The rest of a construct that was not parsed would draw more errors on the same line.

@@ -32,6 +32,7 @@ class Translator final : public clang::DiagnosticConsumer {
 
   Message translate(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& info) const;
   void explain_unparsed_construct(Message& message, const clang::Diagnostic& info) const;
+  void explain_misused_construct(Message& message) const;
   bool is_worth_reporting(const Message& message);
   void explain_redefinition();
   void move_out_of_library();

@@ -66,6 +66,11 @@ void Channel::note_burst(Time time, Dice* chaos) noexcept {
   if (chaos != nullptr && chaos->roll(4) == 0) burst_.force(chaos->size(largest_batch));
 }
 
+void Channel::restart_burst(Time time) noexcept {
+  burst_.restart(time);
+  burst_start_ = written();
+}
+
 void Channel::arm() noexcept {
   if (type() == nullptr || abandoned) return;
   const std::size_t pushes = std::min({burst_.value(), room() + 1, free_slots()});

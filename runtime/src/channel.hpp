@@ -4,6 +4,7 @@
 #include <exception>
 #include <optional>
 
+#include "intrusive_list.hpp"
 #include "pacing.hpp"
 #include "queue.hpp"
 #include "settings.hpp"
@@ -46,6 +47,7 @@ class Channel : public ElementQueue {
   bool closed = false;  // the producer has ended, with `failure` if that is set
   std::exception_ptr failure;
   bool abandoned = false;  // the consumer has stopped
+  ListLinks<Channel> links;  // among those whose producers are yet to hear of that
 
   bool is_drained() const noexcept { return size() == 0 && marks.empty(); }
   bool is_exhausted() const noexcept { return closed && is_drained(); }
@@ -78,7 +80,8 @@ class Channel : public ElementQueue {
   /// Lets the burst follow the writer's pace, after a push has reached the limit.
   void note_burst(Time time, Dice* chaos) noexcept;
   /// Keeps the time that the writer has waited out of that pace.
-  void restart_burst(Time time) noexcept { burst_.restart(time); }
+  void restart_burst(Time time) noexcept;
+  void lengthen_burst() noexcept { burst_.force(largest_batch); }
   /// Sets the limit at which the writer's pushes next call the scheduler.
   void arm() noexcept;
   /// Makes the next push do so. Returns false if it would have anyway.

@@ -58,8 +58,9 @@ Time FilterNode::prepare_to_run(Lock& lock) {
     graph.pool().reclaim(worker);
   }
   stalled = {};
+  output().restart_burst(graph.update_time());
   if (!is_cancelled()) output().arm();
-  return graph.update_time();
+  return graph.time();
 }
 
 Nanoseconds FilterNode::account_for_run(Time started) {
@@ -115,6 +116,7 @@ bool FilterNode::run_nested(const Options& options, const Plan& plan) {
   Lock lock(graph.mutex);
   if (is_cancelled()) return false;
   const Time started = graph.update_time();
+  graph.announce(output());
   launch.connect();
   nested = &inner;
   graph.run(lock, inner);

@@ -57,7 +57,12 @@ Graph::Unlocked::Unlocked(Graph& graph, Lock& lock) : lock_(lock) {
 }
 
 void Graph::stop_later(std::stop_source source) {
-  if (source.stop_possible()) stops_.push_back(std::move(source));
+  if (!source.stop_possible()) return;
+  try {
+    stops_.push_back(source);
+  } catch (const std::bad_alloc&) {
+    source.request_stop();  // better its callbacks with the lock than never
+  }
 }
 
 void Graph::run(Lock& lock, Statement& statement) {
@@ -93,8 +98,16 @@ void Graph::run(Lock& lock, Statement& statement) {
   }
 }
 
-void Graph::reshape() {
-  for (Node* node : watched_) node->on_reshaped();
+void Graph::reshape() noexcept {
+  try {
+    for (Node* node : watched_) node->on_reshaped();
+  } catch (const std::bad_alloc&) {
+    abort_all(std::current_exception());
+  }
+}
+
+void Graph::abort_all(const std::exception_ptr& failure) noexcept {
+  for (Statement& statement : statements_) abort(statement, failure);
 }
 
 void Graph::abort(Statement& statement, std::exception_ptr failure) {
@@ -139,13 +152,11 @@ bool Graph::work(Lock& lock, Worker& worker, const Statement* only) {
   return true;
 }
 
+/// A thread follows its batch downstream, which keeps it in the cache and the channels short.
 Node* Graph::pick(const Node* previous, const Statement* only) const {
   const auto is_allowed = [&](const Node& node) { return only == nullptr || node.statement.is_within(*only); };
   Node* const next = previous != nullptr ? successor(*previous) : nullptr;
-  if (next != nullptr && next->state == Node::State::ready && is_allowed(*next) &&
-      next->weight() <= Node::Weight::fused) {
-    return next;
-  }
+  if (next != nullptr && next->state == Node::State::ready && is_allowed(*next)) return next;
   constexpr int farthest = 32;  // beyond this, leave the search to a worker that takes anything
   int distance = 0;
   for (Node& node : ready_) {
@@ -345,9 +356,13 @@ void Graph::carry(Lock& lock, Node& writer, Node& other) {
 }
 
 /// Ends the waits that no event on a channel would end. Runs when a thread finds no work, and on each tick.
-void Graph::settle() {
-  for (Node* node : watched_) {
-    if (node->state == Node::State::idle) node->unstick();
+void Graph::settle() noexcept {
+  try {
+    for (Node* node : watched_) {
+      if (node->state == Node::State::idle && !node->statement.aborted) node->unstick();
+    }
+  } catch (const std::bad_alloc&) {
+    abort_all(std::current_exception());
   }
   for (Node& node : running_) {
     if (node.wait == Node::Wait::room && !node.outputs()[0]->is_overfull()) resume(node);
@@ -363,6 +378,8 @@ bool Graph::can_progress(Node& node) {
     if (next->state == Node::State::finished) continue;
     if (next->carrying != nullptr) {
       open.push_back(next->carrying);
+    } else if (next->nested != nullptr && next->nested->unfinished > 0) {
+      for (const auto& inner : next->nested->nodes) open.push_back(inner.get());
     } else if (next->is_resting()) {
       next->list_awaited(open);
     } else if (next->wait == Node::Wait::room && next->outputs()[0]->is_overfull()) {
@@ -377,32 +394,30 @@ bool Graph::can_progress(Node& node) {
 bool Graph::inspect() {
   Lock lock(mutex);
   bool needs_tick = false;
-  try {
-    for (Node& node : running_) {
-      if (node.weight() == Node::Weight::mover || node.outputs()[0]->producer != &node) continue;
-      // A push that raced with the poke is announced on the next tick.
-      needs_tick = node.outputs()[0]->poke() || needs_tick;
-      announce(*node.outputs()[0]);
-      node.hurry();
-    }
-    settle();
-    if (!ready_.empty() && now() - started_ > longest_sequential_run) go_parallel();
-    if (pool().start_error() != 0) handle_lack_of_threads();
-  } catch (const std::bad_alloc&) {
-    needs_tick = true;  // nothing was left half done, so try again
+  for (Node& node : running_) {
+    if (node.weight() == Node::Weight::mover || node.outputs()[0]->producer != &node) continue;
+    // A push that raced with the poke is announced on the next tick.
+    needs_tick = node.outputs()[0]->poke() || needs_tick;
+    announce(*node.outputs()[0]);
+    node.hurry();
   }
+  settle();
+  if (!ready_.empty() && now() - started_ > longest_sequential_run) go_parallel();
+  if (const int error = pool().start_error()) handle_lack_of_threads(error);
   if (!stops_.empty()) const Unlocked unlocked(*this, lock);
   return needs_tick || !ready_.empty();
 }
 
-void Graph::handle_lack_of_threads() {
+void Graph::handle_lack_of_threads(int error) noexcept {
   Tick longest_wait = 0;
   for (const Node& node : ready_) longest_wait = std::max(longest_wait, runtime_.heartbeat.tick() - node.ready_since);
-  for (Statement& statement : statements_) {
-    if (longest_wait >= ticks_before_failing) {
-      abort(statement, std::make_exception_ptr(thread_error(pool().start_error())));
-    }
-    if (longest_wait >= ticks_before_rousing) rouse(statement);
+  if (longest_wait < ticks_before_rousing) return;
+  for (Statement& statement : statements_) rouse(statement);
+  if (longest_wait < ticks_before_failing) return;
+  try {
+    throw thread_error(error);
+  } catch (const std::exception&) {  // that error, or no memory for its text
+    abort_all(std::current_exception());
   }
 }
 

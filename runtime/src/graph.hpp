@@ -114,16 +114,17 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   bool spin(Lock& lock, const std::atomic<unsigned>& counter, Time deadline);
   void sleep(Lock& lock, Worker*& sleeper);
   void rouse(Statement& statement);
-  void settle();
-  void reshape();
-  void handle_lack_of_threads();
+  void settle() noexcept;
+  void reshape() noexcept;
+  void abort_all(const std::exception_ptr& failure) noexcept;
+  void handle_lack_of_threads(int error) noexcept;
 
   Runtime& runtime_;
   IntrusiveList<Statement, &Statement::links> statements_;
   IntrusiveList<Node, &Node::links> ready_;
   IntrusiveList<Node, &Node::links> running_;
   std::vector<Node*> watched_;
-  std::vector<Channel*> abandoning_;
+  IntrusiveList<Channel, &Channel::links> abandoning_;
   std::vector<std::stop_source> stops_;
   std::optional<Dice> dice_;
   Time started_ = now();

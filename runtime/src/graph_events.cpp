@@ -39,12 +39,12 @@ void Graph::halt(Channel& channel, Halt halt) {
 void Graph::abandon(Channel& channel) {
   if (channel.abandoned) return;
   // A list stands in for recursion, since a pipeline can be thousands of stages long.
-  abandoning_.push_back(&channel);
+  abandoning_.push_back(channel);
   channel.abandoned = true;
   channel.poke();
   if (abandoning_.size() > 1) return;
-  for (std::size_t i = 0; i < abandoning_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
-    Channel& next = *abandoning_[i];
+  for (; !abandoning_.empty(); abandoning_.remove(*abandoning_.front())) {
+    Channel& next = *abandoning_.front();
     for (Node* node = next.producer; node != nullptr;) {
       if (node->wait == Node::Wait::room) resume(*node);
       if (node->holder != nullptr) {
@@ -57,7 +57,6 @@ void Graph::abandon(Channel& channel) {
       node = shares_output ? node->statement.parent : nullptr;
     }
   }
-  abandoning_.clear();
 }
 
 void Graph::discard(Lock& lock, Channel& channel) {

@@ -15,25 +15,22 @@ void Join::add_lane(Channel& lane, NodeRange nodes) {
   lane.consumer_lane = static_cast<std::uint32_t>(lanes_.size());
   lanes_.push_back(&lane);
   nodes_.push_back(nodes);
+  is_retired_.push_back(false);
+  has_news_.push_back(false);
+  with_news_.reserve(2 * lanes_.capacity());  // so that no event has to allocate
+  ++open_lanes_;
+  if (!next_open_.empty()) next_open_.back() = lane.consumer_lane;
+  next_open_.push_back(0);
+  previous_ = lane.consumer_lane;
 }
 
 void Join::launch() {
-  const std::size_t count = lanes_.size();
-  open_lanes_ = count;
-  is_retired_.resize(count);
-  has_news_.resize(count);
-  with_news_.reserve(2 * count);
-  if (mode_ == Mode::in_turn) {
-    for (std::size_t lane = 0; lane < count; ++lane)
-      next_open_.push_back(static_cast<std::uint32_t>((lane + 1) % count));
-    previous_ = count - 1;
-    graph.watch(*this);
-  }
+  if (mode_ == Mode::in_turn) graph.watch(*this);
   Mover::launch();
 }
 
 void Join::on_input(Channel& lane) {
-  if (is_retired_.empty() || state == State::finished) return nudge();
+  if (state == State::finished) return;
   if (region_ != nullptr) {
     if (mode_ != Mode::ordered) lane.marks.clear();
     region_->note_progress();

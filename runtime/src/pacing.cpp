@@ -51,7 +51,7 @@ void BatchSize::note_batch(std::size_t actions, std::size_t pushes, Nanoseconds 
   actions_ = (actions_ * memory) + static_cast<double>(actions);
   pushes_ = (pushes_ * memory) + static_cast<double>(pushes);
   nanoseconds_ = (nanoseconds_ * memory) + static_cast<double>(time.count());
-  value_ = count_for(batch_time, actions_, nanoseconds_, std::min(std::max(value_, 2 * actions), largest_batch));
+  value_ = count_for(batch_time, actions_, nanoseconds_, std::min(std::max(value_, 4 * actions), largest_batch));
 }
 
 bool BatchSize::action_is_below(Nanoseconds time) const noexcept {

@@ -9,7 +9,7 @@
 namespace sluice::detail {
 
 /// How much work a batch should be: enough to hide the scheduler's cost, little enough to share out evenly.
-inline constexpr Nanoseconds batch_time = std::chrono::microseconds(50);
+inline constexpr Nanoseconds batch_time = std::chrono::microseconds(100);
 
 /// Keeps a channel's capacity at what its reader takes in a fixed time, so a slow stage has few elements
 /// waiting however cheap the stages before it are.

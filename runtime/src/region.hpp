@@ -22,7 +22,7 @@ class Region {
   enum class Order : std::uint8_t { of_input, none, broadcast };
 
   /// A region inside a lane of `outer` leaves early exits to the outermost one.
-  Region(Split& split, Order order, Region* outer) noexcept : split_(split), order_(order), outer_(outer) {}
+  Region(Split& split, Order order, Region* outer) : split_(split), order_(order), outer_(outer) {}
 
   void add_filter(WorkNode& filter);
   void set_join(Mover& join) noexcept { join_ = &join; }

@@ -14,7 +14,7 @@ constexpr std::size_t longest_run = 512;
 constexpr Nanoseconds fused_action_time{5};
 
 /// A writer leaves longer actions to another thread, so that it can go on as soon as there is room.
-constexpr Nanoseconds light_action_time = std::chrono::microseconds(200);
+constexpr Nanoseconds light_action_time = 3 * batch_time;
 
 /// Longer actions may have been waiting for another instance, so they are not dealt in batches.
 constexpr Nanoseconds surely_unblocked_action_time = std::chrono::microseconds(3);
@@ -50,7 +50,7 @@ void WorkNode::step(Lock& lock) {
   if (phase_ == Phase::unstarted) {
     start(lock);
   } else if (!cancelled_ && phase_ == Phase::working && has_batch()) {
-    run_batch(lock);
+    run_batches(lock);
   } else {
     follow_input();
     if (phase_ == Phase::ending) end(lock);
@@ -129,7 +129,7 @@ void WorkNode::end(Lock& lock) {
   if (phase_ == Phase::ending && holder == nullptr) close_down(lock, failure_);
 }
 
-void WorkNode::begin_batch() {
+void WorkNode::begin_batch(Position last) {
   Channel& in = input();
   in.look();
   const Position first = in.claimed();
@@ -138,7 +138,9 @@ void WorkNode::begin_batch() {
   const std::size_t marks = std::min(in.marks.size(), claim_.marks.capacity());
   output().marks.reserve(marks);
   // A mark that was not there a moment ago lies beyond all that is visible.
-  const Span span = in.claim(blocks ? 1 : batch_size_.fitting(output().room()));
+  const Span span = in.claim(std::min<std::size_t>(last - first, blocks ? 1 : batch_size_.fitting(output().room())));
+  // A batch of several actions is known to be short, so its pushes can wait for its end.
+  if (span.count > 1) output().lengthen_burst();
   for (std::size_t i = 0; i < marks && in.marks[i] <= in.claimed(); ++i) claim_.marks.push_back(in.marks[i] - first);
   claim_.is_open = true;
   claim_.span = span;
@@ -169,8 +171,18 @@ void WorkNode::end_run() noexcept {
   claim_.done = static_cast<std::size_t>(instance_.batch.next - claim_.span.data) / input().type()->size;
 }
 
-void WorkNode::run_batch(Lock& lock) {
-  begin_batch();
+/// While the batch size is still growing, several batches make a step, so that what came in together leaves
+/// together. Elements that arrive meanwhile wait: a writer beneath this step has not been waiting for those.
+void WorkNode::run_batches(Lock& lock) {
+  const Position last = input().written();
+  Nanoseconds time{};
+  do {
+    time += run_batch(lock, last);
+  } while (time < batch_time / 2 && input().released() < last && phase_ == Phase::working && !cancelled_ && holder == nullptr && has_batch());
+}
+
+Nanoseconds WorkNode::run_batch(Lock& lock, Position last) {
+  begin_batch(last);
   const Batch& batch = instance_.batch;
   const Nanoseconds time = run_unlocked(lock, [&] {
     while (!batch.interrupted && next_run()) {
@@ -181,9 +193,12 @@ void WorkNode::run_batch(Lock& lock) {
   const bool left = batch.interrupted || thrown_;
   if (left) end_run();
   end_batch(time);
-  if (!left) return;
-  if (thrown_) return leave(Exit::by_exception);
-  leave(batch.returned ? Exit::by_return : Exit::by_break);
+  if (thrown_) {
+    leave(Exit::by_exception);
+  } else if (left) {
+    leave(batch.returned ? Exit::by_return : Exit::by_break);
+  }
+  return time;
 }
 
 void WorkNode::end_batch(Nanoseconds time) {
@@ -222,9 +237,9 @@ bool WorkNode::await_batch(Lock& lock) {
       follow_input();
       if (phase_ == Phase::ending) break;
     } else if (!takes_input_) {
-      run_batch(lock);
+      run_batches(lock);
     } else {
-      begin_batch();
+      begin_batch(input().written());
       claim_.started = prepare_to_run(lock);
       if (next_run()) return true;
       end_batch(account_for_run(claim_.started));

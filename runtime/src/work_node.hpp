@@ -38,10 +38,11 @@ class WorkNode final : public FilterNode {
   void leave(Exit exit);
   bool has_batch() const;
   void follow_input();
-  void begin_batch();
+  void begin_batch(Position last);
   bool next_run() noexcept;
   void end_run() noexcept;
-  void run_batch(Lock& lock);
+  void run_batches(Lock& lock);
+  Nanoseconds run_batch(Lock& lock, Position last);
   void end_batch(Nanoseconds time);
   bool await_batch(Lock& lock);
 

@@ -3,6 +3,7 @@
 #include <clang/Tooling/JSONCompilationDatabase.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/JSON.h>
 #include <llvm/Support/Process.h>
 
 #include <array>
@@ -216,6 +217,9 @@ void validate(const CommandLine& line, const std::string& name) {
 Words database_flags(const Path& folder, const Path& source) {
   const Path path = folder / "compile_commands.json";
   require_file(path);
+  if (auto json = llvm::json::parse(try_read(path).value_or("")); !json) {
+    fail("cannot use '{}': {}", path.string(), llvm::toString(json.takeError()));
+  }
   std::string error;
   const auto database = clang::tooling::JSONCompilationDatabase::loadFromFile(
       path.string(), error, clang::tooling::JSONCommandLineSyntax::Gnu);

@@ -57,7 +57,7 @@ void emit(const CommandLine& line) {
 Program prepare(const CommandLine& line, const Compiler& compiler) {
   compiler.check_flags(Words{"-std=c++20"} + line.compile_flags);
   Program program = extract(line);
-  analyse(line, program, /*makes_executable=*/!line.compiles_only);
+  if (!line.compiles_only) analyse(line, program, /*makes_executable=*/true);
   return program;
 }
 

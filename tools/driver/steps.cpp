@@ -60,8 +60,7 @@ void add_inputs(const CheckedSource& source, const Path& folder, Inputs& inputs)
   for (const frontend::UnitFile& file : source.unit.files) {
     inputs.emplace(file.source().path(), hash_text(file.source().text()));
     if (file.is_system) continue;
-    for (const frontend::Include& include : file.includes) {
-      const Path name = file.source().text(include.name.inside());
+    for (const std::string& name : file.sought_names) {
       others.push_back(Path(file.source().path()).parent_path() / name);
       for (const Path& searched : search_path) others.push_back(searched / name);
     }

@@ -3,6 +3,7 @@
 #define SLUICE_SLUICE_HPP
 
 #include <stdexcept>
+#include <type_traits>
 
 namespace sluice {
 
@@ -44,6 +45,8 @@ class TeleportHandle {
 /// A second way into a filter's input. Copies name the same teleport.
 template <class T>
 class teleport {  // NOLINT(readability-identifier-naming): a word of the language
+  static_assert(std::is_object_v<T>, "a teleport carries objects, not references or void");
+
  public:
   using element_type = T;
 
