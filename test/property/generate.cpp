@@ -61,10 +61,10 @@ class Generator {
   explicit Generator(Dice& dice)
       : dice_(dice),
         salt_(dice.below(1000)),
-        exit_chance_(dice.pick({0, 0, 8, 15, 30})),
+        exit_chance_(dice.pick({0, 12, 20, 35})),
         first_come_chance_(dice.pick({0, 0, 15, 50})),
         state_chance_(dice.pick({0, 15, 40})),
-        edge_chance_(dice.pick({0, 20, 50})),
+        edge_chance_(dice.pick({0, 30, 60})),
         endless_chance_(exit_chance_ == 0 ? 0 : dice.pick({0, 0, 60})) {}
 
   Node statement() {
@@ -112,10 +112,10 @@ class Generator {
   }
 
   void add_exit(Behaviour& does) {
-    does.exit = dice_.pick({Exit::by_break, Exit::by_return, Exit::by_throw, Exit::by_throw});
+    does.exit = dice_.pick({Exit::by_break, Exit::by_return, Exit::by_throw});
     if (does.exit != Exit::by_break && dice_.percent(15)) does.exit_phase = Phase::prologue;
     if (does.exit == Exit::by_throw && dice_.percent(15)) does.exit_phase = Phase::epilogue;
-    does.exit_period = dice_.pick<Value>({1, 3, 10, 30, 30, 100, 300});
+    does.exit_period = dice_.pick<Value>({1, 3, 10, 10, 30, 30, 100});
   }
 
   Node basic(const Place& place) {
@@ -338,7 +338,7 @@ Case generate(Seed seed) {
     try {
       Expectation expectation = model(statement);
       // Graphs with unknown output still test that statements end and elements are destroyed.
-      if (expectation.match() != Match::anything || dice.percent(25)) {
+      if (expectation.match() != Match::anything || dice.percent(15)) {
         return {std::move(statement), std::move(expectation)};
       }
     } catch (const Unsuitable&) {

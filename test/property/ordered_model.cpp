@@ -171,7 +171,8 @@ class Loop {
     }
     const Behaviour& does = instance.node->behaviour;
     if (!instance.parts.empty() || has_failed()) return;
-    if (has_stopped(does) && (stop->id != does.id || stop->how != Exit::by_break)) return;
+    const bool broke = stop && stop->id == does.id && stop->how == Exit::by_break;
+    if (has_stopped(does) && !broke) return;
     for (Value index = 0; index < does.epilogue_pushes; ++index) emit(does.output(instance.state, index));
     if (does.exits_in(Phase::epilogue)) leave(does, 0);
   }
