@@ -44,8 +44,9 @@ Word hash_with_tbb(Word count, const Middle& middle) {
     if (next == count) control.stop();
     return next < count ? next++ : 0;
   };
-  tbb::parallel_pipeline(tbb_tokens(), tbb::make_filter<void, Word>(serial, source) & middle &
-                                           tbb::make_filter<Word, void>(serial, [&](Word x) { hash = absorb(hash, x); }));
+  tbb::parallel_pipeline(tbb_tokens(),
+                         tbb::make_filter<void, Word>(serial, source) & middle &
+                             tbb::make_filter<Word, void>(serial, [&](Word x) { hash = absorb(hash, x); }));
   return hash;
 }
 
@@ -96,9 +97,9 @@ Word trivial_tbb_batched(Word count) {
     for (const Word x : *batch) local = absorb(local, x);
     hash = local;
   };
-  tbb::parallel_pipeline(batches.size(), tbb::make_filter<void, Batch*>(serial, source) &
-                                             stage([](Word x) { return scale(x); }) & stage([](Word x) { return scramble(x); }) &
-                                             tbb::make_filter<Batch*, void>(serial, sink));
+  tbb::parallel_pipeline(batches.size(),
+                         tbb::make_filter<void, Batch*>(serial, source) & stage([](Word x) { return scale(x); }) &
+                             stage([](Word x) { return scramble(x); }) & tbb::make_filter<Batch*, void>(serial, sink));
   return hash;
 }
 
@@ -111,7 +112,8 @@ Word ordered_threads(Word count, int rounds) {
 }
 
 Word ordered_tbb(Word count, int rounds) {
-  return hash_with_tbb(count, tbb::make_filter<Word, Word>(tbb::filter_mode::parallel, [rounds](Word x) { return grind(x, rounds); }));
+  return hash_with_tbb(
+      count, tbb::make_filter<Word, Word>(tbb::filter_mode::parallel, [rounds](Word x) { return grind(x, rounds); }));
 }
 
 }  // namespace bench

@@ -77,7 +77,7 @@ class Generator {
     }
     for (const frontend::Offset branch : file.syntax.skipped_branches) {
       edits.insert(branch,
-          "#error \"Sluice skipped this branch, but the C++ compiler takes it; pass both the same macros\"\n");
+                   "#error \"Sluice skipped this branch, but the C++ compiler takes it; pass both the same macros\"\n");
     }
     return preamble(index) + render(file.syntax, edits.apply(), options_.keeps_columns);
   }

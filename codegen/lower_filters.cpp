@@ -53,8 +53,7 @@ void Lowering::lower_filter(FilterId id) {
   }
   const bool becomes_virtual = facts.overridden && !filter.is_marked_virtual;
 
-  edits_.replace({filter.input.begin, filter.output.end},
-                 becomes_virtual ? "virtual auto" : "auto");
+  edits_.replace({filter.input.begin, filter.output.end}, becomes_virtual ? "virtual auto" : "auto");
   if (!facts.own_name.empty()) edits_.replace(filter.last_name, facts.own_name);
   for (std::size_t i = 0; i < facts.parameters.size(); ++i) {
     const Parameter& parameter = facts.parameters[i];

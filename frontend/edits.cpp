@@ -101,7 +101,8 @@ void Edits::append_blanked(EditedText& result, Range range) const {
   const std::vector<Range> tokens = tree_.tokens_in(range);
   for (std::size_t i = 1; i < tokens.size(); ++i) {
     const std::string_view gap = tree_.file->text({tokens[i - 1].end, tokens[i].begin});
-    if (gap.find_first_not_of(" \t") != std::string_view::npos) append_segment(result, Kind::kept, gap, tokens[i - 1].end);
+    if (gap.find_first_not_of(" \t") != std::string_view::npos)
+      append_segment(result, Kind::kept, gap, tokens[i - 1].end);
   }
 }
 

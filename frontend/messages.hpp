@@ -89,8 +89,7 @@ inline constexpr Text does_not_connect = "cannot connect {}, which gives '{}', t
 inline constexpr Text note_narrowing = "'{}' to '{}' is a narrowing conversion; convert in a filter";
 inline constexpr Text no_common_element = "no one element type connects all the branches on both sides of this arrow";
 inline constexpr Text branches_disagree = "{} has {} but {} has none; either all of them have one or none has";
-inline constexpr Text unconnected_input =
-    "nothing gives {} its input of type '{}'; start the statement with a source";
+inline constexpr Text unconnected_input = "nothing gives {} its input of type '{}'; start the statement with a source";
 inline constexpr Text unconnected_output =
     "nothing takes the output of {}, of type '{}'; end the statement with a sink";
 inline constexpr Text reads_beside_work = "filter '{}' has a 'work' block, so no statement can read its input";

@@ -83,7 +83,8 @@ void TreeBuilder::read_declaration(GroupParser& parser, Grammar::DeclarationCont
     read_cpp(parser.tokens(declaration.scope), {});
     return read_declarations(parser.token(declaration.BRACES()).children);
   }
-  if (Grammar::MalformedFilterContext* filter = declaration.malformedFilter(); filter != nullptr && !has_type(parser.tokens(filter), Lexer::ARROW)) {
+  if (Grammar::MalformedFilterContext* filter = declaration.malformedFilter();
+      filter != nullptr && !has_type(parser.tokens(filter), Lexer::ARROW)) {
     diagnostics_.error(at(parser.token(filter->FILTER()).range), message::malformed_filter);
     tree_.is_usable = false;
     return;

@@ -52,7 +52,8 @@ std::optional<Graph> TreeBuilder::read_graph(GroupParser& parser, Grammar::Graph
   }
   for (Grammar::OperandContext* operand : graph.operand()) {
     const Tokens core = core_of(parser, *operand);
-    if (!connectors.empty() && std::ranges::find(core, Lexer::ASSIGN, &Token::type) != core.end() && operand == graph.operand(0)) {
+    if (!connectors.empty() && std::ranges::find(core, Lexer::ASSIGN, &Token::type) != core.end() &&
+        operand == graph.operand(0)) {
       const Range first = result.connectors[0].range;
       diagnostics_.error(at(first), message::operator_in_expression, text(first));
       return std::nullopt;
@@ -86,7 +87,8 @@ std::optional<Operand> TreeBuilder::read_operand(GroupParser& parser, Grammar::O
     }
   }
   const std::size_t suffix = core.back().type == Lexer::BRACKETS ? 1 : 2;  // as in `f()[4]` and `f():4`
-  if (core.size() > suffix + 1 && core[core.size() - suffix - 1].type == Lexer::PARENS && (suffix == 1 || core[core.size() - 2].type == Lexer::COLON)) {
+  if (core.size() > suffix + 1 && core[core.size() - suffix - 1].type == Lexer::PARENS &&
+      (suffix == 1 || core[core.size() - 2].type == Lexer::COLON)) {
     diagnostics_.error(at(GroupParser::range_of(core.last(suffix))), message::malformed_count);
     return std::nullopt;
   }

@@ -27,7 +27,9 @@ bool is_one_variable(Tokens tokens) {
   int depth = 0;
   for (const Token& token : tokens) {
     depth += static_cast<int>(token.type == Lexer::LESS) - static_cast<int>(token.type == Lexer::GREATER);
-    if (depth <= 0 && (token.type == Lexer::COMMA || token.type == Lexer::ASSIGN || token.type == Lexer::COLON || token.type == Lexer::SEMICOLON)) return false;
+    if (depth <= 0 && (token.type == Lexer::COMMA || token.type == Lexer::ASSIGN || token.type == Lexer::COLON ||
+                       token.type == Lexer::SEMICOLON))
+      return false;
   }
   return !tokens.empty();
 }
@@ -166,10 +168,12 @@ bool TreeBuilder::report_broken_head(std::size_t first, Tokens tokens, const Sco
     return true;
   }
   const Tokens inside = tokens[1].children;
-  if (first != Lexer::WORK || tokens[1].type != Lexer::BRACES || std::ranges::find(inside, Lexer::SEMICOLON, &Token::type) == inside.end()) {
+  if (first != Lexer::WORK || tokens[1].type != Lexer::BRACES ||
+      std::ranges::find(inside, Lexer::SEMICOLON, &Token::type) == inside.end()) {
     return false;
   }
-  diagnostics_.error(at(tokens[1].range.first_byte()), message::work_without_variable, tree_.spell(tree_.filters[scope.filter.value_or(0)].input));
+  diagnostics_.error(at(tokens[1].range.first_byte()), message::work_without_variable,
+                     tree_.spell(tree_.filters[scope.filter.value_or(0)].input));
   return true;
 }
 

@@ -106,9 +106,9 @@ class BranchSelector {
       tree_.numberings.push_back({next_line, is_number ? std::optional(number) : std::nullopt});
     }
     if (starts_branch || ends_branch) {
- branch_has_construct_ = false;
- branch_start_ = next_line;
- }
+      branch_has_construct_ = false;
+      branch_start_ = next_line;
+    }
     if (preprocessing_ != nullptr) return;
 
     bool kept_unbalanced_branch = false;

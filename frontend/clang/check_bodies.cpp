@@ -179,7 +179,8 @@ void BodyCheck::note_needs(const clang::Stmt& statement) {
     for (const clang::Decl* declaration : declarations->decls()) {
       const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
       const auto* const record = llvm::dyn_cast<clang::RecordDecl>(declaration);
-      needs_stack |= variable != nullptr && variable->hasLocalStorage() && (variable->getType()->isVariablyModifiedType() || variable->hasAttr<clang::AlignedAttr>());
+      needs_stack |= variable != nullptr && variable->hasLocalStorage() &&
+                     (variable->getType()->isVariablyModifiedType() || variable->hasAttr<clang::AlignedAttr>());
       needs_stack |= record != nullptr && record->isAnonymousStructOrUnion();
     }
   }

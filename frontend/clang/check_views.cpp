@@ -61,7 +61,8 @@ class Visitor : public clang::RecursiveASTVisitor<Visitor> {
     // Another error may be why the call was not recognised for what it is.
     Range around = place.file->line_at(place.range.begin);
     for (const Statement& statement : checker_.locator().spot(reference.getBeginLoc()).file->syntax.statements) {
-      if (statement.kind != Statement::Kind::block && statement.range.contains(place.range.begin)) around = statement.range;
+      if (statement.kind != Statement::Kind::block && statement.range.contains(place.range.begin))
+        around = statement.range;
     }
     if (checker_.unit().diagnostics.has_error_in({place.file, around})) return true;
     checker_.error(place, message::filter_in_expression, target.getNameAsString());

@@ -230,7 +230,8 @@ bool GraphCheck::check_label(Range label, Shape& shape) {
     return false;
   }
   for (End& input : shape.inputs) input.is_labelled = true;
-  return check_connection({{element, fmt::format("'{}'", file_.syntax.spell(label)), at(label)}}, shape.inputs, at(label));
+  return check_connection({{element, fmt::format("'{}'", file_.syntax.spell(label)), at(label)}}, shape.inputs,
+                          at(label));
 }
 
 void GraphCheck::check_copies(const Shape& shape, Range suffix) {

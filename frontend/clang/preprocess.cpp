@@ -169,7 +169,8 @@ class Callbacks final : public clang::PPCallbacks {
     if (reason == LexedFileChangeReason::EnterFile) recorder_.enter(id);
   }
 
-  void HasInclude(clang::SourceLocation location, llvm::StringRef name, bool /*is_angled*/, clang::OptionalFileEntryRef /*file*/, clang::SrcMgr::CharacteristicKind /*kind*/) override {
+  void HasInclude(clang::SourceLocation location, llvm::StringRef name, bool /*is_angled*/,
+                  clang::OptionalFileEntryRef /*file*/, clang::SrcMgr::CharacteristicKind /*kind*/) override {
     recorder_.look_for(location, name);
   }
 

@@ -11,7 +11,8 @@ namespace {
 
 class ReachCheck {
  public:
-  explicit ReachCheck(const clang::FunctionDecl& filter) : filter_(filter), sources_(filter.getASTContext().getSourceManager()) {}
+  explicit ReachCheck(const clang::FunctionDecl& filter)
+      : filter_(filter), sources_(filter.getASTContext().getSourceManager()) {}
 
   bool reaches_others(const clang::FunctionDecl& filter) {
     const clang::FunctionDecl* definition = nullptr;
@@ -24,10 +25,12 @@ class ReachCheck {
  private:
   bool reaches_others(const clang::Stmt* statement) {
     if (statement == nullptr) return false;
-    if (const auto* expression = llvm::dyn_cast<clang::Expr>(statement); expression != nullptr && is_other_teleport(*expression)) {
+    if (const auto* expression = llvm::dyn_cast<clang::Expr>(statement);
+        expression != nullptr && is_other_teleport(*expression)) {
       return true;
     }
-    if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement); call != nullptr && stream_types_of(call->getDirectCallee())) {
+    if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
+        call != nullptr && stream_types_of(call->getDirectCallee())) {
       const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(call->getDirectCallee());
       if ((method != nullptr && method->isVirtual()) || reaches_others(*call->getDirectCallee())) return true;
     }

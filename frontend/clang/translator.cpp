@@ -83,12 +83,17 @@ std::optional<Range> filter_call_beside(const Spot& spot, const Unit& unit) {
   const SyntaxTree& tree = spot.file->syntax;
   const std::vector<Range> tokens = tree.tokens_in(tree.file->line_at(spot.offset));
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    const auto holds_token = [&](const Statement& statement) { return statement.graph.range.contains(tokens[i].begin); };
-    if (tree.file->text(tokens[i + 1]) != "(" || tree.filter_named_at(tokens[i].begin) || std::ranges::any_of(tree.statements, holds_token)) {
+    const auto holds_token = [&](const Statement& statement) {
+      return statement.graph.range.contains(tokens[i].begin);
+    };
+    if (tree.file->text(tokens[i + 1]) != "(" || tree.filter_named_at(tokens[i].begin) ||
+        std::ranges::any_of(tree.statements, holds_token)) {
       continue;
     }
     for (const UnitFile& file : unit.files) {
-      const auto has_name = [&](const Filter& filter) { return file.source().text(filter.last_name) == tree.file->text(tokens[i]); };
+      const auto has_name = [&](const Filter& filter) {
+        return file.source().text(filter.last_name) == tree.file->text(tokens[i]);
+      };
       if (std::ranges::any_of(file.syntax.filters, has_name)) return tokens[i];
     }
   }
@@ -145,7 +150,9 @@ Translator::Message Translator::translate(Level level, const clang::Diagnostic& 
   }
   for (const clang::FixItHint& hint : info.getFixItHints()) {
     const Spot begin = locator_.spot(hint.RemoveRange.getBegin());
-    if (begin.file != message.spot.file || (hint.CodeToInsert.starts_with("sluice") && result.text.find("did you mean") == std::string::npos) || hint.RemoveRange.getBegin().isMacroID() || message.spot.is_inserted)
+    if (begin.file != message.spot.file ||
+        (hint.CodeToInsert.starts_with("sluice") && result.text.find("did you mean") == std::string::npos) ||
+        hint.RemoveRange.getBegin().isMacroID() || message.spot.is_inserted)
       continue;
     const clang::SourceLocation end = hint.RemoveRange.getEnd();
     result.fix({begin.offset, hint.RemoveRange.isTokenRange() ? locator_.end_of(end) : locator_.spot(end).offset},
@@ -167,7 +174,7 @@ void Translator::explain_unparsed_construct(Message& message, const clang::Diagn
   const clang::SourceManager& sources = info.getSourceManager();
   const clang::SourceLocation location = info.getLocation();
   const unsigned id = info.getID();
-  
+
   const Spot spelling = locator_.spot(sources.getSpellingLoc(location));
   if (!spelling || (!is_unknown_name(id) && !is_syntax_error(id))) return;
   const SourceFile& file = spelling.file->source();
@@ -209,11 +216,14 @@ void Translator::explain_misused_construct(Message& message) const {
   const Range variable = filter ? tree.filters[*filter].work.value_or(WorkBlock{}).variable : Range{};
   if (is_syntax_error(message.id) && push != nullptr && push->value_has_comma) {
     explain(push->value, std::string(message::push_takes_one));
-  } else if (const auto work = work_keyword_before(message.spot); work && is_syntax_error(message.id) && !is_in_filter) {
+  } else if (const auto work = work_keyword_before(message.spot);
+             work && is_syntax_error(message.id) && !is_in_filter) {
     explain(*work, fmt::format(message::keyword_outside_filter, "work"));
-  } else if (filter && variable.contains(message.spot.offset) && tree.tokens_in(variable.inside()).size() == 1 && is_unknown_name(message.id)) {
+  } else if (filter && variable.contains(message.spot.offset) && tree.tokens_in(variable.inside()).size() == 1 &&
+             is_unknown_name(message.id)) {
     explain(variable.inside(), fmt::format(message::work_without_variable, tree.spell(tree.filters[*filter].input)));
-  } else if (push != nullptr && push->teleport.begin == message.spot.offset && result.text.find("'void'") != std::string::npos) {
+  } else if (push != nullptr && push->teleport.begin == message.spot.offset &&
+             result.text.find("'void'") != std::string::npos) {
     explain(push->teleport, fmt::format(message::not_a_teleport, "void"));
   } else if (result.text.find("'void'") != std::string::npos) {  // the type of a filter call in the view
     const std::optional<Range> name = filter_call_beside(message.spot, locator_.unit());
@@ -269,11 +279,14 @@ bool Translator::is_worth_reporting(const Message& message) {
     const Range types{tree.filters[*id].input.begin, tree.filters[*id].output.end};
     const WorkBlock work = tree.filters[*id].work.value_or(WorkBlock{});
     if (locator_.unit().diagnostics.has_error_in({tree.file, types})) return false;
-    if (work.range().contains(message.spot.offset) && locator_.unit().diagnostics.has_error_in({tree.file, work.variable})) return false;
+    if (work.range().contains(message.spot.offset) &&
+        locator_.unit().diagnostics.has_error_in({tree.file, work.variable}))
+      return false;
   }
   const std::vector<Diagnostic>& earlier = locator_.unit().diagnostics.list();
   if (is_syntax_error(message.id) && !earlier.empty() && earlier.back().severity == Severity::error &&
-      earlier.back().place.file == diagnostic.place.file && earlier.back().place.range.begin == diagnostic.place.range.begin) {
+      earlier.back().place.file == diagnostic.place.file &&
+      earlier.back().place.range.begin == diagnostic.place.range.begin) {
     return false;
   }
   // The rest of a construct that was not parsed would draw more errors on the same line.

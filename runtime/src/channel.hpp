@@ -46,7 +46,7 @@ class Channel : public ElementQueue {
   std::optional<Halt> halt;
   bool closed = false;  // the producer has ended, with `failure` if that is set
   std::exception_ptr failure;
-  bool abandoned = false;  // the consumer has stopped
+  bool abandoned = false;    // the consumer has stopped
   ListLinks<Channel> links;  // among those whose producers are yet to hear of that
 
   bool is_drained() const noexcept { return size() == 0 && marks.empty(); }

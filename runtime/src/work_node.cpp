@@ -21,7 +21,11 @@ constexpr Nanoseconds surely_unblocked_action_time = std::chrono::microseconds(3
 
 }  // namespace
 
-bool WorkNode::has_batch() const { return !input().is_drained() && (input().size() == 0 || !output().is_full()); }
+bool WorkNode::has_batch() const {
+  const Channel& in = input();
+  if (in.size() > 0) return !output().is_full();
+  return !in.marks.empty() && in.marks[0] == in.released();  // a split adds a mark before its elements are in
+}
 
 bool WorkNode::can_run() const {
   if (cancelled_ || phase_ == Phase::unstarted || phase_ == Phase::ending) return true;
@@ -178,7 +182,8 @@ void WorkNode::run_batches(Lock& lock) {
   Nanoseconds time{};
   do {
     time += run_batch(lock, last);
-  } while (time < batch_time / 2 && input().released() < last && phase_ == Phase::working && !cancelled_ && holder == nullptr && has_batch());
+  } while (time < batch_time / 2 && input().released() < last && phase_ == Phase::working && !cancelled_ &&
+           holder == nullptr && has_batch());
 }
 
 Nanoseconds WorkNode::run_batch(Lock& lock, Position last) {

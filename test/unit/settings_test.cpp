@@ -1,0 +1,56 @@
+#include "runtime/src/settings.hpp"
+
+#include <gtest/gtest.h>
+
+#include "runtime/src/platform.hpp"
+#include "tools/driver/files.hpp"
+
+namespace sluice::detail {
+namespace {
+
+TEST(Settings, TakesAThreadCountAndASeed) {
+  const Settings parsed = Settings::parse("12", "chaos:7");
+  EXPECT_EQ(parsed.threads, 12);
+  EXPECT_TRUE(parsed.threads_are_fixed);
+  EXPECT_EQ(parsed.chaos_seed, 7U);
+}
+
+TEST(Settings, UsesTheDefaultsForBadValues) {
+  testing::internal::CaptureStderr();
+  const Settings parsed = Settings::parse("3x", "chaos:\n");
+  EXPECT_EQ(testing::internal::GetCapturedStderr(),
+            "sluice: ignoring SLUICE_THREADS=3x: expected a number from 1 to 4096\n"
+            "sluice: ignoring SLUICE_TUNE=chaos: : expected auto, off, chaos or chaos:SEED\n");
+  EXPECT_EQ(parsed.threads, available_cores());
+  EXPECT_FALSE(parsed.chaos_seed);
+}
+
+class Cgroup : public testing::Test {
+ protected:
+  void put(const char* name, const char* text) const {
+    driver::make_folder((mount_.path() / name).parent_path());
+    driver::write_file(mount_.path() / name, text);
+  }
+  int cores(const char* membership) const { return cgroup_cores(mount_.path(), membership); }
+
+ private:
+  driver::TemporaryFolder mount_;
+};
+
+TEST_F(Cgroup, TheTightestQuotaOnTheWayToTheRootCounts) {
+  put("cpu.max", "max 100000\n");
+  put("outer/cpu.max", "250000 100000\n");
+  put("outer/inner/cpu.max", "800000 100000\n");
+  EXPECT_EQ(cores("0::/outer/inner\n"), 3);
+  EXPECT_EQ(cores("0::/\n"), 0);
+}
+
+TEST_F(Cgroup, VersionOneIsReadToo) {
+  put("cpu/cpu.cfs_quota_us", "200000\n");
+  put("cpu/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cores("5:cpuset:/job\n4:cpu,cpuacct:/job\n"), 2);
+  EXPECT_EQ(cores("5:cpuset:/job\n"), 0);
+}
+
+}  // namespace
+}  // namespace sluice::detail
