@@ -101,8 +101,11 @@ void Lowering::lower_body(FilterId id, Range body) {
                   constants, shadows ? " SLUICE_END_PARAMETERS" : "");
   std::string tail = fmt::format("}}{}{}}}; ", shadows ? ", " : "", passed_parameters(facts.parameters));
   if (!facts.function_name.empty()) {  // which in the lambda would be "operator()"
-    head = head + fmt::format("\n#define __func__ \"{0}\"\n#define __FUNCTION__ \"{0}\"\n", facts.function_name);
-    tail = "\n#undef __func__\n#undef __FUNCTION__\n" + tail;
+    const std::string define = fmt::format("\n#define __func__ \"{0}\"\n#define __FUNCTION__ \"{0}\"\n", facts.function_name);
+    const std::string undefine = "\n#undef __func__\n#undef __FUNCTION__\n";
+    head = head + define;
+    tail = undefine + tail;
+    for (const Range scope : facts.inner_scopes) edits_.wrap(scope, undefine, define);
   }
   edits_.wrap(body.inside(), head, {});
   edits_.replace(body.last_byte(), tail + '}');

@@ -38,7 +38,8 @@ struct FilterFacts {
   bool is_switchable = false;
   bool sends_anywhere = false;
   bool binds_by_type = false;  // the work variable may be a reference without showing it
-  std::string function_name;   // if the body uses __func__
+  std::string function_name;  // if the body uses __func__
+  std::set<Range> inner_scopes;  // the lambdas and local classes, where that means something else
 };
 
 /// A statement that is nothing but a filter call, or in a template may be.

@@ -51,6 +51,7 @@ class BodyCheck {
   void walk_lambda(const clang::LambdaExpr& lambda, const Surroundings& around);
   void check_jump(const clang::Stmt& jump, const Surroundings& around);
   void note_needs(const clang::Stmt& statement);
+  void note_inner_scope(clang::SourceRange braces);
   void check_work(const clang::Stmt& loop);
   void check_push(const Marked& marked, const Surroundings& around);
   void check_returned_name(const Push& push, const clang::Expr& value, UnitFile& file);

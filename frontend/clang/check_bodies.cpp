@@ -111,6 +111,7 @@ void BodyCheck::walk_children(const clang::Stmt& statement, const Surroundings& 
 
 void BodyCheck::walk_lambda(const clang::LambdaExpr& lambda, const Surroundings& around) {
   checker_.checked_lambdas.insert(&lambda);
+  if (around.lambdas.empty()) note_inner_scope(lambda.getBody()->getSourceRange());
   for (const clang::Expr* capture : lambda.capture_inits()) walk(capture, around);
   Surroundings inner;
   inner.lambdas = around.lambdas;
@@ -181,10 +182,17 @@ void BodyCheck::note_needs(const clang::Stmt& statement) {
       const auto* const record = llvm::dyn_cast<clang::RecordDecl>(declaration);
       needs_stack |= variable != nullptr && variable->hasLocalStorage() &&
                      (variable->getType()->isVariablyModifiedType() || variable->hasAttr<clang::AlignedAttr>());
+      if (record != nullptr) note_inner_scope(record->getBraceRange());
       needs_stack |= record != nullptr && record->isAnonymousStructOrUnion();
     }
   }
   facts.needs_own_stack |= needs_stack && !is_in_work(statement.getBeginLoc());
+}
+
+void BodyCheck::note_inner_scope(clang::SourceRange braces) {
+  if (!filter_ || braces.isInvalid() || braces.getBegin().isMacroID() || braces.getEnd().isMacroID()) return;
+  const Place place = checker_.locator().place(braces);
+  if (place.file == filter_->file.syntax.file) filter_->facts.inner_scopes.insert(place.range);
 }
 
 void BodyCheck::check_work(const clang::Stmt& loop) {

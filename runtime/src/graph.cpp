@@ -224,7 +224,7 @@ void Graph::finish(Node& node) { node.state = Node::State::finished; }
 
 void Graph::hold(Node& node, Node& holder) {
   node.holder = &holder;
-  if (node.state != Node::State::ready) return;
+  if (node.state != Node::State::ready || !node.has_started()) return;
   ready_.remove(node);
   node.state = Node::State::idle;
 }

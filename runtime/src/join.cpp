@@ -135,6 +135,7 @@ void Join::advance(Lock& lock) {
       awaited_ = nullptr;
       nudge();
     } else if (!output_->halt) {
+      region_->outer().note_halt();
       graph.halt(*output_, *halt);
     }
   } else if (open_lanes_ == 0) {

@@ -38,6 +38,7 @@ void Mover::close_down(Lock& lock, const std::exception_ptr& failure) {
   for (Channel* output : outputs()) {
     if (!output->closed) graph.close(*output, failure);
   }
+  for (Channel* input : inputs()) graph.abandon(*input);
   for (Channel* input : inputs()) graph.discard(lock, *input);
   graph.finish(*this);
 }

@@ -60,6 +60,8 @@ class Node {
   /// Asks a running node to come to rest, without ending it. restore() undoes that.
   virtual void interrupt() {}
   virtual void restore() {}
+  /// False until a prologue has begun. Even a held node goes that far, so that no prologue comes late.
+  virtual bool has_started() const noexcept { return true; }
 
   /// Asks a running node to end its step soon.
   virtual void hurry() noexcept {}

@@ -60,8 +60,8 @@ void Portal::unlabel() noexcept {
 void Portal::accept(void* element) {
   Channel& channel = queue();
   Lock lock(graph.mutex);
-  if (channel.abandoned || (channel.closed && failure_)) return;
   if (channel.closed) throw Error("a filter sent to a teleport whose input has ended");
+  if (channel.abandoned) return;
   channel.ensure_slot();
   char* const slot = channel.reserve(1);
   if (channel.type()->move == nullptr) {
@@ -91,13 +91,13 @@ void Portal::advance(Lock& lock) {
   queue().look();
   plan_move(queue(), *output_, queue().unclaimed(), convert_);
   Channel* const ordinary = predecessor();
-  if (ordinary != nullptr && queue().size() == 0 && output_->size() == 0) {
+  if (ordinary != nullptr && !ordinary->abandoned && queue().size() == 0 && output_->size() == 0) {
     ordinary->look();
     plan_move(*ordinary, *output_, most_ordinary_at_once);
   }
   if (carry_out(lock)) return nudge();
   if (!queue().is_exhausted()) return;
-  close_down(lock, failure_ || ordinary == nullptr ? failure_ : ordinary->failure);
+  close_down(lock, ordinary != nullptr && ordinary->failure ? ordinary->failure : failure_);
 }
 
 void Portal::list_awaited(std::vector<Node*>& awaited) const {
@@ -168,7 +168,7 @@ void Portal::on_reshaped() {
 /// Ends the teleport once nothing can reach it any more.
 void Portal::unstick() {
   if (queue().closed || queue().size() + queue().reserved() > 0) return;
-  if (predecessor() != nullptr && !predecessor()->is_exhausted()) return;
+  if (predecessor() != nullptr && !predecessor()->is_exhausted() && !predecessor()->abandoned) return;
   const auto is_spent = [](const Feeder& feeder) {
     const Node& node = *feeder.node;
     if (node.state == State::finished) return true;
@@ -189,9 +189,19 @@ void Portal::on_failure_of(Node& filter, const std::exception_ptr& failure) {
   failure_ = failure;
   graph.carriers.push_back({&filter, failure});
   graph.carriers.push_back({this, failure});
-  if (predecessor() != nullptr) graph.abandon(*predecessor());
-  queue().closed = true;
-  nudge();
+  if (predecessor() != nullptr && !is_behind(filter)) graph.abandon(*predecessor());
+}
+
+/// Whether a filter's ordinary output leads here, so that its failure is on the way.
+bool Portal::is_behind(Node& filter) {
+  const std::uint64_t search = graph.start_search();
+  for (std::vector<Node*> open{&filter}; !open.empty();) {
+    Node* const node = open.back();
+    open.pop_back();
+    if (node == nullptr || std::exchange(node->visit, search) == search) continue;
+    for (const Channel* output : node->outputs()) open.push_back(output->consumer);
+  }
+  return visit == search;
 }
 
 }  // namespace sluice::detail

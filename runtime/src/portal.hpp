@@ -55,6 +55,7 @@ class Portal final : public Mover {
   Channel& queue() const noexcept { return *inputs_[0]; }
   Channel* predecessor() const noexcept { return inputs_[1]; }
   bool is_ancestor(const Node& node) const noexcept;
+  bool is_behind(Node& filter);
   void visit_downstream(std::uint64_t search);
 
   TeleportState& teleport_;

@@ -78,10 +78,13 @@ const Halt* Region::find_unordered_halt(Channels lanes) const {
   const auto halted = halting_ ? std::ranges::find_if(lanes, has_halted) : lanes.end();
   if (halted == lanes.end()) return nullptr;
   const Halt& halt = *(*halted)->halt;
-  // Under a broadcast the others get to see all that the one that left has seen.
-  const auto is_behind = [&](const Channel* lane) { return !lane->halt && !has_caught_up(lane->consumer_lane); };
-  const bool waits = order_ == Order::broadcast && halt.exit != Exit::by_exception && !was_emptied_;
-  return waits && std::ranges::any_of(lanes, is_behind) ? nullptr : &halt;
+  if (halt.exit == Exit::by_exception || was_emptied_) return &halt;
+  // The others finish their prologues, and under a broadcast see all that the one that left has seen.
+  const auto is_behind = [&](const Channel* lane) {
+    if (lane->halt) return false;
+    return order_ == Order::broadcast ? !has_caught_up(lane->consumer_lane) : halt.exit == Exit::by_break && lane->marks.total() == 0;
+  };
+  return std::ranges::any_of(lanes, is_behind) ? nullptr : &halt;
 }
 
 void Region::interrupt(Halt halt) {  // NOLINT(performance-unnecessary-value-param): it may be a lane's
@@ -121,8 +124,8 @@ bool Region::finish_interrupting(Lock& lock) {
 }
 
 void Region::dissolve() {
-  if (!std::exchange(interrupting_, false)) return;
   for (const auto& node : members()) node->cancel();
+  if (!std::exchange(interrupting_, false)) return;
   for (const auto& node : members()) split_.graph.let_go(*node);
 }
 

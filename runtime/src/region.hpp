@@ -29,6 +29,7 @@ class Region {
   Mover& join() const noexcept { return *join_; }
   bool is_ordered() const noexcept { return order_ == Order::of_input; }
   bool is_nested() const noexcept { return outer_ != nullptr; }
+  Region& outer() const noexcept { return *outer_; }
 
   // The log of batches in flight.
   void note_dealt(std::size_t lane);
@@ -58,7 +59,7 @@ class Region {
   bool is_interrupting() const noexcept { return interrupting_; }
   /// Once all nodes are at rest, empties the lanes, lets the nodes go on, and returns true.
   bool finish_interrupting(Lock& lock);
-  /// Ends an interruption because the join is cancelled.
+  /// Cancels all nodes, also in the middle of an interruption, because the join is cancelled.
   void dissolve();
 
  private:

@@ -24,6 +24,7 @@ void Split::stop() {
 }
 
 void Split::restore() {
+  has_marked_prologues_ = true;
   full_lane_ = nullptr;
   nudge();
 }
@@ -75,7 +76,7 @@ bool Split::has_ended() const noexcept {
 }
 
 void Split::advance(Lock& lock) {
-  if (!std::exchange(has_started_, true)) {
+  if (!std::exchange(has_marked_prologues_, true)) {
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
       if (region_ != nullptr) {
         end_batch(lane);  // an empty one, for what the prologue pushes

@@ -70,7 +70,7 @@ class Split final : public Mover {
   std::vector<std::uint32_t> free_lanes_;
   std::vector<bool> is_free_;
   bool is_tunable_ = false;
-  bool has_started_ = false;
+  bool has_marked_prologues_ = false;
   bool stopped_ = false;
   std::exception_ptr failure_;
 };

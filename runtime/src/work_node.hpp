@@ -20,6 +20,7 @@ class WorkNode final : public FilterNode {
   void step(Lock& lock) override;
   Weight weight() override;
   void restore() override;
+  bool has_started() const noexcept override { return phase_ != Phase::unstarted; }
   void hurry() noexcept override { hurried_.store(true, std::memory_order_relaxed); }
   std::size_t appetite(bool may_block) const override;
 

@@ -16,6 +16,12 @@ namespace {
 
 Path summary_path(const Path& object) { return object.string() + ".sluice"; }
 
+/// The object may be linked from another folder.
+analysis::Summary with_absolute_paths(analysis::Summary summary) {
+  for (analysis::Function& function : summary.functions) function.origin.path = std::filesystem::absolute(function.origin.path);
+  return summary;
+}
+
 bool is_unoptimised(const Words& flags) {
   const auto level =
       std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) { return flag.starts_with("-O"); });
@@ -123,7 +129,8 @@ void analyse(const CommandLine& line, const Program& program, bool makes_executa
   options.is_closed = makes_executable && summaries.size() == line.link_inputs.size();
   options.open = [](const std::string& path) -> frontend::SourceRef {
     std::optional<std::string> text = try_read(path);
-    return text ? std::make_shared<frontend::SourceFile>(path, std::move(*text)) : nullptr;
+    const std::string here = std::filesystem::current_path() / "";
+    return text ? std::make_shared<frontend::SourceFile>(path.substr(path.starts_with(here) ? here.size() : 0), std::move(*text)) : nullptr;
   };
   if (options.is_closed && summaries.size() == 1 && !program.empty() &&
       program[0].unit.files[0].source().text().empty()) {
@@ -161,7 +168,7 @@ void compile_objects(const CommandLine& line, const Program& program, const Comp
   for (std::size_t i = 0; i < program.size(); ++i) {
     objects[i].commit();
     if (std::filesystem::is_regular_file(outputs[i])) {
-      write_file(summary_path(outputs[i]), analysis::serialise(program[i].summary, hash_file(outputs[i])));
+      write_file(summary_path(outputs[i]), analysis::serialise(with_absolute_paths(program[i].summary), hash_file(outputs[i])));
     }
     write_dependencies(line, program[i], outputs[i]);
   }

@@ -20,9 +20,12 @@ void destroy_at(void* element) noexcept {
 }
 
 template <class T>
+inline constexpr bool is_plain_bytes = std::is_trivially_copyable_v<T> && std::is_trivially_move_constructible_v<T>;
+
+template <class T>
 constexpr ElementType describe_element() {
   // NOLINTBEGIN(bugprone-sizeof-expression): an element may be a pointer
-  if constexpr (std::is_trivially_copyable_v<T> && std::is_trivially_move_constructible_v<T>) {
+  if constexpr (is_plain_bytes<T>) {
     return {sizeof(T), alignof(T), nullptr, nullptr};
   } else {
     return {sizeof(T), alignof(T), construct_from<T, T>, destroy_at<T>};

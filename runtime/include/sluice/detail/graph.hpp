@@ -45,7 +45,7 @@ struct Splitting {
   template <class Element>
   void apply(Plan& plan) {
     plan.split = How;
-    if constexpr (How == Plan::Split::broadcast && element_type<Element>->move != nullptr) {
+    if constexpr (How == Plan::Split::broadcast && !is_plain_bytes<Element>) {
       plan.construct = construct_from<Element, const Element&>;
     }
   }
