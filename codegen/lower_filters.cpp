@@ -72,6 +72,7 @@ std::string Lowering::traits_of(FilterId id) const {
   if (filter.is_pinned || form_of(id) == Form::loop) traits.push_back(rt("own_thread"));
   if (facts_of(id).is_switchable) traits.push_back(rt("switchable"));
   if (facts_of(id).sends_anywhere) traits.push_back(rt("sends_anywhere"));
+  if (facts_of(id).hides_filters) traits.push_back(rt("hides_filters"));
   return traits.empty() ? "0U" : fmt::to_string(fmt::join(traits, " | "));
 }
 
@@ -101,7 +102,8 @@ void Lowering::lower_body(FilterId id, Range body) {
                   constants, shadows ? " SLUICE_END_PARAMETERS" : "");
   std::string tail = fmt::format("}}{}{}}}; ", shadows ? ", " : "", passed_parameters(facts.parameters));
   if (!facts.function_name.empty()) {  // which in the lambda would be "operator()"
-    const std::string define = fmt::format("\n#define __func__ \"{0}\"\n#define __FUNCTION__ \"{0}\"\n", facts.function_name);
+    const std::string define =
+        fmt::format("\n#define __func__ \"{0}\"\n#define __FUNCTION__ \"{0}\"\n", facts.function_name);
     const std::string undefine = "\n#undef __func__\n#undef __FUNCTION__\n";
     head = head + define;
     tail = undefine + tail;

@@ -1,6 +1,8 @@
 // Runs the generated parser on the inside of one bracketed group.
 #pragma once
 
+#include <llvm/Support/ErrorHandling.h>
+// ANTLR undefines EOF, which other headers need, so it comes last.
 #include <SluiceLexer.h>
 #include <SluiceParser.h>
 
@@ -14,13 +16,14 @@ namespace sluice::frontend {
 using Lexer = sluice_grammar::SluiceLexer;
 using Grammar = sluice_grammar::SluiceParser;
 
-/// Owns the parse tree that an entry rule of grammar() returns, and leads from it back to the tokens.
+/// Owns the parse tree that parse() returns, and leads from it back to the tokens.
 class GroupParser {
  public:
   /// `types` replaces the tokens' own, where the context decides whether a word is a keyword.
   GroupParser(Tokens tokens, const std::vector<std::size_t>& types)
       : tokens_(tokens), source_(make_tokens(types)), stream_(&source_), parser_(&stream_) {
     parser_.removeErrorListeners();
+    parser_.setErrorHandler(std::make_shared<antlr4::BailErrorStrategy>());
     // Every decision is settled by the tokens ahead, so the slower full-context prediction adds nothing.
     parser_.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
   }
@@ -33,8 +36,29 @@ class GroupParser {
     return types;
   }
 
-  Grammar& grammar() { return parser_; }
-  bool failed() { return parser_.getNumberOfSyntaxErrors() > 0; }
+  /// Returns null if the tokens do not match the entry rule.
+  template <class Context>
+  Context* parse(Context* (Grammar::*rule)()) {
+    try {
+      return (parser_.*rule)();
+    } catch (const antlr4::ParseCancellationException&) {
+      return nullptr;
+    }
+  }
+
+  /// For an entry rule that matches any tokens.
+  template <class Context>
+  Context& parse_anything(Context* (Grammar::*rule)()) {
+    Context* const context = parse(rule);
+    if (context == nullptr) llvm::report_fatal_error("a fault in Sluice: its grammar refused a group of tokens");
+    return *context;
+  }
+
+  /// The graph that a pair of parentheses holds, or null.
+  Grammar::GraphContext* parse_graph() {
+    Grammar::ParenthesisedContext* const inside = parse(&Grammar::parenthesised);
+    return inside != nullptr ? inside->graph() : nullptr;
+  }
 
   const Token& token(const antlr4::Token* token) const { return tokens_[token->getTokenIndex()]; }
   const Token& token(antlr4::tree::TerminalNode* node) const { return token(node->getSymbol()); }

@@ -78,6 +78,7 @@ inline constexpr Text input_never_read =
 inline constexpr Text push_without_output = "filter '{}' has output 'void', so it cannot {}";
 inline constexpr Text push_takes_one =
     "'push' takes one element; to call a function of that name write 'this->push' or '::push'";
+inline constexpr Text teleport_without_type = "a teleport needs an element type, as in 'teleport<int>'";
 inline constexpr Text not_a_teleport = "expected a teleport, but this has type '{}'";
 inline constexpr Text return_copies = "'return' would copy this '{}', which cannot be copied";
 

@@ -71,8 +71,7 @@ bool TreeBuilder::is_within_limits(Tokens tokens) {
 void TreeBuilder::read_declarations(Tokens tokens) {
   if (tokens.empty() || !is_within_limits(tokens)) return;
   GroupParser parser(tokens, keyword_types(tokens));
-  Grammar::DeclarationsContext& list = *parser.grammar().declarations();
-  if (parser.failed()) return read_other_declaration(tokens);
+  Grammar::DeclarationsContext& list = parser.parse_anything(&Grammar::declarations);
   for (Grammar::DeclarationContext* declaration : list.declaration()) read_declaration(parser, *declaration);
   if (list.unendedDeclaration() != nullptr) read_other_declaration(parser.tokens(list.unendedDeclaration()));
 }
@@ -177,8 +176,9 @@ std::vector<TreeBuilder::Attribute> TreeBuilder::read_attributes(const Token& gr
   const auto is_sluice = [&](const Token& token) { return text(token) == "sluice"; };
   if (std::ranges::none_of(group.children, is_sluice)) return {};
   GroupParser parser(group.children);
-  Grammar::AttributesContext& list = *parser.grammar().attributes();
-  if (parser.failed()) return {};
+  Grammar::AttributesContext* const parsed = parser.parse(&Grammar::attributes);
+  if (parsed == nullptr) return {};  // Clang says what is wrong
+  Grammar::AttributesContext& list = *parsed;
 
   std::vector<Attribute> attributes;
   std::vector<Range> ranges;

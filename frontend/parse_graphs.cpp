@@ -30,7 +30,7 @@ bool TreeBuilder::is_graph(GroupParser& parser, Grammar::GraphContext& graph) co
   if (!is_parenthesised(core)) return false;
   if (std::ranges::any_of(core[0].children, is_stream_operator)) return true;
   GroupParser inner(core[0].children);
-  Grammar::GraphContext* const nested = inner.grammar().parenthesised()->graph();
+  Grammar::GraphContext* const nested = inner.parse_graph();
   return nested != nullptr && is_graph(inner, *nested);
 }
 
@@ -98,7 +98,7 @@ std::optional<Operand> TreeBuilder::read_operand(GroupParser& parser, Grammar::O
   }
 
   GroupParser inner(core[0].children);
-  Grammar::GraphContext* const nested = inner.grammar().parenthesised()->graph();
+  Grammar::GraphContext* const nested = inner.parse_graph();
   if (nested == nullptr) {
     report_malformed_graph(core[0].children.empty() ? core : Tokens(core[0].children));
     return std::nullopt;

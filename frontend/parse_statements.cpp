@@ -74,8 +74,7 @@ std::vector<std::size_t> TreeBuilder::statement_types(Tokens tokens, const Scope
 void TreeBuilder::read_statements(Tokens tokens, const Scope& scope) {
   if (tokens.empty() || !is_within_limits(tokens)) return;
   GroupParser parser(tokens, statement_types(tokens, scope));
-  Grammar::StatementsContext& list = *parser.grammar().statements();
-  if (parser.failed()) return read_cpp(tokens, scope);
+  Grammar::StatementsContext& list = parser.parse_anything(&Grammar::statements);
 
   Prefix prefix;
   for (Grammar::StatementContext* statement : list.statement()) {
@@ -192,7 +191,7 @@ void TreeBuilder::read_work(GroupParser& parser, Grammar::WorkBlockContext& bloc
     diagnostics_.error(at(tokens[1].range), message::work_without_variable, tree_.spell(filter.input));
   } else if (is_within_limits(variable)) {
     GroupParser declaration(variable);
-    const bool is_named = declaration.grammar().workVariable()->unnamedVariable() == nullptr;
+    const bool is_named = declaration.parse(&Grammar::unnamedVariable) == nullptr;
     tree_.filters[id].work = {tokens[0].range, tokens[1].range, is_named, binding_of(variable, text(tokens[1])),
                               tokens[2].range};
     read_cpp(variable, scope);

@@ -19,6 +19,10 @@ LineColumn SourceFile::position(Offset offset) const {
   return {static_cast<unsigned>(next_line - line_starts_.begin()), offset - next_line[-1] + 1};
 }
 
+Offset SourceFile::offset_of(LineColumn position) const {
+  return line_starts_[std::clamp<std::size_t>(position.line, 1, line_starts_.size()) - 1] + position.column - 1;
+}
+
 Range SourceFile::line_at(Offset offset) const {
   const Offset begin = line_starts_[position(offset).line - 1];
   return {begin, static_cast<Offset>(std::min(text_.find_first_of("\r\n", begin), text_.size()))};

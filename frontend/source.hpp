@@ -43,6 +43,7 @@ class SourceFile {
   /// Where the text starts, behind any byte order mark.
   Offset start() const { return line_starts_.front(); }
   LineColumn position(Offset offset) const;
+  Offset offset_of(LineColumn position) const;
   /// The line that holds `offset`, without its end.
   Range line_at(Offset offset) const;
 

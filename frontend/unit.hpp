@@ -36,9 +36,10 @@ struct FilterFacts {
 
   bool needs_own_stack = false;
   bool is_switchable = false;
-  bool sends_anywhere = false;
-  bool binds_by_type = false;  // the work variable may be a reference without showing it
-  std::string function_name;  // if the body uses __func__
+  bool sends_anywhere = false;   // to teleports other than its arguments
+  bool hides_filters = false;    // it calls some whose definitions are not known
+  bool binds_by_type = false;    // the work variable may be a reference without showing it
+  std::string function_name;     // if the body uses __func__
   std::set<Range> inner_scopes;  // the lambdas and local classes, where that means something else
 };
 

@@ -12,9 +12,8 @@ options { tokenVocab = SluiceLexer; }
 
 declarations: declaration* unendedDeclaration? EOF;
 statements: statement* unendedStatement? EOF;
-parenthesised: (graph | .*?) EOF;
+parenthesised: graph EOF;
 attributes: (USING space=word COLON)? attribute? (COMMA attribute?)* EOF;
-workVariable: (unnamedVariable | .*?) EOF;
 
 // Namespaces and classes
 
@@ -74,9 +73,10 @@ qualifiedName: SCOPE? word angles? (SCOPE TEMPLATE? word angles?)*;
 angles: LESS (angles | ~(LESS | GREATER | SEMICOLON | ARROW))* GREATER;
 word: NAME | MACRO | PREFIX | ADDFILTER | FILTER | PUSH | SYNCHRONIZED | WORK;
 
+// An entry rule too: the inside of `work (...)`, if it is only a type.
 unnamedVariable
   : ATTRIBUTE* (CV | CLASS_KEY | ELABORATION)* (BUILTIN_TYPE (BUILTIN_TYPE | CV)* | DECLTYPE PARENS | qualifiedName)
-    (CV | STAR | AMPERSAND | AND)*
+    (CV | STAR | AMPERSAND | AND)* EOF
   ;
 
 attribute: (space=word SCOPE)? name=~(COMMA | SCOPE | PARENS) arguments=PARENS? OTHER?;

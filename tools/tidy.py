@@ -41,13 +41,25 @@ def check(command: list[str]) -> bool:
     return result.returncode == 0
 
 
+def write_unit(folder: Path, files: list[Path], units: Path) -> Path:
+    unit = units / ("-".join(folder.relative_to(ROOT).parts) + ".cpp")
+    unit.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
+    return unit
+
+
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     flags = common_flags(build)
-    commands = [["clang-tidy-19", "--quiet", str(file), "--", *flags] for file in project_files("*.cpp")]
+    units = build / "tidy"
+    units.mkdir(exist_ok=True)
+    folders = defaultdict(list)
+    for file in project_files("*.cpp"):
+        folders[file.parent].append(file)
+    tidy = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+    commands = [[*tidy, str(write_unit(folder, files, units)), "--", *flags] for folder, files in folders.items()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         passed = list(pool.map(check, commands))
-    print(f"clang-tidy: {passed.count(True)} of {len(passed)} files are clean")
+    print(f"clang-tidy: {passed.count(True)} of {len(passed)} folders are clean")
     return 0 if all(passed) else 1
 
 

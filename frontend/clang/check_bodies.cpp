@@ -62,7 +62,7 @@ BodyCheck::BodyCheck(Checker& checker, const clang::FunctionDecl& function) : ch
   if (!body || !types || body->kind != Mark::filter) return;
   filter_.emplace(CurrentFilter{*body->file, body->file->syntax.filters[body->number],
                                 body->file->facts.filters[body->number], *types, function.getNameAsString()});
-  filter_->facts.sends_anywhere |= !function.isTemplated() && reaches_other_teleports(function);
+  if (!function.isTemplated()) note_teleport_reach(function, filter_->facts);
   find_function_pointer_lambdas(function.getBody(), function_pointer_lambdas_);
 }
 

@@ -58,7 +58,7 @@ Diagnostic& Checker::add_instantiation_note(Diagnostic& diagnostic) const {
   std::string name;
   llvm::raw_string_ostream out(name);
   function_->getNameForDiagnostic(out, context().getPrintingPolicy(), /*Qualified=*/true);
-  return diagnostic.note(origin, message::note_instantiated, in_users_words(name));
+  return diagnostic.note(origin, message::note_instantiated, in_users_words(locator_.with_users_columns(name)));
 }
 
 std::optional<Marked> Checker::as_marked(const clang::Stmt* statement) const {
@@ -75,7 +75,7 @@ std::optional<Marked> Checker::as_marked(const clang::Stmt* statement) const {
 }
 
 std::string Checker::spell(clang::QualType type) const {
-  return in_users_words(type.getAsString(context().getPrintingPolicy()));
+  return in_users_words(locator_.with_users_columns(type.getAsString(context().getPrintingPolicy())));
 }
 
 bool Checker::same(clang::QualType left, clang::QualType right) const {

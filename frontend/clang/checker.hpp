@@ -101,8 +101,8 @@ void check_body(Checker& checker, const clang::FunctionDecl& function);
 /// The name of a filter in the generated code if it is not its own, or else an empty string.
 std::string lowered_name(const Checker& checker, const clang::FunctionDecl& filter);
 
-/// Whether a filter, or one that it calls, may send to a teleport that is not among its arguments.
-bool reaches_other_teleports(const clang::FunctionDecl& filter);
+/// Notes whether a filter, or one that it calls, may send to a teleport that is not among its arguments.
+void note_teleport_reach(const clang::FunctionDecl& filter, FilterFacts& facts);
 
 /// Whether nothing that a filter's actions do can be seen by later ones.
 bool is_memoryless(const clang::FunctionDecl& filter, const clang::Stmt& work_loop);

@@ -57,8 +57,9 @@ std::optional<Shape> GraphCheck::check_operand(const Operand& operand) {
 
 std::optional<Shape> GraphCheck::check_core(Range core) {
   const auto part = parts_.find(core.begin);
-  if (part == parts_.end() || checker_.unit().diagnostics.has_error_in(at({core.begin, core.end + 1}))) return std::nullopt;
-  
+  if (part == parts_.end() || checker_.unit().diagnostics.has_error_in(at({core.begin, core.end + 1})))
+    return std::nullopt;
+
   if (const clang::CallExpr* const call = as_filter_call(part->second)) return check_call(*call);
   const clang::Expr* const expression = unwrapped(part->second);
   if (expression != nullptr && (expression->isTypeDependent() || expression->containsErrors())) return std::nullopt;

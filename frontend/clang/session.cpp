@@ -121,6 +121,25 @@ Place Locator::place(clang::SourceRange range) const {
   return {first.file->syntax.file, {first.offset, std::max(first.offset, end)}};
 }
 
+std::string Locator::with_users_columns(std::string text) const {
+  for (std::size_t i = 0; i < views_.size(); ++i) {
+    const std::optional<EditedText>& view = views_[i];
+    if (!view) continue;
+    const SourceFile& file = unit_.files[i].source();
+    const std::string name = file.path() + ':';
+    for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+      llvm::StringRef rest = llvm::StringRef(text).substr(at + name.size());
+      LineColumn shown{};
+      if (rest.consumeInteger(10, shown.line) || !rest.consume_front(":") || rest.consumeInteger(10, shown.column))
+        continue;
+      const Offset edited = SourceFile("", view->text).offset_of(shown);
+      const auto [line, column] = file.position(view->origin_of(edited).offset);
+      text.replace(at + name.size(), text.size() - rest.size() - at - name.size(), fmt::format("{}:{}", line, column));
+    }
+  }
+  return text;
+}
+
 bool Locator::is_users(clang::SourceLocation location) const {
   const Spot where = spot(location);
   return where && (where.file->is_sluice || !where.file->is_system);

@@ -54,6 +54,8 @@ class Locator {
   Offset end_of(clang::SourceLocation token) const;
   /// Whether a location is in a file that the rules apply to.
   bool is_users(clang::SourceLocation location) const;
+  /// Corrects the columns in the names of lambdas and unnamed types, as in `(lambda at main.xcpp:3:7)`.
+  std::string with_users_columns(std::string text) const;
   Unit& unit() const { return unit_; }
 
  private:

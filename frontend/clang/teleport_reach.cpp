@@ -11,30 +11,28 @@ namespace {
 
 class ReachCheck {
  public:
-  explicit ReachCheck(const clang::FunctionDecl& filter)
-      : filter_(filter), sources_(filter.getASTContext().getSourceManager()) {}
+  ReachCheck(const clang::FunctionDecl& filter, FilterFacts& facts)
+      : filter_(filter), facts_(facts), sources_(filter.getASTContext().getSourceManager()) {}
 
-  bool reaches_others(const clang::FunctionDecl& filter) {
-    const clang::FunctionDecl* definition = nullptr;
-    if (!filter.hasBody(definition)) return true;
-    // A header must be lowered the same way whether or not its includer has the definition.
-    if (sources_.isInMainFile(definition->getLocation()) && !sources_.isInMainFile(filter_.getLocation())) return true;
-    return seen_.insert(definition).second && reaches_others(definition->getBody());
+  void walk(const clang::Stmt* statement) {
+    if (statement == nullptr) return;
+    if (const auto* expression = llvm::dyn_cast<clang::Expr>(statement))
+      facts_.sends_anywhere |= is_other_teleport(*expression);
+    const auto* const call = llvm::dyn_cast<clang::CallExpr>(statement);
+    if (call != nullptr && stream_types_of(call->getDirectCallee())) follow(*call->getDirectCallee());
+    for (const clang::Stmt* child : statement->children()) walk(child);
   }
 
  private:
-  bool reaches_others(const clang::Stmt* statement) {
-    if (statement == nullptr) return false;
-    if (const auto* expression = llvm::dyn_cast<clang::Expr>(statement);
-        expression != nullptr && is_other_teleport(*expression)) {
-      return true;
-    }
-    if (const auto* call = llvm::dyn_cast<clang::CallExpr>(statement);
-        call != nullptr && stream_types_of(call->getDirectCallee())) {
-      const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(call->getDirectCallee());
-      if ((method != nullptr && method->isVirtual()) || reaches_others(*call->getDirectCallee())) return true;
-    }
-    return llvm::any_of(statement->children(), [&](const clang::Stmt* child) { return reaches_others(child); });
+  void follow(const clang::FunctionDecl& callee) {
+    const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&callee);
+    const clang::FunctionDecl* definition = nullptr;
+    // A header must be lowered the same way whether or not its includer has the definition.
+    const bool is_known =
+        callee.hasBody(definition) && (method == nullptr || !method->isVirtual()) &&
+        (!sources_.isInMainFile(definition->getLocation()) || sources_.isInMainFile(filter_.getLocation()));
+    facts_.hides_filters |= !is_known;
+    if (is_known && seen_.insert(definition).second) walk(definition->getBody());
   }
 
   /// Whether the expression gets a teleport from anywhere but a parameter or a local.
@@ -48,12 +46,15 @@ class ReachCheck {
   }
 
   const clang::FunctionDecl& filter_;
+  FilterFacts& facts_;
   const clang::SourceManager& sources_;
   llvm::DenseSet<const clang::FunctionDecl*> seen_;
 };
 
 }  // namespace
 
-bool reaches_other_teleports(const clang::FunctionDecl& filter) { return ReachCheck(filter).reaches_others(filter); }
+void note_teleport_reach(const clang::FunctionDecl& filter, FilterFacts& facts) {
+  ReachCheck(filter, facts).walk(filter.getBody());
+}
 
 }  // namespace sluice::frontend

@@ -135,10 +135,11 @@ Translator::Message Translator::translate(Level level, const clang::Diagnostic& 
   llvm::SmallString<256> text;
   info.FormatDiagnostic(text);
   const clang::SourceLocation location = info.getLocation();
-  Message message{{}, info.getID(), locator_.spot(location), locator_.is_users(location)};
+  const Spot spot = locator_.spot(location);
+  Message message{{}, info.getID(), spot, spot && !spot.file->is_system};
   Diagnostic& result = message.diagnostic;
   result.severity = severity_of(level);
-  result.text = in_users_words(text.str().str());
+  result.text = in_users_words(locator_.with_users_columns(text.str().str()));
   const llvm::StringRef option = clang::DiagnosticIDs::getWarningOptionForDiag(info.getID());
   if (!option.empty() && level != Level::Note) result.flag = "-W" + option.str();
   if (!message.spot) return message;
@@ -190,6 +191,8 @@ void Translator::explain_unparsed_construct(Message& message, const clang::Diagn
   } else if (!spelling.file->is_sluice && is_construct) {
     result.text = message::construct_in_plain_file;
     if (word == ">" && spelling.offset > 0 && file.text()[spelling.offset - 1] == '=') --result.place.range.begin;
+  } else if (is_unknown_name(id) && word == "teleport" && spelling.file->is_sluice) {
+    result.text = message::teleport_without_type;
   } else if (is_keyword && (word == "push" || word == "work") && spelling.file->is_sluice &&
              !spelling.file->syntax.filter_around(spelling.offset)) {
     result.text = fmt::format(message::keyword_outside_filter, word);

@@ -97,12 +97,13 @@ void FilterNode::interrupt() {
   hurry();
 }
 
-bool FilterNode::may_send_to(const TeleportState& teleport, const Statement& labeller) const {
-  if (has_trait(sends_anywhere) && statement.is_within(labeller)) return true;
+Node::Sends FilterNode::sends_to(const TeleportState& teleport, const Statement& labeller) const {
   for (const Plan* held = setup_.call->first; held != nullptr; held = held->next) {
-    if (held->teleport == &teleport) return true;
+    if (held->teleport == &teleport) return Sends::likely;
   }
-  return false;
+  if (!statement.is_within(labeller)) return Sends::never;
+  if (has_trait(sends_anywhere)) return Sends::likely;
+  return has_trait(hides_filters) ? Sends::conceivably : Sends::never;
 }
 
 bool FilterNode::run_nested(const Options& options, const Plan& plan) {

@@ -39,7 +39,7 @@ void Join::on_input(Channel& lane) {
   }
   if (mode_ == Mode::first_come) note_news(lane.consumer_lane);
   const bool waits_for_another = awaited_ != nullptr && awaited_ != &lane;
-  if (!waits_for_another || (region_ != nullptr && region_->is_interrupting())) nudge();
+  if (!waits_for_another || (region_ != nullptr && (region_->is_halting() || region_->is_interrupting()))) nudge();
 }
 
 void Join::on_room(Channel& /*output*/) {
@@ -93,6 +93,8 @@ void Join::list_awaited(std::vector<Node*>& awaited) const {
 bool Join::waits_elsewhere(const Channel& lane) const {
   return mode_ == Mode::ordered && awaited_ != nullptr && awaited_ != &lane;
 }
+
+bool Join::is_starved() const { return (mode_ == Mode::in_turn && awaited_ != nullptr) || Mover::is_starved(); }
 
 /// If the awaited lane cannot move until a full one does, the full ones have to grow.
 void Join::unstick() {
@@ -175,13 +177,17 @@ void Join::retire(Channel& lane) {
 }
 
 void Join::take_in_turn() {
+  const auto has_halted = [](const Channel* lane) { return lane->halt.has_value(); };
+  const bool is_halting = region_ != nullptr && region_->is_halting() && std::ranges::any_of(lanes_, has_halted);
   while (open_lanes_ > 0 && !plan_is_full()) {
     Channel& lane = *lanes_[next_open_[previous_]];
+    // Once a lane has halted nothing more is dealt, so there is no waiting for one that has done its share.
+    const bool is_done = is_halting && !lane.halt && region_->has_caught_up(lane.consumer_lane);
     if (lane.unclaimed() == 0) lane.look();
     if (lane.abandoned || (lane.closed && lane.unclaimed() == 0)) {
       retire(lane);
       next_open_[previous_] = next_open_[lane.consumer_lane];
-    } else if (take_from(lane, open_lanes_ == 1 ? lane.unclaimed() : 1)) {
+    } else if ((is_done && lane.unclaimed() == 0) || take_from(lane, open_lanes_ == 1 ? lane.unclaimed() : 1)) {
       previous_ = lane.consumer_lane;
     } else {
       return;

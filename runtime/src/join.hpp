@@ -39,6 +39,7 @@ class Join final : public Mover {
   void restore() override;
   void list_awaited(std::vector<Node*>& awaited) const override;
   bool waits_elsewhere(const Channel& lane) const override;
+  bool is_starved() const override;
   void unstick() override;
   void join_first_come() override;
 

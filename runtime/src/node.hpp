@@ -33,6 +33,8 @@ class Node {
     heavy,  // leave it to another thread
   };
 
+  enum class Sends : std::uint8_t { never, conceivably, likely };
+
   explicit Node(Statement& owner) noexcept;
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
@@ -81,11 +83,15 @@ class Node {
   virtual void on_reshaped() {}
   /// The node lies on a cycle through a teleport, where waiting for a turn would never end.
   virtual void join_first_come() {}
+  /// Whether a resting node has passed on all that it can until it gets more input.
+  virtual bool is_starved() const;
 
   /// Whether a filter may send to the teleport that the statement `labeller` has labelled.
-  virtual bool may_send_to(const TeleportState& /*teleport*/, const Statement& /*labeller*/) const { return false; }
-  /// For a portal: the filters that may send to it.
-  virtual void list_senders(std::vector<Node*>& /*senders*/) const {}
+  virtual Sends sends_to(const TeleportState& /*teleport*/, const Statement& /*labeller*/) const {
+    return Sends::never;
+  }
+  /// For a portal: the filters that are at least so likely to send to it.
+  virtual void list_senders(std::vector<Node*>& /*senders*/, Sends /*least*/) const {}
   /// A filter of the same graph has ended with a failure.
   virtual void on_failure_of(Node& /*filter*/, const std::exception_ptr& /*failure*/) {}
 

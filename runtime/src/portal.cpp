@@ -107,10 +107,10 @@ void Portal::list_awaited(std::vector<Node*>& awaited) const {
   for (const Feeder& feeder : feeders_) awaited.push_back(feeder.node);
 }
 
-void Portal::list_senders(std::vector<Node*>& senders) const {
+void Portal::list_senders(std::vector<Node*>& senders, Sends least) const {
   for (const Statement& other : graph.statements()) {
     for (const auto& node : other.nodes) {
-      if (node->may_send_to(teleport_, statement)) senders.push_back(node.get());
+      if (node->sends_to(teleport_, statement) >= least) senders.push_back(node.get());
     }
   }
 }
@@ -125,7 +125,7 @@ void Portal::visit_downstream(std::uint64_t search) {
   std::vector<std::pair<Node*, Node*>> sends;  // from a filter to a portal
   std::vector<Node*> open;
   for (Node* portal : graph.watched()) {
-    portal->list_senders(open);
+    portal->list_senders(open, Sends::conceivably);
     for (Node* sender : std::exchange(open, {})) sends.emplace_back(sender, portal);
   }
   std::ranges::sort(sends);
@@ -143,25 +143,35 @@ void Portal::visit_downstream(std::uint64_t search) {
   }
 }
 
-void Portal::on_reshaped() {
-  if (state == State::finished) return;
-  const std::uint64_t downstream = graph.start_search();
-  visit_downstream(downstream);
-
-  feeders_.clear();
-  const std::uint64_t upstream = graph.start_search();
-  visit = upstream;
+/// The nodes from which elements can come to this portal's teleport, through senders that are so likely.
+std::vector<Node*> Portal::find_upstream(Sends least) {
+  std::vector<Node*> found;
+  const std::uint64_t search = graph.start_search();
+  visit = search;
   std::vector<Node*> open;
-  for (list_senders(open); !open.empty();) {
+  for (list_senders(open, least); !open.empty();) {
     Node* const node = open.back();
     open.pop_back();
-    if (node == nullptr || node->visit == upstream || is_ancestor(*node)) continue;
-    const bool is_on_cycle = std::exchange(node->visit, upstream) == downstream;
-    feeders_.push_back({node, is_on_cycle});
-    if (is_on_cycle) node->join_first_come();
+    if (node == nullptr || is_ancestor(*node) || std::exchange(node->visit, search) == search) continue;
+    found.push_back(node);
     for (const Channel* input : node->inputs()) open.push_back(input->producer);
     open.push_back(node->statement.parent);
-    node->list_senders(open);
+    node->list_senders(open, least);
+  }
+  return found;
+}
+
+void Portal::on_reshaped() {
+  feeders_.clear();
+  if (state == State::finished) return;
+  const std::vector<Node*> conceivable = find_upstream(Sends::conceivably);
+  const std::vector<Node*> likely = find_upstream(Sends::likely);
+  const std::uint64_t downstream = graph.start_search();
+  visit_downstream(downstream);
+  for (Node* node : conceivable) feeders_.push_back({node, node->visit == downstream});
+  // The order of a join is not given up on a mere suspicion.
+  for (Node* node : likely) {
+    if (node->visit == downstream) node->join_first_come();
   }
 }
 
@@ -174,7 +184,7 @@ void Portal::unstick() {
     if (node.state == State::finished) return true;
     if (!feeder.is_on_cycle) return false;
     if (node.nested != nullptr && node.nested->entry != nullptr) return node.nested->unfinished > 0;
-    return node.is_resting() && std::ranges::all_of(node.inputs(), [](const Channel* in) { return in->is_drained(); });
+    return node.is_resting() && node.is_starved();
   };
   if (!std::ranges::all_of(feeders_, is_spent)) return;
   queue().closed = true;
@@ -183,7 +193,7 @@ void Portal::unstick() {
 
 /// What a failed sender has sent is still processed, and the failure follows it.
 void Portal::on_failure_of(Node& filter, const std::exception_ptr& failure) {
-  if (state == State::finished || queue().closed || !filter.may_send_to(teleport_, statement)) return;
+  if (state == State::finished || queue().closed || filter.sends_to(teleport_, statement) == Sends::never) return;
   // A filter around the statement may catch the failure.
   if (&filter.statement != &statement) return;
   failure_ = failure;

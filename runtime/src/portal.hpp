@@ -41,7 +41,7 @@ class Portal final : public Mover {
   void unstick() override;
   void on_reshaped() override;
   void on_failure_of(Node& filter, const std::exception_ptr& failure) override;
-  void list_senders(std::vector<Node*>& senders) const override;
+  void list_senders(std::vector<Node*>& senders, Sends least) const override;
 
  private:
   /// A node from which elements can come to this teleport.
@@ -56,6 +56,7 @@ class Portal final : public Mover {
   Channel* predecessor() const noexcept { return inputs_[1]; }
   bool is_ancestor(const Node& node) const noexcept;
   bool is_behind(Node& filter);
+  std::vector<Node*> find_upstream(Sends least);
   void visit_downstream(std::uint64_t search);
 
   TeleportState& teleport_;

@@ -49,9 +49,8 @@ void Region::forget_batches() noexcept {
   was_emptied_ = true;
 }
 
-/// Whether all the actions for what was dealt to a lane are over.
 bool Region::has_caught_up(std::size_t lane) const noexcept {
-  return join_->inputs()[lane]->marks.total() == split_.outputs()[lane]->marks.total();
+  return was_emptied_ || join_->inputs()[lane]->marks.total() == split_.outputs()[lane]->marks.total();
 }
 
 bool Region::close_lanes(const std::exception_ptr& failure) {
@@ -59,7 +58,7 @@ bool Region::close_lanes(const std::exception_ptr& failure) {
   split_is_waiting_ = true;
   if (halting_) return false;
   for (; caught_up_lanes_ < lanes.size(); ++caught_up_lanes_) {
-    if (!was_emptied_ && !has_caught_up(caught_up_lanes_)) return false;
+    if (!has_caught_up(caught_up_lanes_)) return false;
   }
   if (closed_lanes_ > 0 && !join_->inputs()[closed_lanes_ - 1]->closed) return false;
   split_.graph.close(*lanes[closed_lanes_++], failure);
@@ -82,7 +81,8 @@ const Halt* Region::find_unordered_halt(Channels lanes) const {
   // The others finish their prologues, and under a broadcast see all that the one that left has seen.
   const auto is_behind = [&](const Channel* lane) {
     if (lane->halt) return false;
-    return order_ == Order::broadcast ? !has_caught_up(lane->consumer_lane) : halt.exit == Exit::by_break && lane->marks.total() == 0;
+    return order_ == Order::broadcast ? !has_caught_up(lane->consumer_lane)
+                                      : halt.exit == Exit::by_break && lane->marks.total() == 0;
   };
   return std::ranges::any_of(lanes, is_behind) ? nullptr : &halt;
 }

@@ -40,6 +40,8 @@ class Region {
   std::optional<std::size_t> oldest_batch() const noexcept;
   void note_joined();
   void forget_batches() noexcept;
+  /// Whether all the actions for what was dealt to a lane are over.
+  bool has_caught_up(std::size_t lane) const noexcept;
 
   // The end of the input.
   /// Closes the next lanes whose turn has come. Returns true once all are closed.
@@ -66,7 +68,6 @@ class Region {
   static constexpr std::uint32_t outer_mark = UINT32_MAX;
 
   std::span<const std::unique_ptr<Node>> members() const noexcept;
-  bool has_caught_up(std::size_t lane) const noexcept;
 
   Split& split_;
   Mover* join_ = nullptr;

@@ -49,7 +49,7 @@ NestingCall<In, Out> holder(const Node& description, Shared& all) {
     }
     push_outputs(self, node.behaviour, 0, node.behaviour.epilogue_pushes);
   };
-  return {detail::sends_anywhere, body, description, all};
+  return {detail::hides_filters, body, description, all};
 }
 
 detail::Body expand(detail::Self<Item, Item> self, const Node* node, Shared* shared) {
@@ -68,7 +68,7 @@ NestingCall<Item, Item> expander(const Node& description, Shared& all) {
   const auto body = [](detail::Self<Item, Item> self, const Node& node, Shared& shared) {
     expand(self, &node, &shared);
   };
-  return {detail::has_work_block | detail::sends_anywhere, body, description, all};
+  return {detail::has_work_block | detail::hides_filters, body, description, all};
 }
 
 class Builder {

@@ -18,7 +18,8 @@ Path summary_path(const Path& object) { return object.string() + ".sluice"; }
 
 /// The object may be linked from another folder.
 analysis::Summary with_absolute_paths(analysis::Summary summary) {
-  for (analysis::Function& function : summary.functions) function.origin.path = std::filesystem::absolute(function.origin.path);
+  for (analysis::Function& function : summary.functions)
+    function.origin.path = std::filesystem::absolute(function.origin.path);
   return summary;
 }
 
@@ -130,7 +131,9 @@ void analyse(const CommandLine& line, const Program& program, bool makes_executa
   options.open = [](const std::string& path) -> frontend::SourceRef {
     std::optional<std::string> text = try_read(path);
     const std::string here = std::filesystem::current_path() / "";
-    return text ? std::make_shared<frontend::SourceFile>(path.substr(path.starts_with(here) ? here.size() : 0), std::move(*text)) : nullptr;
+    return text ? std::make_shared<frontend::SourceFile>(path.substr(path.starts_with(here) ? here.size() : 0),
+                                                         std::move(*text))
+                : nullptr;
   };
   if (options.is_closed && summaries.size() == 1 && !program.empty() &&
       program[0].unit.files[0].source().text().empty()) {
@@ -168,7 +171,8 @@ void compile_objects(const CommandLine& line, const Program& program, const Comp
   for (std::size_t i = 0; i < program.size(); ++i) {
     objects[i].commit();
     if (std::filesystem::is_regular_file(outputs[i])) {
-      write_file(summary_path(outputs[i]), analysis::serialise(with_absolute_paths(program[i].summary), hash_file(outputs[i])));
+      write_file(summary_path(outputs[i]),
+                 analysis::serialise(with_absolute_paths(program[i].summary), hash_file(outputs[i])));
     }
     write_dependencies(line, program[i], outputs[i]);
   }

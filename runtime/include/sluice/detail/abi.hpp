@@ -75,7 +75,8 @@ enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary,
   has_work_block = 1U << 0U,
   own_thread = 1U << 1U,      // pinned, or with locals that a coroutine cannot hold
   switchable = 1U << 2U,      // nothing outlives an action, so alternatives may take turns
-  sends_anywhere = 1U << 3U,  // may reach teleports other than its arguments
+  sends_anywhere = 1U << 3U,  // uses teleports other than its arguments
+  hides_filters = 1U << 4U,   // calls filters whose definitions were not known, which may do that
 };
 
 struct Recipe;
