@@ -15,17 +15,17 @@ void lower(const frontend::UnitFile& file, const LoweringOptions& options, front
 void Lowering::run() {
   for (const Push& push : tree_.pushes) lower_push(push);
   for (const frontend::Statement& statement : tree_.statements) lower_statement(statement);
-  for (const auto& [offset, call] : facts_.lone_calls) lower_lone_call(call);
+  for (const auto& [offset, call] : facts_.lone_calls) {
+    if (call.is_needed) lower_lone_call(call);
+  }
   for (FilterId id = 0; id < tree_.filters.size(); ++id) lower_filter(id);
   lower_synchronized();
 
   for (const Range keyword : facts_.filter_returns) {
     if (const auto id = tree_.filter_around(keyword.begin)) edits_.replace(keyword, return_at(*id, keyword.begin));
   }
-  for (const auto& [bracket, is_empty] : facts_.lambda_captures) {
-    if (const auto id = tree_.filter_around(bracket))
-      edits_.insert(bracket, (is_empty ? "" : ", ") + self_at(*id, bracket));
-  }
+  for (const auto& [bracket, is_empty] : facts_.lambda_captures)
+    edits_.insert(bracket, is_empty ? "sluice_self" : ", sluice_self");
   for (const auto& [name, lowered] : facts_.renamed_calls) {
     if (!lowered.empty()) edits_.replace(name, lowered);
   }
@@ -66,11 +66,9 @@ std::string Lowering::leave_at(FilterId id, Offset offset) {
 
 void Lowering::lower_push(const Push& push) {
   const Offset start = push.range.begin;
-  const frontend::Filter& filter = tree_.filters[push.filter];
-  Text call = self_at(push.filter, start);
-  if (facts_.in_function_pointer.contains(start)) {
-    call = Text(rt("SelfOf<")) + filter.input + ", " + filter.output + " >::current()";
-  }
+  // A lambda may outlive the batch in which it was made, and with it that batch's handle.
+  Text call = facts_.in_lambda.contains(start) ? "sluice_self" : self_at(push.filter, start);
+  if (facts_.in_detached_lambda.contains(start)) call = "decltype(sluice_self)::find(&sluice_definition)";
   if (push.kind == Push::Kind::teleport) {
     call = call + ".send([&](auto sluice_type) -> typename decltype(sluice_type)::type { return ";
     edits_.replace(push.arrow, "; },");

@@ -73,6 +73,7 @@ std::string Lowering::traits_of(FilterId id) const {
   if (facts_of(id).is_switchable) traits.push_back(rt("switchable"));
   if (facts_of(id).sends_anywhere) traits.push_back(rt("sends_anywhere"));
   if (facts_of(id).hides_filters) traits.push_back(rt("hides_filters"));
+  if (!facts_of(id).named_teleports.empty()) traits.push_back(rt("names_teleports"));
   return traits.empty() ? "0U" : fmt::to_string(fmt::join(traits, " | "));
 }
 
@@ -101,6 +102,10 @@ void Lowering::lower_body(FilterId id, Range body) {
       fmt::format(" > sluice_self{}){} {{{}{}", parameters, form_of(id) == Form::coroutine ? " -> " + rt("Body") : "",
                   constants, shadows ? " SLUICE_END_PARAMETERS" : "");
   std::string tail = fmt::format("}}{}{}}}; ", shadows ? ", " : "", passed_parameters(facts.parameters));
+  if (facts.has_detached_lambda)
+    head = head + " static char sluice_definition; sluice_self.answer_to(&sluice_definition);";
+  if (!facts.named_teleports.empty())
+    head = head + fmt::format(" sluice_self.uses({});", fmt::join(facts.named_teleports, ", "));
   if (!facts.function_name.empty()) {  // which in the lambda would be "operator()"
     const std::string define =
         fmt::format("\n#define __func__ \"{0}\"\n#define __FUNCTION__ \"{0}\"\n", facts.function_name);

@@ -41,7 +41,12 @@ void Lowering::lower_statement(const Statement& statement) {
   const std::optional<FilterId> id = filter_of(statement);
   // The name is unique since the statements in an argument's lambda, or in a block, would shadow it.
   const std::string site = fmt::format("sluice_site_{}", start);
-  const Text head = fmt::format("{{ static {}Site {}{}; ", runtime, site, options_.may_fuse ? "" : "{false}");
+  const bool hides_senders = statement.filter && facts_of(*statement.filter).sends_from_lambda;
+  const std::string settings =
+      options_.may_fuse && !hides_senders
+          ? ""
+          : fmt::format("{{/*may_fuse=*/{}, /*hides_senders=*/{}}}", options_.may_fuse, hides_senders);
+  const Text head = fmt::format("{{ static {}Site {}{}; ", runtime, site, settings);
   Text arguments = fmt::format("{}, {}Options{{&{}", surroundings_at(id, start), runtime, site);
   if (!statement.capacity.empty()) arguments = arguments + (", " + rt("capacity(")) + statement.capacity + ")";
   arguments = arguments + "}";

@@ -33,6 +33,8 @@ inline constexpr Text expected_semicolon = "expected ';' after {}";
 inline constexpr Text mixed_operators = "'{}' and '{}' do not mix; put parentheses around one of the graphs";
 inline constexpr Text misplaced_marker = "'{}' is not an arrow that can stand {}";
 inline constexpr Text deduced_element = "an element type cannot be 'auto'; name it, or make the filter a template";
+inline constexpr Text logical_or = "'||' does not join filter calls; branches are written with '|||'";
+inline constexpr Text loose_marker = "the marker '{}' must touch its arrow, with no space between";
 inline constexpr Text malformed_count = "expected a filter call; for a number of instances write ':[n]' behind it";
 inline constexpr Text function_try_block = "a filter's body cannot be a 'try' block; put the 'try' inside the braces";
 inline constexpr Text synchronized_filter = "a filter cannot be 'synchronized'; use a 'synchronized' block in its body";
@@ -107,6 +109,8 @@ inline constexpr Text count_below_one = "{} is {}, but must be at least 1";
 inline constexpr Text label_without_input = "{} has no input for a teleport to lead to";
 inline constexpr Text pipeline_block_place =
     "a '=> {{ }}' block must stand in a filter whose input connects to its output";
+inline constexpr Text reads_in_block =
+    "this statement would read the input before its block does; add it with 'addfilter'";
 inline constexpr Text leaves_block = "'{}' cannot leave a block, whose graph runs at its end";
 inline constexpr Text dangles = "{} would dangle: the graph runs after {} is gone";
 inline constexpr Text note_instantiated = "in '{}', instantiated here";

@@ -1,3 +1,5 @@
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -85,6 +87,16 @@ std::optional<Operand> TreeBuilder::read_operand(GroupParser& parser, Grammar::O
       result.count = count.range;
       if (!read_argument(count, "':[...]'", scope)) return std::nullopt;
     }
+  }
+  if (const auto typo = std::ranges::find(core, Lexer::OR, &Token::type);
+      typo != core.end() && typo != core.begin() && typo[-1].type == Lexer::PARENS) {
+    diagnostics_.error(at(typo->range), message::logical_or).fix(typo->range, "|||");
+    return std::nullopt;
+  }
+  if (llvm::is_contained({"*", "?", "%"}, text(core.front())) || text(core.back()) == "?") {
+    const Token& marker = text(core.back()) == "?" ? core.back() : core.front();
+    diagnostics_.error(at(marker.range), message::loose_marker, text(marker));
+    return std::nullopt;
   }
   const std::size_t suffix = core.back().type == Lexer::BRACKETS ? 1 : 2;  // as in `f()[4]` and `f():4`
   if (core.size() > suffix + 1 && core[core.size() - suffix - 1].type == Lexer::PARENS &&

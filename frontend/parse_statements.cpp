@@ -191,7 +191,10 @@ void TreeBuilder::read_work(GroupParser& parser, Grammar::WorkBlockContext& bloc
     diagnostics_.error(at(tokens[1].range), message::work_without_variable, tree_.spell(filter.input));
   } else if (is_within_limits(variable)) {
     GroupParser declaration(variable);
-    const bool is_named = declaration.parse(&Grammar::unnamedVariable) == nullptr;
+    // A macro with arguments is taken to make the whole declaration, and one without to be a type.
+    const bool is_named =
+        (variable.size() == 1 && variable[0].type == Lexer::MACRO && text(variable[0]).ends_with(')')) ||
+        declaration.parse(&Grammar::unnamedVariable) == nullptr;
     tree_.filters[id].work = {tokens[0].range, tokens[1].range, is_named, binding_of(variable, text(tokens[1])),
                               tokens[2].range};
     read_cpp(variable, scope);

@@ -36,8 +36,11 @@ struct FilterFacts {
 
   bool needs_own_stack = false;
   bool is_switchable = false;
-  bool sends_anywhere = false;   // to teleports other than its arguments
-  bool hides_filters = false;    // it calls some whose definitions are not known
+  bool sends_anywhere = false;            // to teleports other than its arguments
+  bool hides_filters = false;             // it calls some whose definitions are not known
+  std::set<std::string> named_teleports;  // members and globals, as the body's first line can name them
+  bool sends_from_lambda = false;
+  bool has_detached_lambda = false;
   bool binds_by_type = false;    // the work variable may be a reference without showing it
   std::string function_name;     // if the body uses __func__
   std::set<Range> inner_scopes;  // the lambdas and local classes, where that means something else
@@ -47,6 +50,7 @@ struct FilterFacts {
 struct LoneCall {
   Range range;
   bool is_certain = true;
+  bool is_needed = false;     // some instantiation calls a filter, or one in another unit might
   bool is_in_filter = false;  // directly in a filter's body, not in a lambda or local class
 };
 
@@ -57,7 +61,7 @@ struct FileFacts {
   std::set<Range> filter_returns;             // the keywords of `return;`
   std::set<Offset> moving_returns;            // `return local;`
   std::set<Offset> in_lambda;                 // pushes and statements
-  std::set<Offset> in_function_pointer;       // pushes in a lambda that can capture nothing
+  std::set<Offset> in_detached_lambda;        // pushes in a lambda that can capture nothing
   std::map<Offset, bool> lambda_captures;     // the `]` of a lambda that pushes, and whether the list is empty
   std::set<Offset> reading;                   // statements that read their filter's input
   std::set<Offset> writing;                   // and that write its output
@@ -100,6 +104,7 @@ struct Unit {
   std::vector<UnitFile> files;  // the main file first, then the others as they were first included
   bool uses_sluice = false;
   bool mentions_stop_token = false;
+  bool mentions_teleport = false;
   std::vector<Symbol> symbols;
   Diagnostics diagnostics;
 };

@@ -28,6 +28,8 @@ class BodyCheck {
     bool is_uncertain = false;  // it holds a statement whose types are not known
   };
 
+  enum class Part : std::uint8_t { prologue, work, epilogue };
+
   struct OpenBlock {
     const Statement& syntax;
     UnitFile& file;
@@ -38,6 +40,7 @@ class BodyCheck {
   /// What lies between the function's body and a statement.
   struct Surroundings {
     std::vector<const clang::LambdaExpr*> lambdas;
+    bool in_static_initialiser = false;
     OpenBlock* block = nullptr;  // within the innermost lambda, like the rest
     bool in_handler = false;
     bool block_has_loop = false;
@@ -57,7 +60,7 @@ class BodyCheck {
   void check_returned_name(const Push& push, const clang::Expr& value, UnitFile& file);
   void note_push_in_lambda(const Push& push, UnitFile& file, const Surroundings& around) const;
   void finish_filter();
-  bool is_in_work(clang::SourceLocation location) const;
+  Part part_at(clang::SourceLocation location) const;
 
   // check_statements.cpp
   void check_lone_call(const clang::Expr& expression, const Surroundings& around);
@@ -74,7 +77,6 @@ class BodyCheck {
   Checker& checker_;
   const clang::FunctionDecl& function_;
   std::optional<CurrentFilter> filter_;
-  std::vector<const clang::CXXRecordDecl*> function_pointer_lambdas_;
 };
 
 }  // namespace sluice::frontend

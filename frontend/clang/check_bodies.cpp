@@ -24,14 +24,18 @@ bool is_substatement(const clang::Stmt& parent, const clang::Stmt* child) {
   return llvm::isa<clang::CompoundStmt, clang::LabelStmt, clang::AttributedStmt>(parent);
 }
 
-/// Lists the lambdas that are converted to function pointers.
-void find_function_pointer_lambdas(const clang::Stmt* statement, std::vector<const clang::CXXRecordDecl*>& found) {
-  if (statement == nullptr) return;
-  if (const auto* call = llvm::dyn_cast<clang::CXXMemberCallExpr>(statement)) {
-    const auto* const conversion = llvm::dyn_cast_or_null<clang::CXXConversionDecl>(call->getMethodDecl());
-    if (conversion != nullptr && conversion->getParent()->isLambda()) found.push_back(conversion->getParent());
-  }
-  for (const clang::Stmt* child : statement->children()) find_function_pointer_lambdas(child, found);
+bool becomes_function_pointer(const clang::LambdaExpr& lambda) {
+  return llvm::any_of(lambda.getLambdaClass()->decls(), [](const clang::Decl* member) {
+    if (const auto* generic = llvm::dyn_cast<clang::FunctionTemplateDecl>(member)) {
+      return llvm::isa<clang::CXXConversionDecl>(generic->getTemplatedDecl()) && !generic->specializations().empty();
+    }
+    return llvm::isa<clang::CXXConversionDecl>(member) && member->isUsed();
+  });
+}
+
+bool outlives_instance(const clang::Decl* declaration) {
+  const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+  return variable != nullptr && (variable->isStaticLocal() || variable->isConstexpr());
 }
 
 const clang::DeclStmt* declaration_in(const Marked& marked) {
@@ -62,8 +66,7 @@ BodyCheck::BodyCheck(Checker& checker, const clang::FunctionDecl& function) : ch
   if (!body || !types || body->kind != Mark::filter) return;
   filter_.emplace(CurrentFilter{*body->file, body->file->syntax.filters[body->number],
                                 body->file->facts.filters[body->number], *types, function.getNameAsString()});
-  if (!function.isTemplated()) note_teleport_reach(function, filter_->facts);
-  find_function_pointer_lambdas(function.getBody(), function_pointer_lambdas_);
+  if (!function.isTemplated()) note_teleport_reach(checker, function, filter_->facts);
 }
 
 void BodyCheck::run() {
@@ -96,6 +99,8 @@ void BodyCheck::walk_children(const clang::Stmt& statement, const Surroundings& 
   Surroundings inner = around;
   inner.in_handler |= llvm::isa<clang::CXXCatchStmt>(statement);
   inner.block_has_loop |= llvm::isa<clang::ForStmt, clang::CXXForRangeStmt, clang::WhileStmt, clang::DoStmt>(statement);
+  if (const auto* declarations = llvm::dyn_cast<clang::DeclStmt>(&statement))
+    inner.in_static_initialiser |= llvm::any_of(declarations->decls(), outlives_instance);
   inner.block_has_switch |= llvm::isa<clang::SwitchStmt>(statement);
 
   if (const auto* expression = llvm::dyn_cast<clang::StmtExpr>(&statement)) {
@@ -114,6 +119,7 @@ void BodyCheck::walk_lambda(const clang::LambdaExpr& lambda, const Surroundings&
   if (around.lambdas.empty()) note_inner_scope(lambda.getBody()->getSourceRange());
   for (const clang::Expr* capture : lambda.capture_inits()) walk(capture, around);
   Surroundings inner;
+  inner.in_static_initialiser = around.in_static_initialiser;
   inner.lambdas = around.lambdas;
   inner.lambdas.push_back(&lambda);
   walk(lambda.getBody(), inner);
@@ -122,9 +128,12 @@ void BodyCheck::walk_lambda(const clang::LambdaExpr& lambda, const Surroundings&
   }
 }
 
-bool BodyCheck::is_in_work(clang::SourceLocation location) const {
-  return filter_ && filter_->syntax.work &&
-         filter_->syntax.work->body.contains(checker_.locator().spot(location).offset);
+BodyCheck::Part BodyCheck::part_at(clang::SourceLocation location) const {
+  if (!filter_ || !filter_->syntax.work) return Part::prologue;
+  const Range work = filter_->syntax.work->body;
+  const Offset offset = checker_.locator().spot(location).offset;
+  if (work.contains(offset)) return Part::work;
+  return offset < work.begin ? Part::prologue : Part::epilogue;
 }
 
 void BodyCheck::check_jump(const clang::Stmt& jump, const Surroundings& around) {
@@ -144,7 +153,7 @@ void BodyCheck::check_jump(const clang::Stmt& jump, const Surroundings& around) 
     if (leaves) checker_.error(place, message::leaves_block, is_return || go_to != nullptr ? jump_word : loop_word);
   }
   if (!filter_ || !around.lambdas.empty()) return;
-  if (go_to != nullptr && is_in_work(keyword) != is_in_work(go_to->getLabel()->getLocation())) {
+  if (go_to != nullptr && part_at(keyword) != part_at(go_to->getLabel()->getLocation())) {
     filter_->facts.needs_own_stack = true;
   }
   if (!is_return) return;
@@ -186,7 +195,7 @@ void BodyCheck::note_needs(const clang::Stmt& statement) {
       needs_stack |= record != nullptr && record->isAnonymousStructOrUnion();
     }
   }
-  facts.needs_own_stack |= needs_stack && !is_in_work(statement.getBeginLoc());
+  facts.needs_own_stack |= needs_stack && part_at(statement.getBeginLoc()) != Part::work;
 }
 
 void BodyCheck::note_inner_scope(clang::SourceRange braces) {
@@ -268,18 +277,25 @@ void BodyCheck::check_returned_name(const Push& push, const clang::Expr& value, 
 }
 
 void BodyCheck::note_push_in_lambda(const Push& push, UnitFile& file, const Surroundings& around) const {
+  FilterFacts& facts = file.facts.filters[push.filter];
+  facts.sends_from_lambda |= push.kind == Push::Kind::teleport;
   file.facts.in_lambda.insert(push.range.begin);
-  const auto must_not_capture = [&](const clang::LambdaExpr* lambda) {
-    return llvm::is_contained(function_pointer_lambdas_, lambda->getLambdaClass()) || lambda->getBeginLoc().isMacroID();
+  const auto must_not_capture = [](const clang::LambdaExpr* lambda) {
+    return becomes_function_pointer(*lambda) || lambda->getBeginLoc().isMacroID();
   };
-  if (llvm::any_of(around.lambdas, must_not_capture)) {
-    file.facts.in_function_pointer.insert(push.range.begin);
-    return;
+  if (around.in_static_initialiser || llvm::any_of(around.lambdas, must_not_capture)) {
+    facts.has_detached_lambda = true;
+    file.facts.in_detached_lambda.insert(push.range.begin);
   }
   for (const clang::LambdaExpr* lambda : around.lambdas) {
     if (lambda->getCaptureDefault() != clang::LCD_None) continue;
     const Offset bracket = checker_.locator().spot(lambda->getIntroducerRange().getEnd()).offset;
-    file.facts.lambda_captures[bracket] = lambda->explicit_captures().empty();
+    // An instantiation may show that a lambda cannot capture after all.
+    if (file.facts.in_detached_lambda.contains(push.range.begin)) {
+      file.facts.lambda_captures.erase(bracket);
+    } else {
+      file.facts.lambda_captures[bracket] = lambda->explicit_captures().empty();
+    }
   }
 }
 

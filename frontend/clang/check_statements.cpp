@@ -2,11 +2,41 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
 
 #include "frontend/clang/body_check.hpp"
 
 namespace sluice::frontend {
 namespace {
+
+/// Whether a type is one of the standard library's that own their elements.
+bool is_owner(clang::QualType type) {
+  const clang::CXXRecordDecl* const record = type->getAsCXXRecordDecl();
+  if (record == nullptr || !record->isInStdNamespace() || record->getIdentifier() == nullptr) return false;
+  const bool has_allocator = !record->lookup(&record->getASTContext().Idents.get("allocator_type")).empty();
+  return has_allocator || llvm::is_contained({"array", "optional", "initializer_list"}, record->getName());
+}
+
+/// For a call that gives an element of an object, or an iterator over one: that object, or else null.
+const clang::Expr* container_of(const clang::CallExpr& call) {
+  if (call.isCallToStdMove()) return call.getArg(0);
+  const auto* const method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(call.getDirectCallee());
+  if (method == nullptr || method->isStatic()) return nullptr;
+  const auto* const member = llvm::dyn_cast<clang::CXXMemberCallExpr>(&call);
+  const clang::Expr* const object = member != nullptr ? member->getImplicitObjectArgument() : call.getArg(0);
+  // A named unique_ptr may yet be moved to somewhere that lasts, but a temporary one cannot.
+  const clang::CXXRecordDecl& type = *method->getParent();
+  const bool is_sole_owner =
+      type.isInStdNamespace() && type.getName() == "unique_ptr" && object->IgnoreImplicit()->isPRValue();
+  return is_sole_owner || is_owner(object->IgnoreParenImpCasts()->getType()) ? object : nullptr;
+}
+
+/// For the `*__begin` that starts a range-for's variable: the loop's range, or else null.
+const clang::Expr* range_of_iterator(const clang::Expr& iterator) {
+  const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(iterator.IgnoreParenImpCasts());
+  const auto* const variable = name != nullptr ? llvm::dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+  return variable != nullptr && variable->isImplicit() ? variable->getInit() : nullptr;
+}
 
 /// What an lvalue is, or is part of: a temporary, a variable, or null if that cannot be told.
 const clang::Expr* root_of(const clang::Expr* expression) {
@@ -27,10 +57,15 @@ const clang::Expr* root_of(const clang::Expr* expression) {
     } else if (const auto* element = llvm::dyn_cast<clang::ArraySubscriptExpr>(expression)) {
       expression = element->getBase();
     } else if (const auto* unary = llvm::dyn_cast<clang::UnaryOperator>(expression)) {
-      expression = unary->getSubExpr();
-    } else if (const auto* call = llvm::dyn_cast<clang::CallExpr>(expression);
-               call != nullptr && call->isCallToStdMove()) {
-      expression = call->getArg(0);
+      const clang::Expr* const range = range_of_iterator(*unary->getSubExpr());
+      expression = range != nullptr ? range : unary->getSubExpr();
+    } else if (const auto* choice = llvm::dyn_cast<clang::ConditionalOperator>(expression)) {
+      expression = choice->getTrueExpr();
+    } else if (const auto* call = llvm::dyn_cast<clang::CallExpr>(expression)) {
+      const bool is_operator = llvm::isa<clang::CXXOperatorCallExpr>(call) && call->getNumArgs() == 1;
+      const clang::Expr* const range = is_operator ? range_of_iterator(*call->getArg(0)) : nullptr;
+      expression = range != nullptr ? range->IgnoreImplicit() : container_of(*call);
+      if (expression == nullptr) return nullptr;
     } else {
       return nullptr;
     }
@@ -71,7 +106,11 @@ void BodyCheck::check_lone_call(const clang::Expr& expression, const Surrounding
   if ((call == nullptr && !may_be_filter) || !spot || spot.is_inserted) return;
 
   // A macro may stand for a name or an argument, but the call must end in the user's own text.
-  if (expression.getEndLoc().isMacroID()) {
+  const clang::ASTContext& context = checker_.context();
+  const clang::SourceLocation begin = expression.getBeginLoc();
+  const bool starts_in_macro = begin.isMacroID() && !clang::Lexer::isAtStartOfMacroExpansion(
+                                                        begin, context.getSourceManager(), context.getLangOpts());
+  if (starts_in_macro || expression.getEndLoc().isMacroID()) {
     if (call == nullptr) return;
     const bool is_argument = checker_.context().getSourceManager().isMacroArgExpansion(expression.getEndLoc());
     checker_.accepted_references.insert(call->getCallee()->IgnoreParenImpCasts());
@@ -82,6 +121,7 @@ void BodyCheck::check_lone_call(const clang::Expr& expression, const Surrounding
 
   const Range range = checker_.place(expression).range;
   LoneCall& lone = spot.file->facts.lone_calls.try_emplace(range.begin, LoneCall{range}).first->second;
+  lone.is_needed |= call != nullptr || spot.file->source().path().ends_with(".xhpp");
   lone.is_in_filter = filter_ && around.lambdas.empty() && spot.file == &filter_->file;
   lone.is_certain &= call != nullptr && (spot.file->is_sluice || !function_.isTemplateInstantiation());
 
@@ -211,6 +251,9 @@ bool BodyCheck::check_input(GraphCheck& graphs, const Shape& shape, const Surrou
   filter.reads_input = true;
   if (filter.syntax.work) {
     checker_.error(entry.place, message::reads_beside_work, filter.name);
+  } else if (around.block != nullptr && around.block->syntax.graph.kind == GraphKind::pipeline) {
+    checker_.error(entry.place, message::reads_in_block)
+        .fix({entry.place.range.begin, entry.place.range.begin}, "addfilter ");
   } else if (!around.lambdas.empty() || around.in_handler) {
     checker_.error(entry.place, message::streams_in_wrong_place, "reads the input", filter.name,
                    around.in_handler ? "a 'catch' handler" : "a lambda");

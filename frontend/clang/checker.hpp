@@ -102,7 +102,7 @@ void check_body(Checker& checker, const clang::FunctionDecl& function);
 std::string lowered_name(const Checker& checker, const clang::FunctionDecl& filter);
 
 /// Notes whether a filter, or one that it calls, may send to a teleport that is not among its arguments.
-void note_teleport_reach(const clang::FunctionDecl& filter, FilterFacts& facts);
+void note_teleport_reach(const Checker& checker, const clang::FunctionDecl& filter, FilterFacts& facts);
 
 /// Whether nothing that a filter's actions do can be seen by later ones.
 bool is_memoryless(const clang::FunctionDecl& filter, const clang::Stmt& work_loop);

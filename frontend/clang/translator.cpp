@@ -57,6 +57,10 @@ const Push* push_at(const Spot& spot) {
   return found != pushes.end() ? &*found : nullptr;
 }
 
+bool is_in_runtime(const Spot& spot) {
+  return !spot || spot.file->real_path.find("/include/sluice/") != std::string::npos;
+}
+
 bool is_unknown_name(unsigned id) {
   return id == clang::diag::err_undeclared_var_use || id == clang::diag::err_unknown_typename ||
          id == clang::diag::err_undeclared_var_use_suggest || id == clang::diag::err_unknown_typename_suggest;
@@ -263,6 +267,9 @@ void Translator::move_out_of_library() {
   library.diagnostic = {Severity::note, message.diagnostic.place, std::string(message::note_library), {}, {}, {}};
   message.diagnostic.place = own->diagnostic.place;
   message.diagnostic.fixes.clear();
+  std::string& text = message.diagnostic.text;  // Sluice's own assertions speak for themselves
+  if (message.id == clang::diag::err_static_assert_requirement_failed && is_in_runtime(message.spot))
+    text.erase(0, text.find("': ") + 3);
   notes_.erase(notes_.begin(), std::next(own));
   notes_.insert(notes_.begin(), std::move(library));
 }
@@ -287,7 +294,8 @@ bool Translator::is_worth_reporting(const Message& message) {
       return false;
   }
   const std::vector<Diagnostic>& earlier = locator_.unit().diagnostics.list();
-  if (is_syntax_error(message.id) && !earlier.empty() && earlier.back().severity == Severity::error &&
+  const bool is_echo = is_syntax_error(message.id) || message.id == clang::diag::err_ovl_no_viable_function_in_call;
+  if (is_echo && !earlier.empty() && earlier.back().severity == Severity::error &&
       earlier.back().place.file == diagnostic.place.file &&
       earlier.back().place.range.begin == diagnostic.place.range.begin) {
     return false;
@@ -305,8 +313,8 @@ void Translator::flush() {
     move_out_of_library();
     std::size_t library_notes = 0;
     for (Message& note : notes_) {
-      const bool is_runtimes = !note.spot || note.spot.file->real_path.find("/include/sluice/") != std::string::npos;
-      const bool is_ours = note.spot.is_inserted || (is_runtimes && !note.is_users) || pending_->is_explained;
+      const bool is_ours =
+          note.spot.is_inserted || (is_in_runtime(note.spot) && !note.is_users) || pending_->is_explained;
       if (is_ours || (!note.is_users && ++library_notes > most_library_notes)) continue;
       pending_->diagnostic.notes.push_back(std::move(note.diagnostic));
     }

@@ -287,6 +287,7 @@ Launch::Launch(Statement& statement, const Options& options, const Plan& plan, C
   // In a long pipeline each stage gets a turn less often, and so must take more at a time.
   const auto turns = static_cast<Nanoseconds::rep>(std::max<std::size_t>(1, length_of(plan) / ordinary_length));
   Builder builder(statement, {static_cast<std::size_t>(options.capacity), channel_horizon * turns, now()});
+  statement.hides_senders = options.site != nullptr && options.site->hides_senders;
   statement.entry = input;
   statement.exit = output != nullptr ? output : &builder.make_channel(nullptr);
   Place place;

@@ -12,8 +12,9 @@ constexpr std::size_t largest_capacity_bytes = 64 * kibibyte;  // a few channels
 constexpr std::size_t largest_segment_bytes = 16 * kibibyte;
 
 // What may wait for a turn at a join. Elements with a destructor may own any amount of memory.
-constexpr std::size_t largest_backlog_bytes = 1024 * kibibyte;
-constexpr std::size_t largest_backlog_of_owners = 64;
+constexpr std::size_t backlog_bytes = 1024 * kibibyte;
+constexpr std::size_t backlog_of_owners = 64;
+constexpr std::size_t large_backlog_factor = 8;
 
 std::size_t largest_capacity(const ElementType* type, std::size_t cap) noexcept {
   if (cap != 0) return cap;
@@ -34,12 +35,10 @@ std::size_t Channel::room() const noexcept {
   return capacity() > used ? capacity() - used : 0;
 }
 
-bool Channel::stretch_for_turn() noexcept {
-  const std::size_t most =
-      type()->destroy != nullptr ? largest_backlog_of_owners : largest_backlog_bytes / type()->size;
-  if (is_capped_ || 2 * capacity() > most) return false;
-  stretch();
-  return true;
+bool Channel::can_stretch(Backlog backlog) const noexcept {
+  if (backlog == Backlog::small && is_capped_) return false;
+  const std::size_t most = type()->destroy != nullptr ? backlog_of_owners : backlog_bytes / type()->size;
+  return 2 * capacity() <= (backlog == Backlog::small ? most : large_backlog_factor * most);
 }
 
 void Channel::note_taken(Time time, Dice* chaos) noexcept {

@@ -64,8 +64,9 @@ class Channel : public ElementQueue {
 
   /// Doubles the capacity until the channel is next empty.
   void stretch() noexcept { slack_ += std::max(capacity(), size()); }
-  /// The same within limits, for a replica whose turn at the join has not come. Returns false at the limit.
-  bool stretch_for_turn() noexcept;
+  /// How much may wait in a lane for its turn at a join.
+  enum class Backlog : std::uint8_t { small, large };
+  bool can_stretch(Backlog backlog) const noexcept;
 
   /// Lets the capacity follow the reader's pace, after it has released elements.
   void note_taken(Time time, Dice* chaos) noexcept;

@@ -8,6 +8,13 @@
 
 namespace sluice::detail {
 
+namespace {
+
+/// How many cancellations are in force. While there is none, a deep recursion of tasks need not walk its chain.
+std::atomic<long> requests = 0;
+
+}  // namespace
+
 struct Cancellation::Source {
   struct Forward {
     std::stop_source target;
@@ -20,11 +27,15 @@ struct Cancellation::Source {
 
 Cancellation::Cancellation(Cancellation* outer) noexcept : outer_(outer) {}
 
-Cancellation::~Cancellation() { delete source_.load(std::memory_order_acquire); }
+Cancellation::~Cancellation() {
+  if (cause_.load(std::memory_order_relaxed) != Cause::none) --requests;
+  delete source_.load(std::memory_order_acquire);
+}
 
-bool Cancellation::requested() const noexcept {
+bool Cancellation::has_cause(Cause least) const noexcept {
+  if (requests.load(std::memory_order_acquire) == 0) return false;
   for (const Cancellation* level = this; level != nullptr; level = level->outer_) {
-    if (level->requested_.load(std::memory_order_acquire)) return true;
+    if (level->cause_.load(std::memory_order_acquire) >= least) return true;
   }
   return false;
 }
@@ -38,29 +49,28 @@ std::stop_token Cancellation::token() {
     if (outer_ != nullptr) fresh->from_outer.emplace(outer_->token(), Source::Forward{fresh->source});
     if (source_.compare_exchange_strong(source, fresh.get())) source = fresh.release();
   }
-  if (requested_.load()) source->source.request_stop();
+  if (cause_.load() != Cause::none) source->source.request_stop();
   return source->source.get_token();
 }
 
-std::stop_source Cancellation::request() noexcept {
-  requested_.store(true);
+std::stop_source Cancellation::request(Cause cause) noexcept {
+  if (cause_.exchange(cause) == Cause::none) ++requests;
   const Source* const source = source_.load();
   return source != nullptr ? source->source : std::stop_source(std::nostopstate);
 }
 
 void Cancellation::reset() noexcept {
-  requested_.store(false);
+  if (cause_.exchange(Cause::none) != Cause::none) --requests;
   delete source_.exchange(nullptr);
 }
 
 void record_failure() noexcept { *current_context->failure = std::current_exception(); }
 
-Instance& current_instance(const ElementType* output) {
-  const Context* const context = current_context;
-  if (context == nullptr || context->output == nullptr || context->output->size != output->size) {
-    throw Error("a lambda ran 'push' outside the filter that it belongs to");
+Instance& enclosing_instance(const void* definition) {
+  for (const Context* context = current_context; context != nullptr; context = context->outer) {
+    if (context->instance->definition == definition) return *context->instance;
   }
-  return *context->instance;
+  throw Error("a lambda ran 'push' outside the filter that it belongs to");
 }
 
 namespace {

@@ -4,6 +4,7 @@
 #include <sluice/detail/abi.hpp>
 
 #include <atomic>
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <stop_token>
@@ -20,12 +21,15 @@ class Cancellation {
   Cancellation& operator=(const Cancellation&) = delete;
   ~Cancellation();
 
-  bool requested() const noexcept;
+  enum class Cause : std::uint8_t { none, consumers_stopped, failure };
+
+  bool requested() const noexcept { return has_cause(Cause::consumers_stopped); }
+  bool is_due_to_failure() const noexcept { return has_cause(Cause::failure); }
   std::stop_token token();
 
   /// Sets the flag. The caller stops the returned source once it holds no lock, since that runs the
   /// program's callbacks.
-  [[nodiscard]] std::stop_source request() noexcept;
+  [[nodiscard]] std::stop_source request(Cause cause) noexcept;
 
   /// Clears the flag. The filter must not be running.
   void reset() noexcept;
@@ -33,14 +37,16 @@ class Cancellation {
  private:
   struct Source;
 
+  bool has_cause(Cause least) const noexcept;
+
   Cancellation* outer_;
-  std::atomic<bool> requested_ = false;
+  std::atomic<Cause> cause_ = Cause::none;
   std::atomic<Source*> source_ = nullptr;
 };
 
 struct Context {
   Instance* instance = nullptr;
-  const ElementType* output = nullptr;
+  const Context* outer = nullptr;  // of the filter whose statement started this one
   Cancellation* cancellation = nullptr;
   std::exception_ptr* failure = nullptr;
   int replica_index = 0;

@@ -1,5 +1,6 @@
 #include "filter_node.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "builder.hpp"
@@ -9,7 +10,7 @@ namespace sluice::detail {
 FilterNode::FilterNode(Statement& owner, const FilterSetup& setup)
     : Node(owner),
       setup_(setup),
-      context_{&instance_, setup.output->type(), &cancellation_, &thrown_, setup.replica.index, setup.replica.count} {
+      context_{&instance_, owner.creator, &cancellation_, &thrown_, setup.replica.index, setup.replica.count} {
   instance_.outlet = setup.output;
   instance_.node = this;
 }
@@ -32,7 +33,7 @@ void* FilterNode::thread_main(void* node) {
   Lock lock(graph.mutex);
   graph.step_on_own_thread(lock, self);
   graph.go_parallel();
-  const Graph::Unlocked last_stops(graph, lock);
+  graph.flush_stops(lock);
   return nullptr;
 }
 
@@ -59,7 +60,7 @@ Time FilterNode::prepare_to_run(Lock& lock) {
   }
   stalled = {};
   output().restart_burst(graph.update_time());
-  if (!is_cancelled()) output().arm();
+  if (!is_cancelled()) graph.arm(output());
   return graph.time();
 }
 
@@ -92,7 +93,8 @@ void FilterNode::cancel() {
 }
 
 void FilterNode::interrupt() {
-  graph.stop_later(cancellation_.request());
+  using Cause = Cancellation::Cause;
+  graph.stop_later(cancellation_.request(statement.is_in_failure() ? Cause::failure : Cause::consumers_stopped));
   output().poke();
   hurry();
 }
@@ -101,9 +103,24 @@ Node::Sends FilterNode::sends_to(const TeleportState& teleport, const Statement&
   for (const Plan* held = setup_.call->first; held != nullptr; held = held->next) {
     if (held->teleport == &teleport) return Sends::likely;
   }
+  if (std::ranges::find(named_teleports_, &teleport) != named_teleports_.end()) return Sends::likely;
   if (!statement.is_within(labeller)) return Sends::never;
   if (has_trait(sends_anywhere)) return Sends::likely;
-  return has_trait(hides_filters) ? Sends::conceivably : Sends::never;
+  const bool is_unknown =
+      has_trait(hides_filters) || (has_trait(names_teleports) && named_teleports_.empty()) || statement.hides_senders;
+  return is_unknown ? Sends::conceivably : Sends::never;
+}
+
+void declare_teleports(Instance& instance, TeleportState* const* teleports, std::size_t count) {
+  // A task or a lone source has no node of its own; the filter that called it answers for it.
+  if (instance.node != nullptr && instance.node->context().instance == &instance)
+    instance.node->name_teleports({teleports, count});
+}
+
+void FilterNode::name_teleports(std::span<TeleportState* const> teleports) {
+  const Lock lock(graph.mutex);
+  named_teleports_.assign(teleports.begin(), teleports.end());
+  graph.reshape();
 }
 
 bool FilterNode::run_nested(const Options& options, const Plan& plan) {

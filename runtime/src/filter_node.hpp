@@ -45,6 +45,9 @@ class FilterNode : public Node {
   /// Returns false if the filter has to leave.
   bool run_nested(const Options& options, const Plan& plan);
 
+  /// Takes the lock itself.
+  void name_teleports(std::span<TeleportState* const> teleports);
+
   const Context& context() const noexcept { return context_; }
   bool is_cancelled() const noexcept { return cancellation_.requested(); }
 
@@ -87,6 +90,7 @@ class FilterNode : public Node {
   FilterSetup setup_;
   Cancellation cancellation_;
   Context context_;
+  std::vector<const TeleportState*> named_teleports_;
   bool has_read_input_ = false;
   std::exception_ptr upstream_failure_;  // which ended the statement that read the input
 };

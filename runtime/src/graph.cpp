@@ -56,6 +56,10 @@ Graph::Unlocked::Unlocked(Graph& graph, Lock& lock) : lock_(lock) {
   for (std::stop_source& stop : stops) stop.request_stop();
 }
 
+void Graph::flush_stops(Lock& lock) {
+  if (!stops_.empty()) const Unlocked unlocked(*this, lock);
+}
+
 void Graph::stop_later(std::stop_source source) {
   if (!source.stop_possible()) return;
   try {
@@ -100,6 +104,7 @@ void Graph::run(Lock& lock, Statement& statement) {
 
 void Graph::reshape() noexcept {
   try {
+    for (Node* node : watched_) node->find_senders();
     for (Node* node : watched_) node->on_reshaped();
   } catch (const std::bad_alloc&) {
     abort_all(std::current_exception());
@@ -121,7 +126,7 @@ void Graph::serve(Worker& worker) {
   Lock lock(mutex);
   requested_ = false;
   if (!work(lock, worker, nullptr)) recruit();
-  const Unlocked last_stops(*this, lock);
+  flush_stops(lock);
 }
 
 /// Runs ready nodes, those of one statement if it is given. Returns false if it stopped to give up the token.
@@ -316,13 +321,14 @@ bool Graph::overflow(Lock& lock, Channel& channel) {
     writer.stalled += update_time() - entered;
     channel.restart_burst(time_);
   }
-  if (!stops_.empty()) const Unlocked unlocked(*this, lock);
+  flush_stops(lock);
   if (is_refused(channel)) return false;
-  channel.arm();
+  arm(channel);
   return true;
 }
 
-/// Fusion: the writer's thread runs the cheap nodes that follow, while the elements are in its cache.
+/// Fusion: the writer's thread runs the cheap nodes that follow, while the elements are in its cache. This stops
+/// at a split, so that a writer is never held beneath one of several lanes that it could be feeding.
 void Graph::hand_on(Lock& lock, Node& writer, const Channel& channel) {
   for (Node* node = channel.consumer; node != nullptr && node->state == Node::State::ready;) {
     if (node->weight() > Node::Weight::fused || !may_carry(*current_worker)) return;
@@ -336,7 +342,10 @@ void Graph::hand_on(Lock& lock, Node& writer, const Channel& channel) {
 void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
   std::optional<Time> deadline;
   while (!is_refused(channel) && channel.is_overfull()) {
-    if (channel.consumer->waits_elsewhere(channel) && channel.stretch_for_turn()) continue;
+    if (channel.consumer->waits_elsewhere(channel) && channel.can_stretch(Channel::Backlog::small)) {
+      channel.stretch();
+      continue;
+    }
     Node* const obstacle = find_obstacle(channel);
     if (obstacle != nullptr && obstacle->weight() <= Node::Weight::light && may_carry(*current_worker)) {
       carry(lock, writer, *obstacle);
@@ -356,10 +365,11 @@ void Graph::carry(Lock& lock, Node& writer, Node& other) {
 }
 
 /// Ends the waits that no event on a channel would end. Runs when a thread finds no work, and on each tick.
-void Graph::settle() noexcept {
+bool Graph::settle() noexcept {
+  bool needs_tick = false;
   try {
     for (Node* node : watched_) {
-      if (node->state == Node::State::idle && !node->statement.aborted) node->unstick();
+      if (node->state == Node::State::idle && !node->statement.aborted) needs_tick = node->unstick() || needs_tick;
     }
   } catch (const std::bad_alloc&) {
     abort_all(std::current_exception());
@@ -367,6 +377,7 @@ void Graph::settle() noexcept {
   for (Node& node : running_) {
     if (node.wait == Node::Wait::room && !node.outputs()[0]->is_overfull()) resume(node);
   }
+  return needs_tick;
 }
 
 bool Graph::can_progress(Node& node) {
@@ -401,10 +412,9 @@ bool Graph::inspect() {
     announce(*node.outputs()[0]);
     node.hurry();
   }
-  settle();
+  needs_tick = settle() || needs_tick;
   if (!ready_.empty() && now() - started_ > longest_sequential_run) go_parallel();
   if (const int error = pool().start_error()) handle_lack_of_threads(error);
-  if (!stops_.empty()) const Unlocked unlocked(*this, lock);
   return needs_tick || !ready_.empty();
 }
 

@@ -24,7 +24,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
 
   BriefMutex mutex;
 
-  /// Gives up the lock while it lives, for the program's code.
+  /// Gives up the lock while it lives, for the program's code, and first stops the tokens that are due.
   class Unlocked {
    public:
     Unlocked(Graph& graph, Lock& lock);
@@ -59,7 +59,9 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   void go_parallel();
   void watch(Node& node) { watched_.push_back(&node); }
   std::span<Node* const> watched() const noexcept { return watched_; }
+  /// Stopping a token runs the program's callbacks, so it waits until a worker next gives up the lock.
   void stop_later(std::stop_source source);
+  void flush_stops(Lock& lock);
 
   // Events on channels.
   void announce(Channel& channel);
@@ -70,8 +72,13 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   void abandon(Channel& channel);
   /// Destroys what waits in a channel, for its consumer.
   void discard(Lock& lock, Channel& channel);
+  /// Lets pushes take the fast path, which the monitor then has to watch.
+  void arm(Channel& channel);
   /// The slow path of a push.
   bool overflow(Lock& lock, Channel& channel);
+
+  /// Has the portals look again at who can send to them.
+  void reshape() noexcept;
 
   // Failures that travel through teleports as well as down their own branch.
   void report_failure(Node& filter, const std::exception_ptr& failure);
@@ -114,8 +121,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   bool spin(Lock& lock, const std::atomic<unsigned>& counter, Time deadline);
   void sleep(Lock& lock, Worker*& sleeper);
   void rouse(Statement& statement);
-  void settle() noexcept;
-  void reshape() noexcept;
+  bool settle() noexcept;
   void abort_all(const std::exception_ptr& failure) noexcept;
   void handle_lack_of_threads(int error) noexcept;
 

@@ -9,6 +9,11 @@ void Graph::announce(Channel& channel) {
   if (channel.take_news() && channel.consumer != nullptr) channel.consumer->on_input(channel);
 }
 
+void Graph::arm(Channel& channel) {
+  channel.arm();
+  runtime_.heartbeat.touch();
+}
+
 void Graph::note_taken(Channel& channel) {
   channel.note_taken(time_, chaos());
   Node* const producer = channel.producer;
@@ -16,6 +21,7 @@ void Graph::note_taken(Channel& channel) {
   if (producer->wait != Node::Wait::room) return producer->on_room(channel);
   // Waking a thread is costly, so it should find much room. If that does not come, settle() wakes it.
   if (channel.size() <= channel.capacity() / 2) resume(*producer);
+  runtime_.heartbeat.touch();
 }
 
 void Graph::close(Channel& channel, std::exception_ptr failure) {
@@ -74,6 +80,7 @@ void Graph::discard(Lock& lock, Channel& channel) {
 }
 
 void Graph::report_failure(Node& filter, const std::exception_ptr& failure) {
+  filter.statement.has_failed = true;
   for (Node* node : watched_) node->on_failure_of(filter, failure);
 }
 

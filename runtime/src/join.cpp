@@ -96,16 +96,25 @@ bool Join::waits_elsewhere(const Channel& lane) const {
 
 bool Join::is_starved() const { return (mode_ == Mode::in_turn && awaited_ != nullptr) || Mover::is_starved(); }
 
-/// If the awaited lane cannot move until a full one does, the full ones have to grow.
-void Join::unstick() {
-  if (awaited_ == nullptr || holder != nullptr || mode_ != Mode::in_turn) return;
+/// If the awaited lane cannot move until a full one does, the full ones have to grow. If it is busy or blocked
+/// in the program's own code, it may be waiting for them or just slow, so they grow slowly and within limits.
+bool Join::unstick() {
+  constexpr std::chrono::milliseconds patience{30};
+  if (awaited_ == nullptr || holder != nullptr || mode_ != Mode::in_turn) return false;
   const auto is_full = [](const Channel* lane) { return lane->is_full() && !lane->closed && !lane->abandoned; };
-  if (std::ranges::none_of(lanes_, is_full) || graph.can_progress(*awaited_->producer)) return;
+  if (std::ranges::none_of(lanes_, is_full)) return false;
+  const bool is_stuck = !graph.can_progress(*awaited_->producer);
+  const bool is_overdue = graph.update_time() - last_change_ > patience;
+  bool may_grow = false;
   for (Channel* lane : lanes_) {
-    if (!is_full(lane)) continue;
+    if (!is_full(lane) || !(is_stuck || lane->can_stretch(Channel::Backlog::large))) continue;
+    may_grow = true;
+    if (!is_stuck && !is_overdue) continue;
     lane->stretch();
     graph.note_taken(*lane);
+    last_change_ = graph.time();
   }
+  return may_grow;
 }
 
 void Join::join_first_come() {
@@ -117,6 +126,7 @@ void Join::join_first_come() {
 }
 
 void Join::advance(Lock& lock) {
+  last_change_ = graph.time();
   awaited_ = halted_ = nullptr;
   const bool interrupting = region_ != nullptr && region_->is_interrupting();
   if (mode_ == Mode::first_come) {

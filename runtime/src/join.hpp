@@ -40,7 +40,7 @@ class Join final : public Mover {
   void list_awaited(std::vector<Node*>& awaited) const override;
   bool waits_elsewhere(const Channel& lane) const override;
   bool is_starved() const override;
-  void unstick() override;
+  bool unstick() override;
   void join_first_come() override;
 
  private:
@@ -71,6 +71,7 @@ class Join final : public Mover {
   std::size_t previous_ = 0;              // in_turn: the lane before the one whose turn it is
   std::vector<std::uint32_t> with_news_;  // first_come: the lanes to look at
   std::vector<bool> has_news_;
+  Time last_change_;           // in_turn: when it last ran or let a lane grow
   std::size_t last_lane_ = 0;  // ordered: the lane whose epilogue is being passed on
 
   std::exception_ptr failure_;

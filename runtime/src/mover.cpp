@@ -14,6 +14,11 @@ constexpr std::size_t bytes_worth_unlocking = 8192;
 
 }  // namespace
 
+void Mover::launch() {
+  for (Channel* input : inputs()) graph.note_taken(*input);  // tells a split that this lane is free
+  Node::launch();
+}
+
 void Mover::cancel() {
   if (state == State::finished || std::exchange(cancelled_, true)) return;
   for (Channel* input : inputs()) graph.abandon(*input);

@@ -16,6 +16,7 @@ class Mover : public Node {
   Weight weight() override { return Weight::mover; }
   void on_input(Channel& /*input*/) override { nudge(); }
   void on_room(Channel& /*output*/) override { nudge(); }
+  void launch() override;
   void cancel() override;
   void step(Lock& lock) final;
 

@@ -31,6 +31,6 @@ bool Node::is_starved() const {
   return std::ranges::all_of(inputs(), [](const Channel* input) { return input->is_drained(); });
 }
 
-std::size_t Node::appetite(bool /*may_block*/) const { return std::max<std::size_t>(1, inputs()[0]->capacity() / 8); }
+std::size_t Node::appetite() const { return std::max<std::size_t>(1, inputs()[0]->capacity() / 8); }
 
 }  // namespace sluice::detail

@@ -73,13 +73,15 @@ class Node {
   /// For a resting node: those of which one has to act before it can go on.
   virtual void list_awaited(std::vector<Node*>& awaited) const;
   /// How many elements the node would like to be dealt at once.
-  virtual std::size_t appetite(bool may_block) const;
+  virtual std::size_t appetite() const;
   /// Whether `input` is full only because its turn has not come.
   virtual bool waits_elsewhere(const Channel& /*input*/) const { return false; }
 
   /// For nodes on the graph's watch list: resolves a wait that no event will end.
-  virtual void unstick() {}
-  /// For the same nodes: the graph has gained or lost a nested statement.
+  /// Returns whether that may yet come with time alone.
+  virtual bool unstick() { return false; }
+  /// For the same nodes: the graph has gained or lost a nested statement. All find their senders first.
+  virtual void find_senders() {}
   virtual void on_reshaped() {}
   /// The node lies on a cycle through a teleport, where waiting for a turn would never end.
   virtual void join_first_come() {}

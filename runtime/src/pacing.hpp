@@ -18,7 +18,6 @@ class Capacity {
   Capacity(std::size_t least, std::size_t most, Nanoseconds horizon, Time time) noexcept;
 
   std::size_t value() const noexcept { return value_; }
-  std::size_t most() const noexcept { return most_; }
   void raise_least(std::size_t least) noexcept;
   void force(std::size_t value) noexcept;
   void note_taken(std::size_t count, Time time) noexcept;

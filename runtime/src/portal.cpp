@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "filter_node.hpp"
-
 namespace sluice::detail {
 namespace {
 
@@ -32,12 +30,11 @@ TeleportHandle::~TeleportHandle() {
   if (state_->handles.fetch_sub(1, std::memory_order_acq_rel) == 1) delete state_;
 }
 
-bool send(Instance& sender, TeleportState& teleport, void* element) {
+bool send(TeleportState& teleport, void* element) {
   const std::lock_guard lock(teleport.mutex);
-  const bool goes_on = sender.node == nullptr || !sender.node->is_cancelled();
   if (teleport.portal == nullptr) throw Error("a filter sent to a teleport that labels nothing");
   teleport.portal->accept(element);
-  return goes_on;
+  return !cancelled();
 }
 
 Portal::Portal(Statement& owner, const Plan& plan, Channel* predecessor, Channel& queue, Channel& output)
@@ -60,20 +57,22 @@ void Portal::unlabel() noexcept {
 void Portal::accept(void* element) {
   Channel& channel = queue();
   Lock lock(graph.mutex);
-  if (channel.closed) throw Error("a filter sent to a teleport whose input has ended");
-  if (channel.abandoned) return;
+  if (channel.closed && !failure()) throw Error("a filter sent to a teleport whose input has ended");
+  if (channel.closed || channel.abandoned) return;
   channel.ensure_slot();
   char* const slot = channel.reserve(1);
   if (channel.type()->move == nullptr) {
     std::memcpy(slot, element, channel.type()->size);
   } else {
+    lock.unlock();
     try {
-      const Graph::Unlocked unlocked(graph, lock);
       channel.type()->move(slot, element);
     } catch (...) {
+      lock.lock();
       channel.drop_reservations();
       throw;
     }
+    lock.lock();
   }
   channel.publish(1);
   if (!launched_) return;
@@ -97,7 +96,7 @@ void Portal::advance(Lock& lock) {
   }
   if (carry_out(lock)) return nudge();
   if (!queue().is_exhausted()) return;
-  close_down(lock, ordinary != nullptr && ordinary->failure ? ordinary->failure : failure_);
+  close_down(lock, failure());
 }
 
 void Portal::list_awaited(std::vector<Node*>& awaited) const {
@@ -107,11 +106,19 @@ void Portal::list_awaited(std::vector<Node*>& awaited) const {
   for (const Feeder& feeder : feeders_) awaited.push_back(feeder.node);
 }
 
-void Portal::list_senders(std::vector<Node*>& senders, Sends least) const {
+void Portal::find_senders() {
+  senders_.clear();
   for (const Statement& other : graph.statements()) {
     for (const auto& node : other.nodes) {
-      if (node->sends_to(teleport_, statement) >= least) senders.push_back(node.get());
+      if (const Sends sends = node->sends_to(teleport_, statement); sends != Sends::never)
+        senders_.emplace_back(node.get(), sends);
     }
+  }
+}
+
+void Portal::list_senders(std::vector<Node*>& senders, Sends least) const {
+  for (const auto& [node, sends] : senders_) {
+    if (sends >= least) senders.push_back(node);
   }
 }
 
@@ -175,20 +182,34 @@ void Portal::on_reshaped() {
   }
 }
 
-/// Ends the teleport once nothing can reach it any more.
-void Portal::unstick() {
-  if (queue().closed || queue().size() + queue().reserved() > 0) return;
-  if (predecessor() != nullptr && !predecessor()->is_exhausted() && !predecessor()->abandoned) return;
-  const auto is_spent = [](const Feeder& feeder) {
+/// The failure that the merged stream is to end with, if any has come.
+std::exception_ptr Portal::failure() const noexcept {
+  return predecessor() != nullptr && predecessor()->failure ? predecessor()->failure : failure_;
+}
+
+/// Ends the teleport once nothing can reach it any more. After a failure it waits only for the senders that
+/// the failure has yet to reach; the others will be cancelled when it has gone on from here.
+bool Portal::unstick() {
+  if (queue().closed || queue().size() + queue().reserved() > 0) return false;
+  if (predecessor() != nullptr && !predecessor()->is_exhausted() && !predecessor()->abandoned) return false;
+  const std::exception_ptr failed = failure();
+  const auto has_failure_ahead = [&](const Feeder& feeder) {
+    const auto carries_it = [&](const Channel* input) { return input->failure == failed; };
+    return feeder.node->state != State::finished && std::ranges::any_of(feeder.node->inputs(), carries_it);
+  };
+  const bool waits_for_all = !failed || std::ranges::any_of(feeders_, has_failure_ahead);
+  const auto is_spent = [&](const Feeder& feeder) {
     const Node& node = *feeder.node;
     if (node.state == State::finished) return true;
-    if (!feeder.is_on_cycle) return false;
+    if (!feeder.is_on_cycle) return !waits_for_all;
     if (node.nested != nullptr && node.nested->entry != nullptr) return node.nested->unfinished > 0;
     return node.is_resting() && node.is_starved();
   };
-  if (!std::ranges::all_of(feeders_, is_spent)) return;
-  queue().closed = true;
-  nudge();
+  if (std::ranges::all_of(feeders_, is_spent)) {
+    queue().closed = true;
+    nudge();
+  }
+  return false;
 }
 
 /// What a failed sender has sent is still processed, and the failure follows it.

@@ -38,7 +38,8 @@ class Portal final : public Mover {
 
   void launch() override;
   void list_awaited(std::vector<Node*>& awaited) const override;
-  void unstick() override;
+  bool unstick() override;
+  void find_senders() override;
   void on_reshaped() override;
   void on_failure_of(Node& filter, const std::exception_ptr& failure) override;
   void list_senders(std::vector<Node*>& senders, Sends least) const override;
@@ -55,6 +56,7 @@ class Portal final : public Mover {
   Channel& queue() const noexcept { return *inputs_[0]; }
   Channel* predecessor() const noexcept { return inputs_[1]; }
   bool is_ancestor(const Node& node) const noexcept;
+  std::exception_ptr failure() const noexcept;
   bool is_behind(Node& filter);
   std::vector<Node*> find_upstream(Sends least);
   void visit_downstream(std::uint64_t search);
@@ -64,6 +66,7 @@ class Portal final : public Mover {
   std::array<Channel*, 2> inputs_;
   Channel* output_;
   bool launched_ = false;
+  std::vector<std::pair<Node*, Sends>> senders_;
   std::vector<Feeder> feeders_;
   std::exception_ptr failure_;  // of a sender
 };

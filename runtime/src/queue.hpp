@@ -38,7 +38,6 @@ class ElementQueue : public Outlet {
 
   // For the reader.
   void look() noexcept { visible_ = written(); }
-  Position visible() const noexcept { return visible_; }
   Position claimed() const noexcept { return claimed_; }
   std::size_t unclaimed() const noexcept { return visible_ - claimed_; }
   /// May give fewer than are visible, since the claims that are out at one time lie in one segment.

@@ -28,7 +28,8 @@ void Region::note_outer_mark() {
 }
 
 bool Region::has_many_in_flight() const noexcept {
-  constexpr std::size_t batches_for_each_lane = 4;
+  // Exact dealing makes a batch of each element.
+  const std::size_t batches_for_each_lane = split_.deals_to_free_lanes() ? 4 : 4096;
   return log_.size() >= batches_for_each_lane * split_.outputs().size();
 }
 

@@ -27,7 +27,33 @@ std::vector<Task> tasks_of(const Plan& plan) {
   return tasks;
 }
 
-void run_graph(const Options& options, const Plan& plan) {
+/// Cancels a statement if the filter whose body holds it is cancelled because of a failure. Otherwise an
+/// endless one would keep that failure from ever being rethrown.
+class FailureRelay {
+ public:
+  FailureRelay(Cancellation& holder, Statement& statement) : callback_(holder.token(), Relay{holder, statement}) {}
+
+ private:
+  struct Relay {
+    Cancellation& holder;
+    Statement& statement;
+
+    void operator()() const noexcept {
+      if (!holder.is_due_to_failure()) return;
+      Graph& graph = statement.graph;
+      Lock lock(graph.mutex);
+      statement.has_failed = true;
+      if (statement.unfinished == 0) return;  // it is over, or will see the flag when it starts
+      graph.abandon(*statement.exit);
+      graph.go_parallel();
+      graph.flush_stops(lock);
+    }
+  };
+
+  std::stop_callback<Relay> callback_;
+};
+
+void run_graph(const Options& options, const Plan& plan, bool is_in_body) {
   Runtime& runtime = Runtime::get();
   Site unnamed;
   Site& site = options.site != nullptr ? *options.site : unnamed;
@@ -38,10 +64,12 @@ void run_graph(const Options& options, const Plan& plan) {
   Statement statement(*graph, nullptr);
   const Launch launch(statement, options, plan, nullptr, nullptr);
   const Pool::Membership membership(runtime.pool);
+  std::optional<FailureRelay> relay;
+  if (is_in_body) relay.emplace(*current_context->cancellation, statement);
   runtime.watch(*graph);
   Lock lock(graph->mutex);
   launch.connect();
-  graph->run(lock, statement);
+  if (!statement.has_failed) graph->run(lock, statement);
   const bool is_brief = graph->busy_time() < brief_statement_time;
   lock.unlock();
   runtime.unwatch(*graph);
@@ -57,9 +85,13 @@ bool run_plan(const Options& options, const Plan& plan, Instance* parent) {
   if (const std::vector<Task> tasks = tasks_of(plan); !tasks.empty()) {
     run_tasks(tasks.data(), tasks.size());
   } else {
-    run_graph(options, plan);
+    run_graph(options, plan, /*is_in_body=*/parent != nullptr);
   }
-  return true;
+  return goes_on(parent);
+}
+
+bool goes_on(const Instance* parent) noexcept {
+  return parent == nullptr || !current_context->cancellation->is_due_to_failure();
 }
 
 bool run_source(Recipe& recipe, Start start, Instance& parent) {
@@ -68,6 +100,7 @@ bool run_source(Recipe& recipe, Start start, Instance& parent) {
   instance.node = parent.node;
   Context context = parent.node->context();
   context.instance = &instance;
+  context.outer = current_context;
   context.replica_index = 0;
   context.replica_count = 1;
   const ContextScope scope(context);

@@ -35,7 +35,7 @@ void Split::on_input(Channel& /*input*/) {
 
 void Split::on_room(Channel& lane) {
   if (deals_to_free_lanes()) {
-    if (!lane.is_drained()) return;
+    if (!lane.is_drained() || (region_ != nullptr && lane.marks.total() == 0)) return;
     note_free(lane.producer_lane);
     if (input_->size() > 0) nudge();
   } else if (&lane == full_lane_) {
@@ -78,22 +78,19 @@ bool Split::has_ended() const noexcept {
 void Split::advance(Lock& lock) {
   if (!std::exchange(has_marked_prologues_, true)) {
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-      if (region_ != nullptr) {
-        end_batch(lane);  // an empty one, for what the prologue pushes
-      } else if (deals_to_free_lanes()) {
-        note_free(lanes_.size() - 1 - lane);
-      }
+      end_batch(lane);  // an empty one, for what the prologue pushes
     }
   }
   full_lane_ = nullptr;
-  if (!stopped_ && (region_ == nullptr || !region_->is_halting())) {
+  if (!stopped_ && !has_ended() && (region_ == nullptr || !region_->is_halting())) {
     input_->look();
     if (mode_ == Mode::keyed) compute_keys(lock);
     while (!plan_is_full() && deal()) {
     }
   }
+  const bool has_dealt = mode_ == Mode::broadcast ? carry_out_copies(lock) : carry_out(lock);
   // What was dealt may have ended at a segment's end, or made a lane full.
-  if (carry_out(lock) && !input_->is_drained()) return nudge();
+  if (has_dealt && !input_->is_drained()) return nudge();
   if (holder != nullptr || cancelled_) return;
 
   if (!has_ended()) {
@@ -106,6 +103,19 @@ void Split::advance(Lock& lock) {
     if (holder != nullptr || !region_->close_lanes(failure_)) return;
   }
   close_down(lock, failure_);
+}
+
+/// A copy that throws fails the stream at its element, so the marks are added afterwards, behind what got in.
+bool Split::carry_out_copies(Lock& lock) {
+  try {
+    if (!carry_out(lock)) return false;
+  } catch (...) {
+    failure_ = std::current_exception();
+    graph.abandon(*input_);
+  }
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) end_batch(lane);
+  carry_out(lock);
+  return true;
 }
 
 void Split::compute_keys(Lock& lock) {
@@ -136,7 +146,7 @@ bool Split::deal() {
     return true;
   }
   const std::size_t most = before_mark(*input_);
-  if (most == 0) return false;
+  if (most == 0 || (region_ != nullptr && region_->has_many_in_flight())) return false;
   switch (mode_) {
     case Mode::in_turn:
       if (!deal_to(next_lane_, 1)) return false;
@@ -167,6 +177,7 @@ bool Split::deal_to(std::size_t lane, std::size_t most) {
 }
 
 bool Split::deal_copies(std::size_t most) {
+  if (plan_.construct != nullptr) most = 1;  // all lanes get an element before any gets the next
   for (Channel* lane : lanes_) {
     if (lane->abandoned) continue;
     if (lane->is_full()) full_lane_ = lane;
@@ -175,16 +186,13 @@ bool Split::deal_copies(std::size_t most) {
   const Span span = input_->claim(most);
   if (span.count == 0) return false;
   for (Channel* lane : lanes_) {
-    if (lane->abandoned) continue;
-    plan_copy(*input_, span, *lane, plan_.construct);
-    end_batch(lane->producer_lane);
+    if (!lane->abandoned) plan_copy(*input_, span, *lane, plan_.construct);
   }
   plan_drop(*input_, span);
   return true;
 }
 
 bool Split::deal_to_free_lane(std::size_t most) {
-  if (region_ != nullptr && region_->has_many_in_flight()) return false;
   std::erase_if(free_lanes_, [&](std::uint32_t lane) { return lanes_[lane]->abandoned; });
 
   // The lanes that the tuner lets work: the first few replicas, or one alternative.
@@ -201,7 +209,9 @@ bool Split::deal_to_free_lane(std::size_t most) {
   if (found == free_lanes_.end()) return false;
 
   Channel& target = *lanes_[*found];
-  const std::size_t batch = target.consumer->appetite(/*may_block=*/mode_ == Mode::first_come);
+  // Instances that the program has counted may wait for each other, so none gets what another could take.
+  const bool deals_singly = mode_ == Mode::first_come && plan_.count > 0;
+  const std::size_t batch = deals_singly ? 1 : target.consumer->appetite();
   target.make_room_for(batch);
   if (plan_move(*input_, target, std::min(most, batch)) == 0) return false;
   is_free_[*found] = false;

@@ -31,6 +31,7 @@ class Split final : public Mover {
 
   Channels inputs() const noexcept override { return {&input_, 1}; }
   Channels outputs() const noexcept override { return lanes_; }
+  bool deals_to_free_lanes() const noexcept { return mode_ >= Mode::first_come; }
   Channel& input() const noexcept { return *input_; }
   /// The failure with which the split ended its lanes.
   const std::exception_ptr& failure() const noexcept { return failure_; }
@@ -47,7 +48,7 @@ class Split final : public Mover {
 
  private:
   void advance(Lock& lock) override;
-  bool deals_to_free_lanes() const noexcept { return mode_ >= Mode::first_come; }
+  bool carry_out_copies(Lock& lock);
   void compute_keys(Lock& lock);
   bool deal();
   bool deal_to(std::size_t lane, std::size_t most);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "context.hpp"
 #include "node.hpp"
 
 namespace sluice::detail {
@@ -23,17 +24,24 @@ struct Statement {
     return level == &outer;
   }
 
+  bool is_in_failure() const noexcept {
+    return has_failed || aborted || (parent != nullptr && parent->statement.is_in_failure());
+  }
+
   Graph& graph;
   Node* parent;
   std::vector<std::unique_ptr<Channel>> channels;
   std::vector<std::unique_ptr<Node>> nodes;
   std::vector<pthread_t> own_threads;
+  const Context* creator = current_context;  // the filter that reached the statement, if any
+  bool hides_senders = false;
   Channel* entry = nullptr;  // the parent's input, if the statement reads it
   Channel* exit = nullptr;   // the parent's output, or a channel of void
 
   // Guarded by the graph's lock.
   std::size_t unfinished = 0;
   std::exception_ptr failure;
+  bool has_failed = false;    // one of its filters has, or one beside the filter that reached it
   bool aborted = false;       // the runtime itself failed: filters that have not started never do
   Worker* sleeper = nullptr;  // the thread that reached the statement, while it is parked
   ListLinks<Statement> links;

@@ -34,13 +34,13 @@ class TaskGroup {
 
   void run(const Task& task) noexcept {
     Instance instance;
-    const Context context{.instance = &instance, .cancellation = &cancellation_};
+    const Context context{.instance = &instance, .outer = creator_, .cancellation = &cancellation_};
     const ContextScope scope(context);
     try {
       task.start(*task.recipe, instance);
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
-      cancellation_.request().request_stop();
+      cancellation_.request(Cancellation::Cause::failure).request_stop();
     }
   }
 
@@ -57,6 +57,7 @@ class TaskGroup {
 
  private:
   std::span<const Task> tasks_;
+  const Context* creator_ = current_context;
   std::atomic<std::size_t> next_ = 0;
   Cancellation cancellation_;
   std::atomic<bool> failed_ = false;

@@ -16,9 +16,6 @@ constexpr Nanoseconds fused_action_time{5};
 /// A writer leaves longer actions to another thread, so that it can go on as soon as there is room.
 constexpr Nanoseconds light_action_time = 3 * batch_time;
 
-/// Longer actions may have been waiting for another instance, so they are not dealt in batches.
-constexpr Nanoseconds surely_unblocked_action_time = std::chrono::microseconds(3);
-
 }  // namespace
 
 bool WorkNode::has_batch() const {
@@ -45,10 +42,7 @@ Node::Weight WorkNode::weight() {
   return fuses ? Weight::fused : Weight::light;
 }
 
-std::size_t WorkNode::appetite(bool may_block) const {
-  if (blocks || (may_block && !batch_size_.action_is_below(surely_unblocked_action_time))) return 1;
-  return batch_size_.fitting(output().capacity());
-}
+std::size_t WorkNode::appetite() const { return blocks ? 1 : batch_size_.fitting(output().capacity()); }
 
 void WorkNode::step(Lock& lock) {
   if (phase_ == Phase::unstarted) {
@@ -64,7 +58,7 @@ void WorkNode::step(Lock& lock) {
 void WorkNode::start(Lock& lock) {
   phase_ = Phase::working;
   start_body(lock);
-  if (instance_.act != nullptr) return;
+  if (instance_.act != nullptr) return graph.note_taken(input());  // tells a split that this lane is free
 
   // The body is over: it left in its prologue or, on its own thread, anywhere.
   takes_input_ = false;
@@ -107,6 +101,7 @@ void WorkNode::leave(Exit exit) {
     phase_ = Phase::ending;
     runs_epilogue_ = exit == Exit::by_break;
     failure_ = std::move(failure);
+    statement.has_failed = statement.has_failed || failure_;
     graph.abandon(input());
   }
 }
@@ -228,7 +223,8 @@ bool WorkNode::refill() {
   if (claim_.is_open) {
     end_batch(account_for_run(claim_.started));
   } else {
-    graph.announce(output());  // the prologue's pushes
+    graph.announce(output());  // the prologue is over
+    graph.note_taken(input());
   }
   return await_batch(lock);
 }
@@ -250,9 +246,9 @@ bool WorkNode::await_batch(Lock& lock) {
       end_batch(account_for_run(claim_.started));
     }
   }
-  if (!is_cancelled()) output().arm();
+  if (!is_cancelled()) graph.arm(output());
   graph.recruit();
-  const Graph::Unlocked last_stops(graph, lock);
+  graph.flush_stops(lock);
   return false;
 }
 

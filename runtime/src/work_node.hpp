@@ -22,7 +22,7 @@ class WorkNode final : public FilterNode {
   void restore() override;
   bool has_started() const noexcept override { return phase_ != Phase::unstarted; }
   void hurry() noexcept override { hurried_.store(true, std::memory_order_relaxed); }
-  std::size_t appetite(bool may_block) const override;
+  std::size_t appetite() const override;
 
   /// Applies the early exit that ends the region.
   void obey(const Halt& halt) noexcept;

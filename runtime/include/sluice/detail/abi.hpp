@@ -46,7 +46,8 @@ struct Batch {
 class Instance {
  public:
   Outlet* outlet = nullptr;
-  FilterNode* node = nullptr;  // null for a task
+  FilterNode* node = nullptr;        // null for a task
+  const void* definition = nullptr;  // set if it has lambdas that look for it
   Batch batch;
 
   // Set when the prologue reaches the work block.
@@ -64,8 +65,8 @@ bool reaches_epilogue(Instance& instance);
 /// Stores the exception in flight as the failure of the filter that this thread is running.
 void record_failure() noexcept;
 
-/// The filter that this thread is running, which must have output elements of this type.
-Instance& current_instance(const ElementType* output);
+/// The instance of a filter in whose body, or in a statement of whose body, this thread is.
+Instance& enclosing_instance(const void* definition);
 
 void* allocate_frame(std::size_t size);
 void free_frame(void* frame, std::size_t size) noexcept;
@@ -73,10 +74,11 @@ void free_frame(void* frame, std::size_t size) noexcept;
 /// What is certain about a filter's definition. It travels with each call, which may be virtual.
 enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary, so with room to grow
   has_work_block = 1U << 0U,
-  own_thread = 1U << 1U,      // pinned, or with locals that a coroutine cannot hold
-  switchable = 1U << 2U,      // nothing outlives an action, so alternatives may take turns
-  sends_anywhere = 1U << 3U,  // uses teleports other than its arguments
-  hides_filters = 1U << 4U,   // calls filters whose definitions were not known, which may do that
+  own_thread = 1U << 1U,       // pinned, or with locals that a coroutine cannot hold
+  switchable = 1U << 2U,       // nothing outlives an action, so alternatives may take turns
+  sends_anywhere = 1U << 3U,   // uses teleports other than its arguments
+  hides_filters = 1U << 4U,    // calls filters whose definitions were not known, which may do that
+  names_teleports = 1U << 5U,  // uses members or globals, and says which when it starts
 };
 
 struct Recipe;
@@ -161,7 +163,8 @@ class Planner {
 /// What the runtime remembers about one statement of the source, from run to run.
 struct Site {
   bool may_fuse = true;
-  bool was_brief = false;  // accessed atomically
+  bool hides_senders = false;  // a lambda that sends may be among the filters' arguments
+  bool was_brief = false;      // accessed atomically
 };
 
 /// The value of `[[sluice::capacity(n)]]` or `:[n]`. Throws Error if it is below 1.
@@ -178,6 +181,9 @@ struct Options {
 /// Returns false if the parent has to leave.
 bool run_plan(const Options& options, const Plan& plan, Instance* parent);
 
+/// After a statement with no streams: false if a failure has cancelled the filter whose body holds it.
+bool goes_on(const Instance* parent) noexcept;
+
 /// Runs a source on the calling thread, straight into the output of `parent`.
 bool run_source(Recipe& recipe, Start start, Instance& parent);
 
@@ -190,7 +196,10 @@ struct Task {
 void run_tasks(const Task* tasks, std::size_t count);
 
 /// Moves `element` into the teleport. Returns false if the sender is cancelled.
-bool send(Instance& sender, TeleportState& teleport, void* element);
+bool send(TeleportState& teleport, void* element);
+
+/// Tells the scheduler the teleports that a filter with the trait `names_teleports` uses.
+void declare_teleports(Instance& instance, TeleportState* const* teleports, std::size_t count);
 
 }  // namespace sluice::detail
 

@@ -101,6 +101,11 @@ class LaneBlock {
   Plan& lanes_;
 };
 
+template <class In, class Out>
+PipelineBlock(Surroundings<In, Out>, const Options&) -> PipelineBlock<In, Out>;
+template <class In, class Out>
+LaneBlock(Plan::Kind, Surroundings<In, Out>, const Options&) -> LaneBlock<In, Out>;
+
 }  // namespace sluice::detail
 
 #endif

@@ -65,8 +65,10 @@ class Self : public Pusher<Out> {
  public:
   explicit Self(Instance& instance) noexcept : Pusher<Out>(instance.outlet), instance_(&instance) {}
 
-  /// For a lambda that becomes a function pointer, and so cannot capture the handle.
-  static Self current() { return Self(current_instance(element_type<Out>)); }
+  /// A lambda that outlives the instance or becomes a function pointer cannot capture the handle. It finds it
+  /// by the address of a static variable of the filter.
+  void answer_to(const void* definition) const noexcept { instance_->definition = definition; }
+  static Self find(const void* definition) { return Self(enclosing_instance(definition)); }
 
   /// The elements of one batch, to be moved from unless `Variable` is an lvalue reference.
   template <class Variable = void>
@@ -97,7 +99,13 @@ class Self : public Pusher<Out> {
   template <class T, class Element>
   bool send(Element element, const teleport<T>& target) const {
     auto value = element(std::type_identity<std::remove_cv_t<T>>{});
-    return detail::send(*instance_, target.handle().state(), __builtin_addressof(value));
+    return detail::send(target.handle().state(), __builtin_addressof(value));
+  }
+
+  template <class... Teleports>
+  void uses(const Teleports&... teleports) const {
+    TeleportState* const states[] = {&teleports.handle().state()...};
+    declare_teleports(*instance_, states, sizeof...(Teleports));
   }
 
   Surroundings<In, Out> streams() const noexcept { return {instance_}; }

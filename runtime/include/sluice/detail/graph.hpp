@@ -180,15 +180,21 @@ struct Around {
   Operand operand;
 };
 
-template <class Integer>
-long count_of(const Integer& value, const char* what) {
-  return checked_count(static_cast<long long>(value), what);
-}
+/// A number of instances or elements. It takes an integer by value, so that one with no definition will do.
+struct Count {
+  // NOLINTBEGIN(google-explicit-constructor): it stands for a parameter of any integer type
+  template <class Integer>
+    requires std::is_scalar_v<Integer>
+  Count(Integer number) noexcept : value(static_cast<long long>(number)) {}
+  template <class Class>
+    requires std::is_class_v<Class>
+  Count(const Class& number) : value(number) {}
+  // NOLINTEND(google-explicit-constructor)
 
-template <class Integer>
-long instances(const Integer& value) {
-  return count_of(value, "the number of instances");
-}
+  long long value;
+};
+
+inline long instances(Count count) { return checked_count(count.value, "the number of instances"); }
 
 template <class Operand>
 struct Replicated : Around<Operand> {
@@ -248,6 +254,22 @@ struct Labelled : Around<Operand> {
 
   teleport<T> label;
 };
+
+// The implicit guides would do, but for -Wctad-maybe-unsupported.
+template <class... Operands>
+Pipeline(Operands&&...) -> Pipeline<Operands...>;
+template <class... Operands>
+Branches(Operands&&...) -> Branches<Operands...>;
+template <class... Operands>
+Alternatives(Operands&&...) -> Alternatives<Operands...>;
+template <class Operand>
+Replicated(Operand&&, long) -> Replicated<Operand>;
+template <class Split, class Operand>
+SplitInto(Split, Operand&&) -> SplitInto<Split, Operand>;
+template <class Operand>
+JoinedFirstCome(Operand&&) -> JoinedFirstCome<Operand>;
+template <class T, class Operand>
+Labelled(const teleport<T>&, Operand&&) -> Labelled<T, Operand>;
 
 }  // namespace sluice::detail
 

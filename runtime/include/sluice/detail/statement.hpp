@@ -6,10 +6,7 @@
 
 namespace sluice::detail {
 
-template <class Integer>
-long capacity(const Integer& value) {
-  return count_of(value, "a channel's capacity");
-}
+inline long capacity(Count count) { return checked_count(count.value, "a channel's capacity"); }
 
 /// The streams that a statement may use: those of the filter whose body holds it.
 template <class In, class Out>
@@ -52,9 +49,9 @@ bool try_as_tasks(Calls&... calls) {
 template <class In, class Out, class Graph>
 bool run(Surroundings<In, Out> around, const Options& options, Graph&& graph) {
   if constexpr (is_task<Graph>) {
-    if (try_as_tasks(graph)) return true;
+    if (try_as_tasks(graph)) return goes_on(around.parent);
   } else if constexpr (is_task_group<Graph>) {
-    if (graph.operands.apply([](auto&... calls) { return try_as_tasks(calls...); })) return true;
+    if (graph.operands.apply([](auto&... calls) { return try_as_tasks(calls...); })) return goes_on(around.parent);
   } else if constexpr (is_source_of<Graph, Out>) {
     if (graph.is_plain()) return run_source(graph, Graph::template start<false>, *around.parent);
   }
