@@ -24,8 +24,6 @@ class GroupParser {
       : tokens_(tokens), source_(make_tokens(types)), stream_(&source_), parser_(&stream_) {
     parser_.removeErrorListeners();
     parser_.setErrorHandler(std::make_shared<antlr4::BailErrorStrategy>());
-    // Every decision is settled by the tokens ahead, so the slower full-context prediction adds nothing.
-    parser_.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(antlr4::atn::PredictionMode::SLL);
   }
 
   explicit GroupParser(Tokens tokens) : GroupParser(tokens, types_of(tokens)) {}
@@ -39,11 +37,17 @@ class GroupParser {
   /// Returns null if the tokens do not match the entry rule.
   template <class Context>
   Context* parse(Context* (Grammar::*rule)()) {
-    try {
-      return (parser_.*rule)();
-    } catch (const antlr4::ParseCancellationException&) {
-      return nullptr;
+    // The quick prediction is nearly always right, and when it is not, the parse fails.
+    using antlr4::atn::PredictionMode;
+    for (const PredictionMode mode : {PredictionMode::SLL, PredictionMode::LL}) {
+      parser_.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(mode);
+      try {
+        return (parser_.*rule)();
+      } catch (const antlr4::ParseCancellationException&) {
+        parser_.reset();
+      }
     }
+    return nullptr;
   }
 
   /// For an entry rule that matches any tokens.

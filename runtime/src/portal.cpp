@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "filter_node.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -58,7 +60,7 @@ void Portal::accept(void* element) {
   Channel& channel = queue();
   Lock lock(graph.mutex);
   if (channel.closed && !failure()) throw Error("a filter sent to a teleport whose input has ended");
-  if (channel.closed || channel.abandoned) return;
+  if (channel.closed || channel.abandoned || (is_cut_off() && !is_called_from_cycle())) return;
   channel.ensure_slot();
   char* const slot = channel.reserve(1);
   if (channel.type()->move == nullptr) {
@@ -187,17 +189,33 @@ std::exception_ptr Portal::failure() const noexcept {
   return predecessor() != nullptr && predecessor()->failure ? predecessor()->failure : failure_;
 }
 
-/// Ends the teleport once nothing can reach it any more. After a failure it waits only for the senders that
-/// the failure has yet to reach; the others will be cancelled when it has gone on from here.
-bool Portal::unstick() {
-  if (queue().closed || queue().size() + queue().reserved() > 0) return false;
-  if (predecessor() != nullptr && !predecessor()->is_exhausted() && !predecessor()->abandoned) return false;
+bool Portal::has_predecessor_ended() const noexcept {
+  return predecessor() == nullptr || predecessor()->is_exhausted() || predecessor()->abandoned;
+}
+
+/// Whether a failure has come, and has been through all the senders that it was on its way to. Those that are
+/// left will be cancelled when it has gone on from here, so only the cycle is still listened to.
+bool Portal::is_cut_off() const {
   const std::exception_ptr failed = failure();
   const auto has_failure_ahead = [&](const Feeder& feeder) {
     const auto carries_it = [&](const Channel* input) { return input->failure == failed; };
     return feeder.node->state != State::finished && std::ranges::any_of(feeder.node->inputs(), carries_it);
   };
-  const bool waits_for_all = !failed || std::ranges::any_of(feeders_, has_failure_ahead);
+  return failed && has_predecessor_ended() && std::ranges::none_of(feeders_, has_failure_ahead);
+}
+
+bool Portal::is_called_from_cycle() const {
+  for (const Context* context = current_context; context != nullptr; context = context->outer) {
+    const auto is_caller = [&](const Feeder& feeder) { return feeder.is_on_cycle && feeder.node == context->instance->node; };
+    if (std::ranges::any_of(feeders_, is_caller)) return true;
+  }
+  return false;
+}
+
+/// Ends the teleport once nothing can reach it any more.
+bool Portal::unstick() {
+  if (queue().closed || queue().size() + queue().reserved() > 0 || !has_predecessor_ended()) return false;
+  const bool waits_for_all = !is_cut_off();
   const auto is_spent = [&](const Feeder& feeder) {
     const Node& node = *feeder.node;
     if (node.state == State::finished) return true;

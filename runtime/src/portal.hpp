@@ -57,6 +57,9 @@ class Portal final : public Mover {
   Channel* predecessor() const noexcept { return inputs_[1]; }
   bool is_ancestor(const Node& node) const noexcept;
   std::exception_ptr failure() const noexcept;
+  bool has_predecessor_ended() const noexcept;
+  bool is_cut_off() const;
+  bool is_called_from_cycle() const;
   bool is_behind(Node& filter);
   std::vector<Node*> find_upstream(Sends least);
   void visit_downstream(std::uint64_t search);

@@ -76,10 +76,10 @@ bool Split::has_ended() const noexcept {
 }
 
 void Split::advance(Lock& lock) {
-  if (!std::exchange(has_marked_prologues_, true)) {
-    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-      end_batch(lane);  // an empty one, for what the prologue pushes
-    }
+  if (region_ != nullptr && !std::exchange(has_marked_prologues_, true)) {
+    // An empty batch for each lane holds what its prologue pushes, which may be there already.
+    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) end_batch(lane);
+    region_->join().nudge();
   }
   full_lane_ = nullptr;
   if (!stopped_ && !has_ended() && (region_ == nullptr || !region_->is_halting())) {
