@@ -13,7 +13,7 @@ std::string as_utf8(const std::string& text) { return llvm::json::isUTF8(text) ?
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): llvm::json finds these by name
+// NOLINTBEGIN(readability-identifier-naming): llvm::json finds these by name
 llvm::json::Value toJSON(const Function& function) {
   return llvm::json::Object{{"id", as_utf8(function.id)},
                             {"name", as_utf8(function.name)},
@@ -36,7 +36,7 @@ bool fromJSON(const llvm::json::Value& value, Function& function, llvm::json::Pa
   function.origin.range = {static_cast<frontend::Offset>(begin), static_cast<frontend::Offset>(end)};
   return is_whole && begin <= end;
 }
-// NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
+// NOLINTEND(readability-identifier-naming)
 
 Summary extract(const frontend::Unit& unit) {
   Summary summary;

@@ -12,7 +12,7 @@
 #include "frontend/source.hpp"
 
 namespace llvm {
-class raw_ostream;
+class raw_ostream;  // NOLINT(readability-identifier-naming)
 }
 
 namespace sluice::frontend {

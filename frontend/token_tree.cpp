@@ -197,9 +197,9 @@ class Grouper {
     }
     while (lenient_ && open_.size() > 1) close(lexemes.back().range.end);
     if (open_.size() == 1) return std::move(open_.back().children);
-    const Token& culprit = likely_unclosed(open_.back());
-    diagnostics.error({file_, culprit.range.first_byte()}, message::unclosed_bracket,
-                      &culprit == &open_.back() ? bracket_of(culprit.type) : '{');
+    const Range culprit = likely_unclosed(open_.back());
+    diagnostics.error({file_, culprit.first_byte()}, message::unclosed_bracket,
+                      culprit == open_.back().range ? bracket_of(open_.back().type) : '{');
     return std::nullopt;
   }
 
@@ -237,7 +237,7 @@ class Grouper {
   std::size_t indentation(Offset offset) const { return file_->text(file_->line_at(offset)).find_first_not_of(" \t"); }
 
   /// A forgotten `}` shows where a block is closed by a brace that is indented less than its head.
-  const Token& likely_unclosed(const Token& group) const {
+  Range likely_unclosed(const Token& group) const {
     for (const Token& child : group.children) {
       if (child.type != Lexer::BRACES) continue;
       const Offset closer = child.range.end - 1;
@@ -247,7 +247,7 @@ class Grouper {
         return likely_unclosed(child);
       }
     }
-    return group;
+    return group.range;
   }
 
   const SourceRef& file_;

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on all the project's C++: tidy.py BUILD_FOLDER.
+"""Runs clang-tidy on all the project's C++: tidy.py BUILD_FOLDER [FOLDER...].
 
 Nearly all of clang-tidy's time goes into the headers of Clang, ANTLR and the standard library. So the files of a
 folder are checked as one unit, the way that the driver builds the runtime.
@@ -52,9 +52,16 @@ def main() -> int:
     flags = common_flags(build)
     units = build / "tidy"
     units.mkdir(exist_ok=True)
-    folders = defaultdict(list)
+    # The property test's builder includes generated code, which is not linted.
+    lowered = units / "lowered"
+    lowered.mkdir(exist_ok=True)
+    emit = [build / "bin/sluice", "emit", ROOT / "test/property/filters.xhpp", "-o", lowered / "lowered_filters.hpp"]
+    subprocess.run([str(word) for word in emit], check=True)
+    flags += ["-isystem", str(lowered), "-iquote", str(ROOT / "test/property")]
+    folders: defaultdict[Path, list[Path]] = defaultdict(list)
     for file in project_files("*.cpp"):
-        folders[file.parent].append(file)
+        if len(sys.argv) == 2 or str(file.parent.relative_to(ROOT)) in sys.argv[2:]:
+            folders[file.parent].append(file)
     tidy = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
     commands = [[*tidy, str(write_unit(folder, files, units)), "--", *flags] for folder, files in folders.items()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -18,7 +18,7 @@ std::atomic<long> requests = 0;
 struct Cancellation::Source {
   struct Forward {
     std::stop_source target;
-    void operator()() noexcept { target.request_stop(); }
+    void operator()() const noexcept { std::stop_source(target).request_stop(); }
   };
 
   std::stop_source source;

@@ -63,7 +63,7 @@ void Graph::flush_stops(Lock& lock) {
 void Graph::stop_later(std::stop_source source) {
   if (!source.stop_possible()) return;
   try {
-    stops_.push_back(source);
+    stops_.push_back(std::move(source));  // which leaves it as it is if it throws
   } catch (const std::bad_alloc&) {
     source.request_stop();  // better its callbacks with the lock than never
   }
@@ -253,7 +253,7 @@ void Graph::go_parallel() {
   recruit();
 }
 
-void Graph::rouse(Statement& statement) {
+void Graph::rouse(Statement& statement) const {
   if (Worker* const sleeper = std::exchange(statement.sleeper, nullptr)) pool().resume(*sleeper);
 }
 
@@ -282,7 +282,7 @@ void Graph::suspend(Lock& lock, Node& node, Node::Wait reason) {
   node.wait = Node::Wait::nothing;
 }
 
-void Graph::resume(Node& node) {
+void Graph::resume(Node& node) const {
   Worker* const sleeper = std::exchange(node.sleeper, nullptr);
   if (sleeper == nullptr) return;
   node.wait = Node::Wait::nothing;

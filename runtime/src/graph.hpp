@@ -52,7 +52,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   void step_on_own_thread(Lock& lock, Node& node);
   /// Parks the thread in a node's step until there is room, or the node can run.
   void suspend(Lock& lock, Node& node, Node::Wait reason);
-  void resume(Node& node);
+  void resume(Node& node) const;
   /// Asks for another thread if there is ready work. Called before this one gets busy for long.
   void recruit();
   /// The same, even if the graph was sequential.
@@ -120,7 +120,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   void await_room(Lock& lock, Node& writer, Channel& channel);
   bool spin(Lock& lock, const std::atomic<unsigned>& counter, Time deadline);
   void sleep(Lock& lock, Worker*& sleeper);
-  void rouse(Statement& statement);
+  void rouse(Statement& statement) const;
   bool settle() noexcept;
   void abort_all(const std::exception_ptr& failure) noexcept;
   void handle_lack_of_threads(int error) noexcept;

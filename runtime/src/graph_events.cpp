@@ -5,6 +5,7 @@
 
 namespace sluice::detail {
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): one of the events
 void Graph::announce(Channel& channel) {
   if (channel.take_news() && channel.consumer != nullptr) channel.consumer->on_input(channel);
 }

@@ -124,7 +124,7 @@ ThreadProbe ThreadProbe::of_this_thread() noexcept {
 
 Nanoseconds ThreadProbe::cpu_time() const noexcept {
   timespec time{};
-  clock_gettime(clock_, &time);
+  if (clock_gettime(clock_, &time) != 0) return {};
   return std::chrono::seconds(time.tv_sec) + Nanoseconds(time.tv_nsec);
 }
 

@@ -102,7 +102,8 @@ void Portal::advance(Lock& lock) {
 }
 
 void Portal::list_awaited(std::vector<Node*>& awaited) const {
-  const bool holds_back = output_->size() > 0 && (queue().size() > 0 || (predecessor() && predecessor()->size() > 0));
+  const bool holds_back =
+      output_->size() > 0 && (queue().size() > 0 || (predecessor() != nullptr && predecessor()->size() > 0));
   if (holds_back) return awaited.push_back(output_->consumer);
   if (predecessor() != nullptr) awaited.push_back(predecessor()->producer);
   for (const Feeder& feeder : feeders_) awaited.push_back(feeder.node);
@@ -206,7 +207,9 @@ bool Portal::is_cut_off() const {
 
 bool Portal::is_called_from_cycle() const {
   for (const Context* context = current_context; context != nullptr; context = context->outer) {
-    const auto is_caller = [&](const Feeder& feeder) { return feeder.is_on_cycle && feeder.node == context->instance->node; };
+    const auto is_caller = [&](const Feeder& feeder) {
+      return feeder.is_on_cycle && feeder.node == context->instance->node;
+    };
     if (std::ranges::any_of(feeders_, is_caller)) return true;
   }
   return false;

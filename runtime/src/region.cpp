@@ -77,7 +77,7 @@ const Halt* Region::find_unordered_halt(Channels lanes) const {
   const auto has_halted = [](const Channel* lane) { return lane->halt.has_value(); };
   const auto halted = halting_ ? std::ranges::find_if(lanes, has_halted) : lanes.end();
   if (halted == lanes.end()) return nullptr;
-  const Halt& halt = *(*halted)->halt;
+  const Halt& halt = *(*halted)->halt;  // NOLINT(bugprone-unchecked-optional-access): see has_halted
   if (halt.exit == Exit::by_exception || was_emptied_) return &halt;
   // The others finish their prologues, and under a broadcast see all that the one that left has seen.
   const auto is_behind = [&](const Channel* lane) {

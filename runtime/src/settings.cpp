@@ -16,14 +16,13 @@ constexpr std::uint64_t most_threads = 4096;
 
 std::optional<std::uint64_t> parse_number(std::string_view text) {
   std::uint64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || rest != end) return std::nullopt;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || rest != text.data() + text.size()) return std::nullopt;
   return value;
 }
 
 void report_bad_value(const char* variable, std::string value, const char* expected) {
-  std::replace_if(value.begin(), value.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::ranges::replace_if(value, [](char c) { return c == '\n' || c == '\r'; }, ' ');
   (void)std::fprintf(stderr, "sluice: ignoring %s=%s: expected %s\n", variable, value.c_str(), expected);
 }
 

@@ -80,9 +80,9 @@ void WorkNode::follow_input() {
     phase_ = Phase::ending;
   } else if (phase_ != Phase::working || !input().is_drained()) {
     return;
-  } else if (input().halt) {
+  } else if (const std::optional<Halt>& halt = input().halt) {
     phase_ = Phase::halted;
-    graph.halt(output(), *input().halt);
+    graph.halt(output(), *halt);
   } else if (input().closed) {
     failure_ = input().failure;
     runs_epilogue_ = runs_epilogue_ && !failure_;
