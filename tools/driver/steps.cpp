@@ -24,9 +24,10 @@ analysis::Summary with_absolute_paths(analysis::Summary summary) {
 }
 
 bool is_unoptimised(const Words& flags) {
-  const auto level =
-      std::find_if(flags.rbegin(), flags.rend(), [](const std::string& flag) { return flag.starts_with("-O"); });
-  return level != flags.rend() && *level == "-O0";
+  for (const std::string& flag : llvm::reverse(flags)) {
+    if (flag.starts_with("-O")) return flag == "-O0";
+  }
+  return false;
 }
 
 /// Lowers a source into a folder of its own, and gives the command that compiles it.
