@@ -29,7 +29,7 @@ void Lowering::run() {
   for (const auto& [name, lowered] : facts_.renamed_calls) {
     if (!lowered.empty()) edits_.replace(name, lowered);
   }
-  for (const Range name : facts_.teleport_names) edits_.insert(name.begin, "::sluice::");
+  for (const Range name : facts_.teleport_names) edits_.qualify(name, "::sluice::");
   for (const Range attribute : tree_.attributes) edits_.erase(attribute);
 }
 

@@ -55,6 +55,11 @@ void Edits::replace(Range range, Text text) {
   edits_.push_back({range.begin, Edit::Kind::replace, range, std::move(text)});
 }
 
+void Edits::qualify(Range token, std::string text) {
+  insert(token.begin, text);
+  qualifiers_[token.begin] = std::move(text);
+}
+
 EditedText Edits::apply() const {
   std::vector<long> order(edits_.size());
   std::iota(order.begin(), order.end(), 0);
@@ -91,6 +96,9 @@ void Edits::append(EditedText& result, const Text& text, Offset anchor) const {
     const std::vector<Range> tokens = tree_.tokens_in(std::get<Range>(piece));
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (i > 0 && tokens[i - 1].end != tokens[i].begin) append_segment(result, Kind::inserted, " ", tokens[i - 1].end);
+      if (const auto qualifier = qualifiers_.find(tokens[i].begin); qualifier != qualifiers_.end()) {
+        append_segment(result, Kind::inserted, qualifier->second, tokens[i].begin);
+      }
       append_segment(result, Kind::copied, tree_.file->text(tokens[i]), tokens[i].begin);
     }
   }

@@ -1,6 +1,7 @@
 // Changes to a file's text that leave its lines where they are, and the way back from the result.
 #pragma once
 
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -64,7 +65,9 @@ class Edits {
   void replace(Range range, Text text);
   void erase(Range range) { replace(range, {}); }
 
-  bool empty() const { return edits_.empty(); }
+  /// Puts text before a token, also in every copy of it.
+  void qualify(Range token, std::string text);
+
   EditedText apply() const;
 
  private:
@@ -83,6 +86,7 @@ class Edits {
 
   const SyntaxTree& tree_;
   std::vector<Edit> edits_;
+  std::map<Offset, std::string> qualifiers_;
 };
 
 }  // namespace sluice::frontend

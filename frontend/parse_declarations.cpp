@@ -142,12 +142,23 @@ void TreeBuilder::read_filter(GroupParser& parser, Grammar::FilterDeclarationCon
   read_statements(all.back().children, scope);
 }
 
+/// For text that lowering copies elsewhere, where the edits of a construct in it would not follow.
+void TreeBuilder::reject_constructs(Tokens tokens) {
+  for (const Token& token : tokens) {
+    reject_constructs(token.children);
+    if (!is_stream_operator(token)) continue;
+    diagnostics_.error(at(token.range), message::operator_in_expression, text(token));
+    tree_.is_usable = false;
+  }
+}
+
 void TreeBuilder::read_filter_specifiers(Tokens tokens, Filter& filter) {
   const std::vector<std::size_t> types = keyword_types(tokens);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     const bool is_before = token.range.end <= filter.input.begin;
     const bool is_behind = token.range.begin >= filter.parameters.end;
+    reject_constructs(token.children);
     if (token.type == Lexer::ATTRIBUTE) {
       for (const Attribute& attribute : read_attributes(token)) {
         filter.is_pinned |= attribute.name == "pinned";
@@ -192,6 +203,7 @@ std::vector<TreeBuilder::Attribute> TreeBuilder::read_attributes(const Token& gr
     if (arguments != nullptr && !arguments->children.empty())
       attribute.argument = GroupParser::range_of(arguments->children);
 
+    if (arguments != nullptr) reject_constructs(arguments->children);
     const bool takes_argument = attribute.name == "capacity";
     if (!takes_argument && attribute.name != "pinned" && attribute.name != "replicable" &&
         attribute.name != "allow_race") {

@@ -197,6 +197,7 @@ void TreeBuilder::read_work(GroupParser& parser, Grammar::WorkBlockContext& bloc
         declaration.parse(&Grammar::unnamedVariable) == nullptr;
     tree_.filters[id].work = {tokens[0].range, tokens[1].range, is_named, binding_of(variable, text(tokens[1])),
                               tokens[2].range};
+    reject_constructs(variable);
     read_cpp(variable, scope);
     Scope inner = scope;
     inner.is_filter_body = false;

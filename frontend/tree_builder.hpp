@@ -45,6 +45,7 @@ class TreeBuilder {
   void read_filter(GroupParser& parser, Grammar::FilterDeclarationContext& declaration);
   void read_filter_specifiers(Tokens tokens, Filter& filter);
   std::vector<Attribute> read_attributes(const Token& group);
+  void reject_constructs(Tokens tokens);
   void reject_attribute(const Attribute& attribute);
   /// Looks for lambdas, attributes and misplaced operators in text that is otherwise C++.
   void read_cpp(Tokens tokens, const Scope& scope);

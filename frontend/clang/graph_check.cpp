@@ -38,8 +38,7 @@ std::optional<Shape> GraphCheck::check(const Graph& graph) {
   }
   if (shapes.size() != graph.operands.size()) return std::nullopt;
   if (graph.kind == GraphKind::single) return shapes.front();
-  return graph.kind == GraphKind::pipeline ? check_pipeline(graph, std::move(shapes))
-                                           : check_side_by_side(graph, std::move(shapes));
+  return graph.kind == GraphKind::pipeline ? check_pipeline(graph, shapes) : check_side_by_side(graph, shapes);
 }
 
 std::optional<Shape> GraphCheck::check_operand(const Operand& operand) {
@@ -111,7 +110,7 @@ std::optional<Shape> GraphCheck::check_call(const clang::CallExpr& call) {
   return shape;
 }
 
-std::optional<Shape> GraphCheck::check_pipeline(const Graph& graph, std::vector<Shape> shapes) {
+std::optional<Shape> GraphCheck::check_pipeline(const Graph& graph, const std::vector<Shape>& shapes) {
   bool is_sound = true;
   for (std::size_t i = 0; i < graph.connectors.size(); ++i) {
     is_sound = check_arrow(graph.connectors[i], shapes[i], shapes[i + 1]) && is_sound;
@@ -199,7 +198,7 @@ bool GraphCheck::check_alike(const End& first, const End& other, const char* sid
   return false;
 }
 
-std::optional<Shape> GraphCheck::check_side_by_side(const Graph& graph, std::vector<Shape> shapes) {
+std::optional<Shape> GraphCheck::check_side_by_side(const Graph& graph, const std::vector<Shape>& shapes) {
   Shape whole;
   for (const Shape& shape : shapes) {
     append(whole.inputs, shape.inputs);

@@ -51,8 +51,8 @@ class GraphCheck {
  private:
   std::optional<Shape> check_operand(const Operand& operand);
   std::optional<Shape> check_core(Range core);
-  std::optional<Shape> check_pipeline(const Graph& graph, std::vector<Shape> shapes);
-  std::optional<Shape> check_side_by_side(const Graph& graph, std::vector<Shape> shapes);
+  std::optional<Shape> check_pipeline(const Graph& graph, const std::vector<Shape>& shapes);
+  std::optional<Shape> check_side_by_side(const Graph& graph, const std::vector<Shape>& shapes);
   bool check_arrow(const Connector& arrow, const Shape& left, const Shape& right);
   bool check_label(Range label, Shape& shape);
   void check_copies(const Shape& shape, Range suffix);

@@ -15,6 +15,9 @@ class ReachCheck {
       : checker_(checker), filter_(filter), facts_(facts), sources_(filter.getASTContext().getSourceManager()) {}
 
   void run() {
+    // A teleport can also arrive as an element.
+    const std::optional<StreamTypes> types = stream_types_of(&filter_);
+    facts_.sends_anywhere |= types && !Checker::teleported_type(types->input).isNull();
     walk(filter_.getBody(), Route::own_body);
     while (!callees_.empty()) {
       const auto [body, route] = callees_.pop_back_val();
