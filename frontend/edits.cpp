@@ -56,7 +56,7 @@ void Edits::replace(Range range, Text text) {
 }
 
 void Edits::qualify(Range token, std::string text) {
-  insert(token.begin, text);
+  replace(token, token);
   qualifiers_[token.begin] = std::move(text);
 }
 
