@@ -235,7 +235,7 @@ bool Portal::unstick() {
 
 /// What a failed sender has sent is still processed, and the failure follows it.
 void Portal::on_failure_of(Node& filter, const std::exception_ptr& failure) {
-  if (state == State::finished || queue().closed || filter.sends_to(teleport_, statement) == Sends::never) return;
+  if (state == State::finished || queue().closed || filter.sends_to(teleport_, statement) != Sends::likely) return;
   // A filter around the statement may catch the failure.
   if (&filter.statement != &statement) return;
   failure_ = failure;
