@@ -3,8 +3,8 @@ sluice_add_phase(sluice_analysis
   symbolic/loads.cpp symbolic/prover.cpp symbolic/runs.cpp symbolic/terms.cpp symbolic/values.cpp
   repair/groups.cpp repair/planner.cpp repair/spelling.cpp repair/units.cpp
   report/dumps.cpp report/narrator.cpp report/picture.cpp report/portraits.cpp report/warnings.cpp
-  tuning/cost.cpp tuning/estimates.cpp tuning/frequency.cpp tuning/listing.cpp tuning/parameters.cpp tuning/presets.cpp
-  tuning/switching.cpp
+  tuning/chains.cpp tuning/cost.cpp tuning/estimates.cpp tuning/frequency.cpp tuning/inlining.cpp tuning/listing.cpp
+  tuning/parameters.cpp tuning/presets.cpp tuning/switching.cpp
   analyse.cpp carried.cpp concurrency.cpp conflict.cpp custody.cpp execution.cpp flow.cpp lock_hazards.cpp lockset.cpp
   memory.cpp points_to.cpp program.cpp protection.cpp routes.cpp separation.cpp stale_pointers.cpp state.cpp
   streams.cpp summary.cpp)

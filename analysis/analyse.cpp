@@ -41,7 +41,8 @@ class Analysis {
                       facts_.execution.node_count(), facts_.memory().size(), facts_.execution.budget().spent(),
                       (std::max(heap_in_use(), heap_before_) - heap_before_) >> 20U);
     }
-    if (options_.dump == Dump::graphs) result_.dump = draw_graphs(narrator_, states_, races_, options_.loads);
+    if (options_.dump == Dump::graphs)
+      result_.dump = draw_graphs(narrator_, states_, races_, options_.loads, options_.chains);
   }
 
  private:

@@ -23,7 +23,8 @@ struct Options {
   Dump dump = Dump::none;
   std::uint64_t budget = default_budget;  // in millions of steps
   frontend::WarningLevels levels;
-  Loads loads;  // for the picture
+  Loads loads;  // these two are for the picture
+  Chains chains;
 };
 
 struct Sources {

@@ -233,6 +233,11 @@ std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId i
 
 }  // namespace
 
+const char* describe(State::Effect effect) {
+  constexpr std::array phrases{"what it pushes", "what it writes outside itself", "when it ends"};
+  return phrases[static_cast<std::size_t>(effect)];
+}
+
 std::optional<State> find_state(ProgramFacts& facts, InstanceId instance) {
   const Execution& execution = facts.execution;
   if (execution.work_of(instance) == none) return std::nullopt;

@@ -14,6 +14,9 @@ struct State {
   Effect effect = Effect::push;
 };
 
+/// As the subject of a sentence.
+const char* describe(State::Effect effect);
+
 /// Returns nothing for an instance with no work block.
 std::optional<State> find_state(ProgramFacts& facts, InstanceId instance);
 

@@ -1,5 +1,8 @@
 // A filter stays a function, so overloading, templates, `virtual` and linking come from C++. It returns a Call
 // that holds its arguments, and its body as a lambda that runs once for each instance.
+//
+// A Call hides the lambda's type. So the text of a filter that is inlined somewhere becomes its open twin, which
+// deduces its type, and the filter itself follows as a function that calls the twin.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -52,15 +55,21 @@ void Lowering::lower_filter(FilterId id) {
     edits_.erase({filter.keyword.begin, is_adjacent ? filter.input.begin : filter.keyword.end});
   }
   const bool becomes_virtual = !facts.bridges.empty() && !filter.is_marked_virtual;
+  const char* const specifier = is_open(id) && tuning_.opened.at(id).needs_static ? "static " : "";
 
-  edits_.replace({filter.input.begin, filter.output.end}, becomes_virtual ? "virtual auto" : "auto");
+  edits_.replace({filter.input.begin, filter.output.end}, Text(becomes_virtual ? "virtual " : specifier) + "auto");
   if (!facts.own_name.empty()) edits_.replace(filter.last_name, facts.own_name);
   for (std::size_t i = 0; i < facts.parameters.size(); ++i) {
     const Parameter& parameter = facts.parameters[i];
     if (parameter.name.empty()) edits_.insert(parameter.name_offset, ' ' + name_of(parameter, i));
   }
   const Text types = facts.is_known ? Text(parameter_types(facts.parameters)) : Text(filter.parameters);
-  edits_.insert(filter.qualifiers.end, Text(" -> ") + call_type(filter.input, filter.output, types) + " ");
+  if (is_open(id)) {
+    edits_.replace(filter.last_name, twin_name(tree_.file->text(filter.last_name), id));
+    add_closed_form(id, tuning_.opened.at(id));
+  } else {
+    edits_.insert(filter.qualifiers.end, Text(" -> ") + call_type(filter.input, filter.output, types) + " ");
+  }
   if (filter.body) lower_body(id, *filter.body);
   if (!facts.bridges.empty() && !filter.override_word.empty()) edits_.erase(filter.override_word);
   for (const frontend::Bridge& bridge : facts.bridges) add_bridge(id, bridge);
@@ -75,6 +84,7 @@ std::string Lowering::traits_of(FilterId id) const {
   if (facts_of(id).sends_anywhere) traits.push_back(rt("sends_anywhere"));
   if (facts_of(id).hides_filters) traits.push_back(rt("hides_filters"));
   if (!facts_of(id).named_teleports.empty()) traits.push_back(rt("names_teleports"));
+  if (facts_of(id).has_detached_lambda) traits.push_back(rt("is_sought"));
   return traits.empty() ? "0U" : fmt::to_string(fmt::join(traits, " | "));
 }
 
@@ -96,13 +106,20 @@ void Lowering::lower_body(FilterId id, Range body) {
   }
 
   const bool shadows = !facts.parameters.empty();
-  Text head =
-      Text(fmt::format(" {}return {{{}, [&]([[maybe_unused]] {}SelfOf<", shadows ? "SLUICE_BEGIN_PARAMETERS " : "",
-                       traits_of(id), runtime)) +
-      filter.input + ", " + filter.output +
-      fmt::format(" > sluice_self{}){} {{{}{}", parameters, form_of(id) == Form::coroutine ? " -> " + rt("Body") : "",
-                  constants, shadows ? " SLUICE_END_PARAMETERS" : "");
-  std::string tail = fmt::format("}}{}{}}}; ", shadows ? ", " : "", passed_parameters(facts.parameters));
+  Text head = shadows ? " SLUICE_BEGIN_PARAMETERS " : " ";
+  if (is_open(id)) {
+    head = Text(" SLUICE_BEGIN_OPEN") + head +
+           "using sluice_call = " + call_type(filter.input, filter.output, parameter_types(facts.parameters)) +
+           fmt::format("; return {}open<sluice_call>({}, [&]([[maybe_unused]] auto", runtime, traits_of(id));
+  } else {
+    head = head + fmt::format("return {{{}, [&]([[maybe_unused]] {}SelfOf<", traits_of(id), runtime) + filter.input +
+           ", " + filter.output + " >";
+  }
+  head = head + fmt::format(" sluice_self{}){} {{{}{}", parameters,
+                            form_of(id) == Form::coroutine ? " -> " + rt("Body") : "", constants,
+                            shadows ? " SLUICE_END_PARAMETERS" : "");
+  std::string tail = fmt::format("}}{}{}{} ", shadows ? ", " : "", passed_parameters(facts.parameters),
+                                 is_open(id) ? "); SLUICE_END_OPEN" : "};");
   if (facts.has_detached_lambda)
     head = head + " static char sluice_definition; sluice_self.answer_to(&sluice_definition);";
   if (!facts.named_teleports.empty())
@@ -124,6 +141,10 @@ void Lowering::lower_work(FilterId id, const frontend::WorkBlock& work) {
   const bool is_plain = work.binding == frontend::Binding::rvalue ||
                         (work.binding == frontend::Binding::by_type && !facts_of(id).binds_by_type);
   const auto elements = [&](const char* self, const char* range) {
+    // The handle of an open filter has no known type, but an `auto` variable must have one, as it had before.
+    if (is_open(id))
+      return Text(rt("BatchOf<sluice_call, ")) + (is_plain ? "void" : binding_argument(work, work.binding)) +
+             fmt::format(">({}.position())", self);
     if (is_plain) return Text(fmt::format("{}.{}()", self, range));
     return Text(fmt::format("{}.template {}<", self, range)) + binding_argument(work, work.binding) + ">()";
   };
@@ -142,6 +163,38 @@ void Lowering::lower_work(FilterId id, const frontend::WorkBlock& work) {
   edit_work_head(work, "auto sluice_work = [&](decltype(sluice_self) sluice_action) { ",
                  elements("sluice_action", "batch"), edits_);
   edits_.wrap(work.range(), {}, " sluice_action.end_batch(); }; co_await sluice_self.work(sluice_work);");
+}
+
+/// Without the word `filter` and Sluice's attributes.
+Text Lowering::copy_without_marks(const frontend::Filter& filter, Range range) const {
+  std::vector<Range> marks = tree_.attributes;
+  if (!filter.keyword.empty()) marks.push_back(filter.keyword);
+  std::ranges::sort(marks);
+  Text text;
+  for (const Range mark : marks) {
+    if (range.contains(mark.begin)) text = text + Range{std::exchange(range.begin, mark.end), mark.begin} + " ";
+  }
+  return text + range;
+}
+
+void Lowering::add_closed_form(FilterId id, const frontend::Opening& opening) {
+  const frontend::Filter& filter = tree_.filters[id];
+  const std::vector<Parameter>& parameters = facts_of(id).parameters;
+  Text text = Text(" ") + copy_without_marks(filter, {opening.head, filter.input.begin}) + " auto " + filter.last_name +
+              " [[maybe_unused]] ";
+  Offset copied = filter.parameters.begin;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (!parameters[i].name.empty()) continue;
+    text = text + Range{std::exchange(copied, parameters[i].name_offset), parameters[i].name_offset} +
+           (' ' + name_of(parameters[i], i) + ' ');
+  }
+  const Offset body = filter.body.value_or(Range()).begin;
+  edits_.wrap(filter.range, {},
+              text + copy_without_marks(filter, {copied, filter.qualifiers.end}) + " -> " +
+                  call_type(filter.input, filter.output, parameter_types(parameters)) + " " +
+                  Range{filter.qualifiers.end, body} +
+                  fmt::format(" {{ return {}{}({}); }}", twin_name(tree_.file->text(filter.last_name), id),
+                              opening.template_arguments, passed_parameters(parameters)));
 }
 
 /// An override with other stream types is a new virtual filter, and this is what overrides the old one.

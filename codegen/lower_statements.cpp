@@ -123,10 +123,26 @@ void Lowering::lower_graph(const frontend::Graph& graph) {
   }
   switch (graph.kind) {
     case GraphKind::single: break;
-    case GraphKind::pipeline: edits_.wrap(graph.range, rt("Pipeline{"), "}"); break;
+    case GraphKind::pipeline:
+      if (!lower_chains(graph)) edits_.wrap(graph.range, rt("Pipeline{"), "}");
+      break;
     case GraphKind::branches: edits_.wrap(graph.range, rt("Branches{"), "}"); break;
     case GraphKind::alternatives: edits_.wrap(graph.range, rt("Alternatives{"), "}"); break;
   }
+}
+
+bool Lowering::lower_chains(const frontend::Graph& pipeline) {
+  bool is_whole = false;
+  for (const frontend::Operand& operand : pipeline.operands) {
+    const auto found = tuning_.chains.find(operand.range.begin);
+    if (found == tuning_.chains.end()) continue;
+    const analysis::Chain& chain = found->second;
+    for (const frontend::OpenableCall& call : chain.calls)
+      edits_.replace(call.name, twin_name(tree_.file->text(call.name), call.filter));
+    edits_.wrap(chain.range, rt("Inlined{"), "}");
+    is_whole = chain.calls.size() == pipeline.operands.size();
+  }
+  return is_whole;
 }
 
 void Lowering::lower_operand(const frontend::Operand& operand) {

@@ -43,7 +43,11 @@ class Lowering {
   void lower_body(frontend::FilterId id, Range body);
   void lower_work(frontend::FilterId id, const frontend::WorkBlock& work);
   void add_bridge(frontend::FilterId id, const frontend::Bridge& bridge);
+  void add_closed_form(frontend::FilterId id, const frontend::Opening& opening);
+  Text copy_without_marks(const frontend::Filter& filter, Range range) const;
   std::string traits_of(frontend::FilterId id) const;
+  /// Whether the filter's text becomes a twin whose type shows its body, for the chains that it is inlined in.
+  bool is_open(frontend::FilterId id) const { return tuning_.opened.contains(id); }
 
   // lower_sites.cpp
   std::string declare_site(Offset start, bool hides_senders) const;
@@ -54,6 +58,8 @@ class Lowering {
   void lower_block(const frontend::Statement& statement, const Text& head, const Text& arguments);
   void lower_lone_call(const frontend::LoneCall& call);
   void lower_graph(const frontend::Graph& graph);
+  /// Returns whether one chain is the whole pipeline.
+  bool lower_chains(const frontend::Graph& pipeline);
   void lower_operand(const frontend::Operand& operand);
   std::string surroundings_at(std::optional<frontend::FilterId> id, Offset offset) const;
   std::optional<frontend::FilterId> filter_of(const frontend::Statement& statement) const;
@@ -67,6 +73,11 @@ class Lowering {
 
 /// The runtime's namespace, as generated code writes it.
 inline constexpr const char* runtime = "::sluice::detail::";
+
+/// The number keeps overloads apart.
+inline std::string twin_name(std::string_view name, frontend::FilterId id) {
+  return "sluice_" + std::string(name) + '_' + std::to_string(id);
+}
 
 /// A name of the runtime.
 inline std::string rt(std::string_view name) { return runtime + std::string(name); }

@@ -1,6 +1,7 @@
 #include "frontend/frontend.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "frontend/clang/phases.hpp"
 #include "frontend/parse.hpp"
@@ -23,6 +24,42 @@ Preprocessed preprocess_with(Preamble& preamble, const SourceRef& main_file, con
   return result;
 }
 
+std::string find_leading_headers(const Preprocessed& preprocessed, const Options& options) {
+  std::string key = preprocessed.leading_key;
+  for (std::size_t i = 0; i < options.flags.size(); ++i) {
+    const std::string& flag = options.flags[i];
+    if (flag == "-include") {
+      ++i;
+    } else if (!flag.starts_with("-W") || flag.starts_with("-Wp,")) {
+      key += flag + '\n';
+    }
+  }
+  const auto write = [&](const std::string& header, const std::string& result) {
+    std::ofstream(header) << preprocessed.leading;
+    precompile(header, options, result);
+  };
+  return options.find_precompiled({key, write});
+}
+
+/// Returns false, and leaves the unit as it was, unless the check passes. So a damaged file is never the user's error.
+bool check_from_leading_headers(const std::vector<std::optional<EditedText>>& views, const Preprocessed& preprocessed,
+                                const Options& options, Unit& unit) {
+  if (!options.find_precompiled || !unit.uses_sluice || !unit.files[0].is_sluice || unit.diagnostics.has_errors())
+    return false;
+  const std::string precompiled = find_leading_headers(preprocessed, options);
+  if (precompiled.empty()) return false;
+  Unit before = unit;
+  bool is_inspected = false;
+  Options watching = options;
+  watching.inspect = [&](const Checker& checker) {
+    is_inspected = true;
+    if (options.inspect) options.inspect(checker);
+  };
+  check_views(views, watching, precompiled, unit);
+  if (!is_inspected) unit = std::move(before);
+  return is_inspected;
+}
+
 }  // namespace
 
 bool includes_sluice_file(const SourceRef& main_file, const Options& options) {
@@ -35,19 +72,20 @@ Unit check_unit(const SourceRef& main_file, const Options& options) {
   Unit unit;
   if (!is_readable_text(*main_file, unit.diagnostics)) return unit;
   Preamble preamble(options);
-  const std::vector<Preprocessing> preprocessing = preprocess_with(preamble, main_file, options, unit).files;
+  const Preprocessed preprocessed = preprocess_with(preamble, main_file, options, unit);
   if (unit.diagnostics.has_errors()) return unit;
 
   std::vector<std::optional<EditedText>> views(unit.files.size());
   for (std::size_t i = 0; i < unit.files.size(); ++i) {
     UnitFile& file = unit.files[i];
     if (!file.is_sluice) continue;
-    file.syntax = parse(file.syntax.file, &preprocessing[i], unit.diagnostics);
+    file.syntax = parse(file.syntax.file, &preprocessed.files[i], unit.diagnostics);
     unit.uses_sluice |= file.syntax.has_constructs() || i > 0;
     views[i] = make_view(file.syntax);
   }
 
-  if (std::ranges::all_of(unit.files, [](const UnitFile& file) { return file.syntax.is_usable; })) {
+  if (std::ranges::all_of(unit.files, [](const UnitFile& file) { return file.syntax.is_usable; }) &&
+      !check_from_leading_headers(views, preprocessed, options, unit)) {
     check_views(views, options, preamble.precompiled(), unit);
   }
   unit.diagnostics.tidy();

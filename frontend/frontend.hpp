@@ -11,6 +11,12 @@ namespace sluice::frontend {
 
 class Checker;
 
+/// The system headers that a unit includes before any code of its own. Precompiled, they mean just the same.
+struct LeadingHeaders {
+  std::string key;  // differs if they, or the flags, do
+  std::function<void(const std::string& header, const std::string& result)> precompile;  // writes both files
+};
+
 struct Options {
   /// As for GCC or Clang. Those that Clang does not know are ignored.
   std::vector<std::string> flags;
@@ -19,12 +25,17 @@ struct Options {
   /// Whether to report Clang's warnings about plain C++. A build leaves them to the C++ compiler.
   bool reports_cpp_warnings = false;
   /// Is shown a unit that has no errors, while Clang's AST of it lives.
-  std::function<void(const Checker&)> inspect;
+  std::function<void(const Checker&)> inspect = nullptr;
   /// Texts to read in place of the files at their paths.
-  std::vector<SourceRef> unsaved;
+  std::vector<SourceRef> unsaved = {};
   /// Where to keep the unit's system headers precompiled from check to check, or empty. With it, the unit lists
   /// only some of those headers.
-  std::string preamble_folder;
+  std::string preamble_folder = {};
+  /// Without such a folder: gives the path of these headers in precompiled form, or an empty string.
+  std::function<std::string(const LeadingHeaders&)> find_precompiled = nullptr;
+  /// Whether to leave uninstantiated the libraries' functions that cannot call the program's. That is quicker, and
+  /// misses only the errors inside them.
+  bool skips_library_code = false;
 };
 
 /// Checks one source file with all that it includes. The unit can be lowered unless it has errors.
@@ -32,6 +43,10 @@ Unit check_unit(const SourceRef& main_file, const Options& options);
 
 /// Whether a file includes a `.xhpp`, directly or not. It is only preprocessed.
 bool includes_sluice_file(const SourceRef& main_file, const Options& options);
+
+/// The flags, with forced includes passed around Clang's driver. That would take a precompiled header that lies beside
+/// one, which may be another compiler's.
+std::vector<std::string> flags_for_clang(const std::vector<std::string>& flags);
 
 /// Whether Clang's driver knows a command-line flag.
 bool clang_knows_flag(const std::string& flag);

@@ -59,6 +59,25 @@ struct LoneCall {
   bool is_in_filter = false;  // directly in a filter's body, not in a lambda or local class
 };
 
+/// What it takes to give a filter an open twin: a function with its body, whose type shows that body.
+struct Opening {
+  Offset head = 0;                 // where the definition starts
+  std::string template_arguments;  // its own parameters, as in "<T, Rest...>"
+  bool needs_static = false;       // or other files would see the twin
+
+  friend bool operator==(const Opening&, const Opening&) = default;
+};
+
+/// A call that may go to such a twin, since only its name would change.
+struct OpenableCall {
+  Range name;
+  std::size_t file = 0;  // of the filter, in Unit::files
+  FilterId filter = 0;
+  Opening opening;
+
+  friend bool operator==(const OpenableCall&, const OpenableCall&) = default;
+};
+
 /// A `sluice::Tunable`. An argument that is not constant is given as its text, in parentheses.
 struct OwnParameter {
   std::string name;
@@ -84,7 +103,8 @@ struct FileFacts {
   std::map<Offset, std::string> scopes;       // the functions around statements
   std::map<Offset, OwnParameter> tunables;
   std::map<Range, std::string> renamed_calls;
-  std::set<Range> teleport_names;  // those that mean Sluice's
+  std::map<Offset, std::optional<OpenableCall>> openable_calls;  // nothing unless all instantiations agree
+  std::set<Range> teleport_names;                                // those that mean Sluice's
 
   bool needs_edits() const { return !lone_calls.empty() || !lock_guards.empty() || !teleport_names.empty(); }
 };

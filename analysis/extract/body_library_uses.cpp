@@ -71,6 +71,9 @@ void Body::note_library_use(const clang::FunctionDecl& callee, llvm::ArrayRef<Op
   if (name.starts_with("__builtin_")) name.erase(0, std::strlen("__builtin_"));
   const auto is_whole_container = [&](const Operand& each) { return is_container(types_.kind(each.type)); };
   if ((name == "operator==" || name == "operator!=") && llvm::any_of(operands, is_whole_container)) name = "equal";
+  const auto is_a_stream = [](const Operand& each) { return is_stream(each.type); };
+  if (name == "get" && llvm::any_of(operands, is_a_stream)) name = "getc";
+  if (llvm::StringRef(callee.getQualifiedNameAsString()).starts_with("sluice::Tunable::")) name = "Tunable";
   const auto is_opaque = [&](const Operand& each) { return hides_state(each.type, types_); };
   code_.note_library_use(name, keeps_nothing(callee) && llvm::none_of(operands, is_opaque));
 }

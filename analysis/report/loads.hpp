@@ -1,4 +1,4 @@
-// What a run has measured of the filter calls.
+// What a picture shows of the filter calls beyond the analyses: what a run has measured, and what is inlined.
 #pragma once
 
 #include <cstdint>
@@ -19,5 +19,8 @@ struct Load {
 
 /// By the real path of a call's file, and its start.
 using Loads = std::map<std::pair<std::string, frontend::Offset>, Load>;
+
+/// Likewise, the name of the call that one is inlined into.
+using Chains = std::map<std::pair<std::string, frontend::Offset>, std::string>;
 
 }  // namespace sluice::analysis

@@ -49,8 +49,9 @@ std::string spell_load(const Load& load) {
 
 class Painter {
  public:
-  Painter(const Narrator& narrator, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races, const Loads& loads)
-      : narrator_(narrator), facts_(narrator.facts()), execution_(facts_.execution), loads_(loads) {
+  Painter(const Narrator& narrator, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races, const Loads& loads,
+          const Chains& chains)
+      : narrator_(narrator), facts_(narrator.facts()), execution_(facts_.execution), loads_(loads), chains_(chains) {
     for (const State& state : states) states_[state.instance] = &state;
     for (const Race& race : races) {
       const std::string name =
@@ -118,11 +119,12 @@ class Painter {
     if (!label.empty()) text_ += "}\n";
   }
 
-  const Load* load_of(const PlacedStage& stage) const {
+  template <class Map>
+  const typename Map::mapped_type* entry_for(const PlacedStage& stage, const Map& entries) const {
     if (stage.written->site == none) return nullptr;
     const Site& site = facts_.module.sites[stage.written->site];
-    const auto found = loads_.find({facts_.module.files[site.file].real_path, site.range.begin});
-    return found != loads_.end() ? &found->second : nullptr;
+    const auto found = entries.find({facts_.module.files[site.file].real_path, site.range.begin});
+    return found != entries.end() ? &found->second : nullptr;
   }
 
   std::string why_not_replicated(InstanceId id) const {
@@ -159,6 +161,7 @@ class Painter {
     const bool is_suffix = stage.written->replication != Replication::none;
     std::string label = "<b>" + escape(filter.name + (is_suffix ? copies : "")) + "</b>";
     if (!is_suffix && !copies.empty()) label += small_line(copies, grey);
+    if (const std::string* const head = entry_for(stage, chains_)) label += small_line("inlined into " + *head, grey);
     if (filter.is_pinned) label += small_line("pinned", grey);
     if (execution_.instances()[id].is_recursive) label += small_line("recursive", grey);
     const auto state = states_.find(id);
@@ -168,7 +171,7 @@ class Painter {
           (is_wrong ? "replicated, with state in " : "state in ") + narrator_.carrier(state->second->carried),
           is_wrong ? red : "#8a5a00");
     for (const std::string& variable : races_[id]) label += small_line("race on " + variable, red);
-    const Load* const load = load_of(stage);
+    const Load* const load = entry_for(stage, loads_);
     if (load != nullptr) label += describe_load(id, *load);
     const bool is_bottleneck = load != nullptr && load->is_bottleneck;
     const char* const calm = is_bottleneck ? orange : "#4a78b0";
@@ -228,6 +231,7 @@ class Painter {
   const ProgramFacts& facts_;
   const Execution& execution_;
   const Loads& loads_;
+  const Chains& chains_;
   std::map<InstanceId, const State*> states_;
   std::map<InstanceId, std::set<std::string>> races_;
   std::set<InstanceId> drawn_;
@@ -238,8 +242,8 @@ class Painter {
 }  // namespace
 
 std::string draw_graphs(const Narrator& narrator, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races,
-                        const Loads& loads) {
-  return Painter(narrator, states, races, loads).run();
+                        const Loads& loads, const Chains& chains) {
+  return Painter(narrator, states, races, loads, chains).run();
 }
 
 }  // namespace sluice::analysis

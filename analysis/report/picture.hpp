@@ -9,6 +9,6 @@
 namespace sluice::analysis {
 
 std::string draw_graphs(const Narrator& narrator, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races,
-                        const Loads& loads);
+                        const Loads& loads, const Chains& chains);
 
 }  // namespace sluice::analysis

@@ -50,10 +50,9 @@ void call_all_filters(Module& program) {
 }
 
 std::string describe_state(const Narrator& narrator, const State& state) {
-  constexpr std::array effects{"what it pushes", "what it writes outside itself", "when it ends"};
   const frontend::Place write = narrator.place_of(state.carried.write);
-  return fmt::format("stateful: {} depends on {}, which an earlier action writes{}",
-                     effects[static_cast<std::size_t>(state.effect)], narrator.carrier(state.carried),
+  return fmt::format("stateful: {} depends on {}, which an earlier action writes{}", describe(state.effect),
+                     narrator.carrier(state.carried),
                      write.file ? fmt::format(" on line {}", write.file->position(write.range.begin).line) : "");
 }
 

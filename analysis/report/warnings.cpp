@@ -144,11 +144,9 @@ Diagnostic describe_state(const Narrator& narrator, const State& state, StageId 
   InstanceId called = state.instance;
   while (execution.stages()[execution.instances()[called].stage].root != execution.stages()[replicated].root)
     called = execution.instances()[called].holder;
-  constexpr std::array effects{"what it pushes", "what it writes outside itself", "when it ends"};
   Diagnostic warning = make_warning(
       Warning::state, narrator.place(execution.stages()[execution.instances()[called].stage].written->site),
-      message::state, narrator.filter(state.instance), effects[static_cast<std::size_t>(state.effect)],
-      narrator.carrier(state.carried));
+      message::state, narrator.filter(state.instance), describe(state.effect), narrator.carrier(state.carried));
   note_carried(narrator, warning, state.carried, called);
   if (execution.at(state.carried.write).has(Flag::unseen)) {
     warning.note(narrator.place(execution.filter_of(state.instance).head), message::note_replicable);

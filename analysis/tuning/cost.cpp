@@ -41,14 +41,6 @@ double nanoseconds_of(const Function& function, const Instruction& instruction) 
   }
 }
 
-bool waits(llvm::StringRef name) {
-  return llvm::is_contained(
-      Words{"sleep_for",  "sleep_until", "sleep",   "usleep",      "nanosleep",  "wait",  "wait_for",
-            "wait_until", "waitpid",     "poll",    "select",      "epoll_wait", "recv",  "recvfrom",
-            "recvmsg",    "accept",      "connect", "getaddrinfo", "system",     "fsync", "fdatasync"},
-      name);
-}
-
 /// Beyond what its model's own instructions cost.
 double nanoseconds_in_library(llvm::StringRef name) {
   const bool is_inline = llvm::is_contained(Words{"operator[]",
@@ -95,6 +87,7 @@ double nanoseconds_in_library(llvm::StringRef name) {
                                                   "array",
                                                   "replica_index",
                                                   "replica_count",
+                                                  "Tunable",
                                                   "operator+=",
                                                   "fetch_add",
                                                   "expect",
@@ -117,17 +110,26 @@ Cost of_library_call(const std::string& name, bool is_self_contained) {
 
 }  // namespace
 
+bool waits(llvm::StringRef name) {
+  return llvm::is_contained(
+      Words{"sleep_for",  "sleep_until", "sleep",   "usleep",      "nanosleep",  "wait",  "wait_for",
+            "wait_until", "waitpid",     "poll",    "select",      "epoll_wait", "recv",  "recvfrom",
+            "recvmsg",    "accept",      "connect", "getaddrinfo", "system",     "fsync", "fdatasync"},
+      name);
+}
+
 void Cost::add(const Cost& part, double times) {
   constexpr double ceiling = 1e15;
   nanoseconds = std::min(nanoseconds + (part.nanoseconds * times), ceiling);
   pushes = std::min(pushes + (part.pushes * times), ceiling);
+  is_recursive |= part.is_recursive;
   if (unknown.empty() && times >= rare) unknown = part.unknown;
   if (blocker.empty() && times >= rare) blocker = part.blocker;
 }
 
 void Cost::widen_to(const Cost& other) {
   add({std::max(0.0, other.nanoseconds - nanoseconds), std::max(0.0, other.pushes - pushes), other.unknown,
-       other.blocker},
+       other.blocker, other.is_recursive},
       1);
 }
 
@@ -160,6 +162,7 @@ Cost CostModel::of_function(const Function& function, Arguments arguments) {
   }
   Cost cost;
   cost.add(once, open_[&function] ? 1 / (1 - loop_odds) : 1);  // recursion counts as a loop
+  cost.is_recursive |= open_[&function];
   open_.erase(&function);
   return known_[{&function, arguments}] = cost;
 }

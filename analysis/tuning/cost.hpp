@@ -14,10 +14,17 @@ struct Cost {
   double pushes = 0;
   std::string unknown;  // why the time is only a part of the whole, as in "it calls 'deflate'"
   std::string blocker;  // a function that it is likely to wait in
+  bool is_recursive = false;
 
   void add(const Cost& part, double times);
   void widen_to(const Cost& other);
 };
+
+/// In nanoseconds: what it costs to pass an element to another core. It agrees with the runtime's pacing.hpp.
+inline constexpr double handover_cost = 5;
+
+/// Whether a library's function of this name waits for something.
+bool waits(llvm::StringRef name);
 
 class CostModel {
  public:

@@ -28,14 +28,17 @@ const std::string& Estimates::obstacle_of(const Function& filter) {
 CallEstimate Estimates::of_call(const std::string& real_path, frontend::Offset start, bool is_header) {
   const auto [first, last] = starts_.equal_range({real_path, start});
   if (first == last) return {};
-  CallEstimate estimate{{}, false, true, false, ""};
+  CallEstimate estimate{{}, false, true, false, "", {}};
   for (const auto& [spot, found] : llvm::make_range(first, last)) {
     const auto [caller, call] = found;
     if (is_header && caller->is_template)
       return {
           {0, 0, "it stands in a template in a header", ""}, {}, false, false, "it stands in a template in a header"};
     const auto targets = functions_.targets_of(*caller, *call);
-    estimate.cost.widen_to(costs_.of_call(*caller, {}, *call));
+    const Cost cost = costs_.of_call(*caller, {}, *call);
+    estimate.cost.widen_to(cost);
+    const bool is_certain = !call->has(Flag::dispatch) && !targets.empty();
+    estimate.heft.widen_to(is_certain ? weigh(functions_, *targets[0], cost) : Heft{Heft::Kind::barred});
     estimate.is_virtual |= call->has(Flag::dispatch);
     if (targets.empty()) estimate = {estimate.cost, {}, false, true, "no override of it is known"};
     for (const Function* filter : targets) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "analysis/tuning/cost.hpp"
+#include "analysis/tuning/inlining.hpp"
 
 namespace sluice::analysis {
 
@@ -16,6 +16,7 @@ struct CallEstimate {
   bool is_marked_replicable = false;
   bool is_virtual = false;
   std::string obstacle = "no instantiation is known";  // to switching; empty if there is none
+  Heft heft{Heft::Kind::barred};
 };
 
 class Estimates {

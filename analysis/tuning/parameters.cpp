@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "analysis/tuning/chains.hpp"
 #include "analysis/tuning/presets.hpp"
 
 namespace sluice::analysis {
@@ -31,10 +32,17 @@ std::string called_name(const frontend::SyntaxTree& tree, Range call) {
   return "filter";
 }
 
+bool has_label(const frontend::Graph& graph) {
+  return llvm::any_of(graph.operands, [](const frontend::Operand& operand) {
+    return !operand.label.empty() || (operand.graph && has_label(*operand.graph));
+  });
+}
+
 class FilePlanner {
  public:
-  FilePlanner(const frontend::UnitFile& file, Estimates& estimates, bool is_header, bool may_fuse)
-      : file_(file), estimates_(estimates), is_header_(is_header), may_fuse_(may_fuse) {}
+  FilePlanner(const frontend::Unit& unit, const frontend::UnitFile& file, Estimates& estimates, bool is_header,
+              bool may_fuse)
+      : unit_(unit), file_(file), estimates_(estimates), is_header_(is_header), may_fuse_(may_fuse) {}
 
   TuningPlan run() {
     std::map<Offset, const Statement*> statements;  // null for a lone call
@@ -65,6 +73,7 @@ class FilePlanner {
     bool has_label = false;
     bool is_replicated = false;
     bool is_keyed = false;
+    bool may_inline = false;  // the rules for replicas, alternatives and loops need each filter to stand alone
   };
 
   /// The calls at the two ends of an operand, and what all its calls add up to.
@@ -74,6 +83,7 @@ class FilePlanner {
     Cost cost;
     bool is_periodic = true;
     std::string obstacle;  // to switching, as the end of a sentence
+    Candidate call = {};   // if it is one
 
     void include(const Outline& part, bool is_alternative) {
       is_alternative ? cost.widen_to(part.cost) : cost.add(part.cost, 1);
@@ -101,7 +111,9 @@ class FilePlanner {
     statement_ = &plan_.statements[start];
     const auto scope = file_.facts.scopes.find(start);
     if (scope != file_.facts.scopes.end()) statement_->scope = scope->second;
-    const Context context{.has_input = file_.facts.reading.contains(start)};
+    const Context context{.has_input = file_.facts.reading.contains(start),
+                          .may_inline = may_fuse_ && statement != nullptr &&
+                                        statement->kind == Statement::Kind::graph && !has_label(statement->graph)};
     if (statement == nullptr) return void(add_call(file_.facts.lone_calls.at(start).range, context));
     statement->kind == Statement::Kind::block ? add_block(*statement, context)
                                               : void(add_graph(statement->graph, context));
@@ -142,12 +154,18 @@ class FilePlanner {
   Outline add_graph(const frontend::Graph& graph, Context context) {
     const bool has_choice = graph.kind == GraphKind::alternatives;
     const int choice = has_choice ? add_stage(Kind::alternatives, graph.range.begin, context) : -1;
+    context.may_inline &= !has_choice;
     Outline whole;
+    std::vector<Candidate> candidates;
     for (const auto& [index, operand] : llvm::enumerate(graph.operands)) {
       const bool follows = graph.kind == GraphKind::pipeline && index > 0;
       if (follows)
-        context = {context.depth, true, false, context.is_replicated,
-                   graph.connectors[index - 1].split == frontend::Split::keyed};
+        context = {context.depth,
+                   true,
+                   false,
+                   context.is_replicated,
+                   graph.connectors[index - 1].split == frontend::Split::keyed,
+                   context.may_inline};
       const std::size_t first = stages().size();
       const Outline part = add_operand(operand, context);
       if (has_choice) stages()[choice].choices.push_back(first_call_from(first));
@@ -158,6 +176,11 @@ class FilePlanner {
       }
       llvm::append_range(whole.exits, part.exits);
       whole.include(part, has_choice);
+      candidates.push_back(part.call);
+    }
+    if (graph.kind == GraphKind::pipeline && context.may_inline) {
+      for (Chain& chain : find_chains(unit_, file_, graph, candidates, stages()))
+        plan_.chains[chain.range.begin] = std::move(chain);
     }
     if (has_choice) {
       finish_choice(choice, whole, context);
@@ -194,6 +217,7 @@ class FilePlanner {
     const int group = is_tuned ? add_stage(Kind::plus, operand.core.begin, context) : -1;
     context.has_label |= !operand.label.empty();
     context.is_replicated |= operand.replication != frontend::Replication::none;
+    context.may_inline &= !context.is_replicated;
     context.depth += operand.graph ? 1 : 0;
     Outline whole = operand.graph ? add_graph(*operand.graph, context) : add_call(operand.core, context);
     if (!operand.label.empty()) whole.obstacle = "since one has a teleport's label";
@@ -224,9 +248,10 @@ class FilePlanner {
     if (context.has_input && !context.has_label) stage.fuse = preset_fuse(estimate.cost, stage.is_periodic, may_fuse_);
     const std::string obstacle =
         estimate.obstacle.empty() ? "" : fmt::format("because of '{}': {}", stage.name, estimate.obstacle);
-    return {{index}, {index}, estimate.cost, stage.is_periodic, obstacle};
+    return {{index}, {index}, estimate.cost, stage.is_periodic, obstacle, {index, estimate}};
   }
 
+  const frontend::Unit& unit_;
   const frontend::UnitFile& file_;
   Estimates& estimates_;
   bool is_header_;
@@ -244,7 +269,12 @@ std::vector<TuningPlan> plan_tuning(const frontend::Unit& unit, Estimates& estim
   std::vector<TuningPlan> plans;
   for (const frontend::UnitFile& file : unit.files) {
     const bool is_header = !plans.empty() || file.real_path.ends_with(".xhpp");
-    plans.push_back(FilePlanner(file, estimates, is_header, may_fuse).run());
+    plans.push_back(FilePlanner(unit, file, estimates, is_header, may_fuse).run());
+  }
+  for (const TuningPlan& plan : plans) {
+    for (const auto& [start, chain] : plan.chains) {
+      for (const frontend::OpenableCall& call : chain.calls) plans[call.file].opened[call.filter] = call.opening;
+    }
   }
   return plans;
 }

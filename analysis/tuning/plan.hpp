@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/syntax.hpp"
+#include "frontend/unit.hpp"
 
 namespace sluice::analysis {
 
@@ -41,6 +41,7 @@ struct TunedStage {
   std::optional<Preset<ReplicaCount>> replicas;
   std::vector<std::string> choices;  // none for a block
   std::string why_first;
+  std::string inlined_into;  // the first call of its chain, if that is another
 };
 
 struct TunedStatement {
@@ -49,10 +50,18 @@ struct TunedStatement {
   std::vector<TunedStage> stages;
 };
 
+/// Neighbours in a pipeline that are compiled into one loop.
+struct Chain {
+  frontend::Range range;
+  std::vector<frontend::OpenableCall> calls;
+};
+
 struct TuningPlan {
   std::map<frontend::Offset, TunedStatement> statements;
   std::map<frontend::Offset, int> additions;  // for each `addfilter`, its first stage in its block
   std::set<frontend::FilterId> switchable;
+  std::map<frontend::Offset, Chain> chains;                // by their starts
+  std::map<frontend::FilterId, frontend::Opening> opened;  // the filters that the unit's chains call
 };
 
 }  // namespace sluice::analysis

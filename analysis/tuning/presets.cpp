@@ -11,7 +11,6 @@ namespace {
 // These agree with the runtime's pacing.hpp. Times are in nanoseconds.
 constexpr double batch_time = 400'000;
 constexpr double largest_batch = 8192;
-constexpr double handover_cost = 5;
 
 constexpr int small_batch = 32;
 

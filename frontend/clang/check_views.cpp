@@ -115,6 +115,12 @@ class Consumer final : public clang::SemaConsumer {
     sema.addExternalSource(new TeleportFallback(locator_));  // which Sema counts references to
   }
 
+  bool HandleTopLevelDecl(clang::DeclGroupRef /*declarations*/) override {
+    // Clang also reports each instantiation here, while it works through the list.
+    if (options_.skips_library_code && !sema_->inTemplateInstantiation()) skip_library_code(*sema_, locator_);
+    return true;
+  }
+
   void HandleTranslationUnit(clang::ASTContext& context) override {
     translator_.flush();
     if (context.getDiagnostics().hasFatalErrorOccurred()) return;

@@ -111,6 +111,12 @@ void note_teleport_reach(const Checker& checker, const clang::FunctionDecl& filt
 /// Whether a label's teleport is a local that filters can get only as an argument, so that no other can send to it.
 bool is_confined(const Checker& checker, const clang::Expr& teleport);
 
+/// How a filter call can be made to show its body to the C++ compiler, if it can.
+std::optional<OpenableCall> find_opening(const Checker& checker, const clang::CallExpr& call);
+
+/// Drops the pending instantiations that cannot call the program's own code.
+void skip_library_code(clang::Sema& sema, const Locator& locator);
+
 /// The name of a function in those of its tuning parameters. A lambda goes by what it stands in.
 std::string scope_name(const clang::FunctionDecl& function);
 

@@ -59,7 +59,12 @@ std::optional<Shape> GraphCheck::check_core(Range core) {
   if (part == parts_.end() || checker_.unit().diagnostics.has_error_in(at({core.begin, core.end + 1})))
     return std::nullopt;
 
-  if (const clang::CallExpr* const call = as_filter_call(part->second)) return check_call(*call);
+  if (const clang::CallExpr* const call = as_filter_call(part->second)) {
+    const std::optional<OpenableCall> openable = find_opening(checker_, *call);
+    std::optional<OpenableCall>& known = file_.facts.openable_calls.try_emplace(core.begin, openable).first->second;
+    if (known != openable) known.reset();
+    return check_call(*call);
+  }
   const clang::Expr* const expression = unwrapped(part->second);
   if (expression != nullptr && (expression->isTypeDependent() || expression->containsErrors())) return std::nullopt;
 

@@ -13,6 +13,8 @@ namespace sluice::frontend {
 struct Preprocessed {
   std::vector<Preprocessing> files;  // what the preprocessor did to each
   std::string preamble;              // a header that includes the unit's system headers, under the same macros
+  std::string leading;               // the same for those before the unit's own code
+  std::string leading_key;           // the files that this reads, and their contents
 };
 
 /// Fills in the unit's files and includes. `precompiled` is the path of a preamble's result, or empty.

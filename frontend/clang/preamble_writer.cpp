@@ -5,11 +5,18 @@
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/Preprocessor.h>
+#include <llvm/Support/xxhash.h>
 
 #include "frontend/clang/session.hpp"
 
 namespace sluice::frontend {
 namespace {
+
+/// Whether the file there is one that each check reads anew.
+bool is_checked(const clang::SourceManager& sources, clang::SourceLocation location) {
+  const auto file = sources.getFileEntryRefForID(sources.getFileID(location));
+  return file && (!sources.isInSystemHeader(location) || is_sluice_path(file->getName()));
+}
 
 class PreambleCallbacks final : public clang::PPCallbacks {
  public:
@@ -26,7 +33,32 @@ class PreambleCallbacks final : public clang::PPCallbacks {
       writer_.include(name);
   }
 
+  void LexedFileChanged(clang::FileID id, LexedFileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
+                        clang::FileID /*previous*/, clang::SourceLocation /*location*/) override {
+    const auto file = sources_.getFileEntryRefForID(id);
+    if (writer_.is_closed() || reason != LexedFileChangeReason::EnterFile || !file) return;
+    if (is_checked(sources_.getLocForStartOfFile(id))) return;
+    writer_.note_header(fmt::format("{} {} {:x}", file->getName().str(), file->getModificationTime(),
+                                    llvm::xxh3_64bits(sources_.getBufferData(id))));
+  }
+
+  void If(clang::SourceLocation keyword, clang::SourceRange /*condition*/, ConditionValueKind /*value*/) override {
+    note_directive(keyword);
+  }
+  void Ifdef(clang::SourceLocation keyword, const clang::Token& /*name*/,
+             const clang::MacroDefinition& /*definition*/) override {
+    note_directive(keyword);
+  }
+  void Ifndef(clang::SourceLocation keyword, const clang::Token& /*name*/,
+              const clang::MacroDefinition& /*definition*/) override {
+    note_directive(keyword);
+  }
+  void PragmaDirective(clang::SourceLocation keyword, clang::PragmaIntroducerKind /*kind*/) override {
+    note_directive(keyword);
+  }
+
   void MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) override {
+    note_directive(name.getLocation());
     if (!is_checked(name.getLocation())) return;
     const clang::MacroInfo& macro = *directive->getMacroInfo();
     const auto range = clang::CharSourceRange::getTokenRange(macro.getDefinitionLoc(), macro.getDefinitionEndLoc());
@@ -36,6 +68,7 @@ class PreambleCallbacks final : public clang::PPCallbacks {
 
   void MacroUndefined(const clang::Token& name, const clang::MacroDefinition& definition,
                       const clang::MacroDirective* /*directive*/) override {
+    note_directive(name.getLocation());
     const llvm::StringRef text = name.getIdentifierInfo()->getName();
     if (!is_checked(name.getLocation()) || !definition) return;
     const bool is_own = is_checked(definition.getMacroInfo()->getDefinitionLoc());
@@ -43,10 +76,10 @@ class PreambleCallbacks final : public clang::PPCallbacks {
   }
 
  private:
-  /// Whether the file there is one that each check reads anew.
-  bool is_checked(clang::SourceLocation location) const {
-    const auto file = sources_.getFileEntryRefForID(sources_.getFileID(location));
-    return file && (!sources_.isInSystemHeader(location) || is_sluice_path(file->getName()));
+  bool is_checked(clang::SourceLocation location) const { return frontend::is_checked(sources_, location); }
+
+  void note_directive(clang::SourceLocation location) const {
+    if (!writer_.is_closed() && is_checked(location) && !sources_.isInSystemHeader(location)) writer_.note_own_text();
   }
 
   PreambleWriter& writer_;
@@ -71,16 +104,24 @@ class PrecompileAction final : public clang::GeneratePCHAction {
 }  // namespace
 
 void PreambleWriter::listen_to(clang::Preprocessor& preprocessor) {
+  sources_ = &preprocessor.getSourceManager();
   preprocessor.addPPCallbacks(std::make_unique<PreambleCallbacks>(*this, preprocessor));
 }
 
 void PreambleWriter::read(const clang::Token& token) {
   open_braces_ += (token.is(clang::tok::l_brace) ? 1 : 0) - (token.is(clang::tok::r_brace) ? 1 : 0);
+  if (is_closed_ || reach_ != Reach::leading_headers) return;
+  if (is_checked(*sources_, sources_->getExpansionLoc(token.getLocation()))) close();
+}
+
+void PreambleWriter::note_header(llvm::StringRef identity) {
+  key_ += std::exchange(unkeyed_macros_, {}) + identity.str() + '\n';
 }
 
 void PreambleWriter::include(llvm::StringRef name) {
   if (is_closed_ || open_braces_ > 0) return;  // the latter as in `extern "C" {`
   const std::string directive = fmt::format("#include <{}>\n", name.str());
+  unkeyed_macros_ += unseen_macros_;
   text_ += std::exchange(unseen_macros_, {}) + directive;
   undefinitions_ += std::exchange(unseen_undefinitions_, {});
   includes_ += directive;
@@ -95,7 +136,7 @@ void PreambleWriter::note_macro(llvm::StringRef name, const std::string& directi
 std::string PreambleWriter::text() const { return text_ + includes_ + undefinitions_; }
 
 void precompile(const std::string& header, const Options& options, const std::string& output) {
-  Options own{{}, options.resource_folder, false, {}, {}, {}};
+  Options own{{}, options.resource_folder};
   for (std::size_t i = 0; i < options.flags.size(); ++i) {
     options.flags[i] == "-include" ? void(++i) : own.flags.push_back(options.flags[i]);  // that is the user's file
   }

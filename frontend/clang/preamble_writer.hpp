@@ -3,10 +3,12 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <cstdint>
 #include <string>
 
 namespace clang {
 class Preprocessor;
+class SourceManager;
 class Token;
 }  // namespace clang
 
@@ -14,6 +16,10 @@ namespace sluice::frontend {
 
 class PreambleWriter {
  public:
+  enum class Reach : std::uint8_t { whole_unit, leading_headers };
+
+  explicit PreambleWriter(Reach reach) : reach_(reach) {}
+
   void listen_to(clang::Preprocessor& preprocessor);
   void read(const clang::Token& token);
 
@@ -21,12 +27,25 @@ class PreambleWriter {
   /// A #define or #undef of the user's, which later headers may look at.
   void note_macro(llvm::StringRef name, const std::string& directive);
 
+  /// A system header is entered.
+  void note_header(llvm::StringRef identity);
+  /// The user's own text has something other than an #include.
+  void note_own_text() { is_closed_ |= reach_ == Reach::leading_headers; }
+
   /// Takes no more headers, since what comes now would be wrong for the lines above.
   void close() { is_closed_ = true; }
 
+  bool is_closed() const { return is_closed_; }
+
   std::string text() const;
+  /// Headers with the same key mean the same, though one may repeat what another has included.
+  const std::string& key() const { return key_; }
 
  private:
+  Reach reach_;
+  const clang::SourceManager* sources_ = nullptr;
+  std::string key_;
+  std::string unkeyed_macros_;  // which count only if a header is entered under them
   int open_braces_ = 0;
   bool is_closed_ = false;
   std::string text_;

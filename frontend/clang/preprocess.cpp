@@ -8,6 +8,7 @@
 #include <llvm/Support/Path.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
 #include "frontend/clang/preamble_writer.hpp"
@@ -200,7 +201,7 @@ class Callbacks final : public clang::PPCallbacks {
 /// Only lexes. It is an action on the AST since no other can start from a preamble.
 class Action final : public clang::ASTFrontendAction {
  public:
-  Action(Recorder& recorder, PreambleWriter& preamble) : recorder_(recorder), preamble_(preamble) {}
+  Action(Recorder& recorder, std::span<PreambleWriter> preambles) : recorder_(recorder), preambles_(preambles) {}
 
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
@@ -212,18 +213,18 @@ class Action final : public clang::ASTFrontendAction {
     clang::Preprocessor& preprocessor = getCompilerInstance().getPreprocessor();
     recorder_.attach(preprocessor);
     preprocessor.addPPCallbacks(std::make_unique<Callbacks>(recorder_));
-    preamble_.listen_to(preprocessor);
+    for (PreambleWriter& preamble : preambles_) preamble.listen_to(preprocessor);
     preprocessor.IgnorePragmas();
     preprocessor.EnterMainSourceFile();
     clang::Token token{};
     for (preprocessor.Lex(token); token.isNot(clang::tok::eof); preprocessor.Lex(token)) {
       recorder_.read(token);
-      preamble_.read(token);
+      for (PreambleWriter& preamble : preambles_) preamble.read(token);
     }
   }
 
   Recorder& recorder_;
-  PreambleWriter& preamble_;
+  std::span<PreambleWriter> preambles_;
 };
 
 }  // namespace
@@ -234,12 +235,15 @@ Preprocessed preprocess(const SourceRef& main_file, const Options& options, cons
   // Conditionals must see the macros that the runtime's own includes will define.
   if (is_sluice_path(main_file->path()) && precompiled.empty()) run.preludes.emplace_back("sluice/generated.hpp");
   Recorder recorder(main_file, unit);
-  PreambleWriter preamble;
-  Action action(recorder, preamble);
+  std::array preambles{PreambleWriter(PreambleWriter::Reach::whole_unit),
+                       PreambleWriter(PreambleWriter::Reach::leading_headers)};
+  auto& [whole, leading] = preambles;
+  if (!options.find_precompiled) leading.close();
+  Action action(recorder, preambles);
   clang::IgnoringDiagConsumer later;  // the check meets the same errors
   run_clang(run, action, later, unit.diagnostics);
-  if (unit.mentions_stop_token) preamble.include("sluice/stop_token.hpp");
-  return {recorder.finish(), preamble.text()};
+  if (unit.mentions_stop_token) whole.include("sluice/stop_token.hpp");
+  return {recorder.finish(), whole.text(), leading.text(), leading.key()};
 }
 
 }  // namespace sluice::frontend

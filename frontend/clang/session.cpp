@@ -24,10 +24,7 @@ std::vector<std::string> command_line(const ClangRun& run) {
   std::vector<std::string> words{SLUICE_CLANG_PROGRAM,      "-fsyntax-only", "-resource-dir",
                                  SLUICE_CLANG_RESOURCE_DIR, "-isystem",      resources + "/include"};
   for (const std::string& prelude : run.preludes) words.insert(words.end(), {"-include", prelude});
-  // Clang's driver would take a precompiled header that lies beside a forced one, which may be another compiler's.
-  for (const std::string& flag : run.options.flags) {
-    flag == "-include" ? void(words.insert(words.end(), {"-Xclang", flag, "-Xclang"})) : words.push_back(flag);
-  }
+  llvm::append_range(words, flags_for_clang(run.options.flags));
   // The flags may be meant for GCC; `??(` is an operator here; and probing a type draws errors on purpose.
   words.insert(words.end(),
                {"-Wno-unknown-warning-option", "-Wno-trigraphs", "-Wno-pragma-once-outside-header", "-Wno-fatal-errors",
@@ -38,6 +35,14 @@ std::vector<std::string> command_line(const ClangRun& run) {
 }
 
 }  // namespace
+
+std::vector<std::string> flags_for_clang(const std::vector<std::string>& flags) {
+  std::vector<std::string> words;
+  for (const std::string& flag : flags) {
+    flag == "-include" ? void(words.insert(words.end(), {"-Xclang", flag, "-Xclang"})) : words.push_back(flag);
+  }
+  return words;
+}
 
 bool clang_knows_flag(const std::string& flag) {
   namespace options = clang::driver::options;

@@ -318,7 +318,8 @@ class Builder {
 }  // namespace
 
 bool is_plain_task(const Plan& plan) noexcept {
-  return plan.kind == Kind::call && plan.input == nullptr && plan.output == nullptr && !has_trait(plan, own_thread);
+  return plan.kind == Kind::call && plan.input == nullptr && plan.output == nullptr && !has_trait(plan, own_thread) &&
+         !has_trait(plan, is_chain);
 }
 
 std::size_t count_operands(const Plan& plan) noexcept {

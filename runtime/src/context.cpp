@@ -11,7 +11,8 @@ namespace sluice::detail {
 namespace {
 
 /// How many cancellations are in force. While there is none, a deep recursion of tasks need not walk its chain.
-std::atomic<long> requests = 0;
+long request_count = 0;
+std::atomic_ref<long> requests() noexcept { return std::atomic_ref(request_count); }
 
 }  // namespace
 
@@ -28,12 +29,12 @@ struct Cancellation::Source {
 Cancellation::Cancellation(Cancellation* outer) noexcept : outer_(outer) {}
 
 Cancellation::~Cancellation() {
-  if (cause_.load(std::memory_order_relaxed) != Cause::none) --requests;
+  if (cause_.load(std::memory_order_relaxed) != Cause::none) --requests();
   delete source_.load(std::memory_order_acquire);
 }
 
 bool Cancellation::has_cause(Cause least) const noexcept {
-  if (requests.load(std::memory_order_acquire) == 0) return false;
+  if (requests().load(std::memory_order_acquire) == 0) return false;
   for (const Cancellation* level = this; level != nullptr; level = level->outer_) {
     if (level->cause_.load(std::memory_order_acquire) >= least) return true;
   }
@@ -54,15 +55,17 @@ std::stop_token Cancellation::token() {
 }
 
 std::stop_source Cancellation::request(Cause cause) noexcept {
-  if (cause_.exchange(cause) == Cause::none) ++requests;
+  if (cause_.exchange(cause) == Cause::none) ++requests();
   const Source* const source = source_.load();
   return source != nullptr ? source->source : std::stop_source(std::nostopstate);
 }
 
 void Cancellation::reset() noexcept {
-  if (cause_.exchange(Cause::none) != Cause::none) --requests;
+  if (cause_.exchange(Cause::none) != Cause::none) --requests();
   delete source_.exchange(nullptr);
 }
+
+const long& cancellation_count() noexcept { return request_count; }
 
 void record_failure() noexcept { *current_context->failure = std::current_exception(); }
 

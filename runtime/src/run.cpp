@@ -126,6 +126,11 @@ bool run_source(Recipe& recipe, Start start, Instance& parent) {
 }
 
 bool overflow(Outlet& outlet) {
+  if (const ElementType* const type = outlet.refused) {
+    outlet.cursor -= type->size;
+    if (type->destroy != nullptr) type->destroy(outlet.cursor);
+    return false;
+  }
   auto& channel = static_cast<Channel&>(outlet);
   Graph& graph = *channel.graph;
   // A lambda that pushes may have been called on a thread of the program's own.

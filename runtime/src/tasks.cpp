@@ -1,5 +1,6 @@
 #include "tasks.hpp"
 
+#include <bit>
 #include <optional>
 
 #include "context.hpp"
@@ -8,16 +9,17 @@
 namespace sluice::detail {
 namespace {
 
-/// A thread that offers this many groups runs further small ones by itself. Thieves take the oldest tasks,
-/// which in a recursion are the largest, so offering more would only cost time.
-constexpr int most_groups_on_offer = 6;
-constexpr std::size_t small_group = 8;
 constexpr std::chrono::microseconds task_spin_time{50};
 
-class TaskGroup;
-
-/// The innermost group that this thread has offered.
-thread_local TaskGroup* innermost_offer = nullptr;
+/// A thread that offers a few groups runs further small ones by itself. Thieves take the oldest tasks, which in a
+/// recursion are the largest, so offering more would only cost time. What it keeps must be a small share for each core.
+Offers& own_offers() noexcept {
+  thread_local Offers offers{0, nullptr};
+  if (offers.cancellations == nullptr)
+    offers = {3 + static_cast<int>(std::bit_width(static_cast<unsigned>(settings().threads - 1))),
+              &cancellation_count()};
+  return offers;
+}
 
 /// Books a task while it lives. The time of the tasks that it runs or waits for is not its own.
 class TaskWatch {
@@ -57,8 +59,15 @@ class TaskGroup {
 
   bool has_unclaimed() const noexcept { return next_.load(std::memory_order_relaxed) < tasks_.size(); }
 
+  /// The group counts as an offer of this thread until its last task is claimed.
+  void count_as_offer() noexcept {
+    offers_ = &own_offers();
+    std::atomic_ref(offers_->wanted).fetch_sub(1, std::memory_order_relaxed);
+  }
+
   const Task* claim() noexcept {
     const std::size_t index = next_.fetch_add(1, std::memory_order_relaxed);
+    if (index + 1 == tasks_.size()) std::atomic_ref(offers_->wanted).fetch_add(1, std::memory_order_relaxed);
     return index < tasks_.size() ? &tasks_[index] : nullptr;
   }
 
@@ -71,6 +80,7 @@ class TaskGroup {
 
   void run_body(const Task& task) noexcept {
     Instance instance;
+    if (observed_ == nullptr) instance.offers = &own_offers();
     Latch latch;
     const Context context{.instance = &instance, .outer = creator_, .cancellation = &cancellation_, .latch = &latch};
     const ContextScope scope(context);
@@ -78,9 +88,11 @@ class TaskGroup {
       task.start(*task.recipe, instance);
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
-      cancellation_.request(Cancellation::Cause::failure).request_stop();
+      cancel();
     }
   }
+
+  void cancel() noexcept { cancellation_.request(Cancellation::Cause::failure).request_stop(); }
 
   void rethrow_failure() const {
     if (failure_) std::rethrow_exception(failure_);
@@ -91,13 +103,12 @@ class TaskGroup {
   std::atomic<int> thieves = 0;
   Worker* sleeper = nullptr;
 
-  TaskGroup* outer_offer = nullptr;
-
  private:
   std::span<const Task> tasks_;
   StatementRecord* observed_;
   const int* stages_;
   const Context* creator_ = current_context;
+  Offers* offers_ = nullptr;
   std::atomic<std::size_t> next_ = 0;
   Cancellation cancellation_;
   std::atomic<bool> failed_ = false;
@@ -186,28 +197,14 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
   bool has_seeker_ = false;  // one thread at most is requested or looking for work
 };
 
-/// How many groups this thread offers that still have a task to take.
-int groups_on_offer() noexcept {
-  // Thieves take the oldest first, so the groups beyond a few drained ones are drained too.
-  constexpr int farthest = 4 * most_groups_on_offer;
-  int count = 0;
-  int distance = 0;
-  for (const TaskGroup* group = innermost_offer; group != nullptr; group = group->outer_offer) {
-    count += group->has_unclaimed() ? 1 : 0;
-    if (count == most_groups_on_offer || ++distance == farthest) break;
-  }
-  return count;
-}
-
 void run_shared(TaskGroup& group) {
   Runtime& runtime = Runtime::get();
   const Pool::Membership membership(runtime.pool);
   auto& board = static_cast<TaskBoard&>(*runtime.task_board);
+  group.count_as_offer();
   const Task* task = group.claim();
-  group.outer_offer = std::exchange(innermost_offer, &group);
   board.offer(group);
   for (; task != nullptr; task = group.claim()) group.run(*task);
-  innermost_offer = group.outer_offer;
   std::optional<TaskWatch> waiting;
   if (runtime.session.is_observed()) waiting.emplace(nullptr);
   board.withdraw(group, *current_worker);
@@ -225,11 +222,17 @@ std::shared_ptr<Job> make_task_board(Pool& pool) { return std::make_shared<TaskB
 
 void run_tasks(const Task* tasks, std::size_t count, Site* site) { run_tasks({tasks, count}, site, nullptr); }
 
+void run_cancelled_tasks(const Task* tasks, std::size_t count) noexcept {
+  TaskGroup group({tasks, count}, nullptr, nullptr);
+  group.cancel();
+  for (const Task& task : std::span(tasks, count)) group.run(task);
+}
+
 void run_tasks(std::span<const Task> tasks, Site* site, const int* stages) {
   StatementRecord* const record = Session::record_of(site);
   TaskGroup group(tasks, record != nullptr && record->is_observed ? record : nullptr, stages);
-  const bool is_worth_sharing =
-      tasks.size() > small_group || (tasks.size() > 1 && groups_on_offer() < most_groups_on_offer);
+  const bool is_wanted = std::atomic_ref(own_offers().wanted).load(std::memory_order_relaxed) > 0;
+  const bool is_worth_sharing = tasks.size() > (is_wanted ? 1 : small_task_group);
   if (is_worth_sharing && !is_sequential(record)) {
     run_shared(group);
   } else {

@@ -27,6 +27,7 @@ struct ElementType {
 struct Outlet {
   char* cursor = nullptr;
   char* limit = nullptr;
+  const ElementType* refused = nullptr;  // set if there is no channel, and pushes of this type are dropped
 };
 
 /// Hands on what was pushed, and waits for room. Returns false if the writer is cancelled.
@@ -43,12 +44,22 @@ struct Batch {
   bool returned = false;     // the code behind the loop was not reached
 };
 
+/// What the tasks on one thread know of the work that it offers to others. Both numbers are accessed atomically.
+struct Offers {
+  int wanted;  // how many more groups of tasks it should offer
+  const long* cancellations;
+};
+
+/// A larger group of tasks is always offered.
+inline constexpr std::size_t small_task_group = 8;
+
 /// One running copy of a filter, as its body sees it.
 class Instance {
  public:
   Outlet* outlet = nullptr;
   FilterNode* node = nullptr;        // null for a task
   const void* definition = nullptr;  // set if it has lambdas that look for it
+  const Offers* offers = nullptr;    // set for a task, unless a report or a trace has to see each one
   Batch batch;
 
   // Set when the prologue reaches the work block.
@@ -83,6 +94,8 @@ enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary,
   sends_anywhere = 1U << 3U,   // uses teleports other than its arguments
   hides_filters = 1U << 4U,    // calls filters or functions that were not seen, which may do that
   names_teleports = 1U << 5U,  // uses members or globals, and says which when it starts
+  is_chain = 1U << 6U,         // several filters, inlined into one
+  is_sought = 1U << 7U,        // it has lambdas that look for its instance
 };
 
 struct Recipe;
@@ -151,7 +164,7 @@ struct Plan {
 /// Owns the plans of one statement.
 class Planner {
  public:
-  Planner() = default;
+  explicit Planner(Site* site = nullptr) noexcept : site_(site) {}
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner();
@@ -164,9 +177,12 @@ class Planner {
   /// Plans are made in the order of the Site's list, and call() numbers its own.
   void number(Plan& plan) noexcept { plan.stage = next_stage_++; }
   void continue_at(int stage) noexcept { next_stage_ = stage; }
+  int next_stage() const noexcept { return next_stage_; }
+  Site* site() const noexcept { return site_; }
 
  private:
   struct Chunk;
+  Site* site_;
   Chunk* chunks_ = nullptr;
   int next_stage_ = 0;
 };
@@ -191,6 +207,22 @@ bool goes_on(const Instance* parent) noexcept;
 /// Runs a source on the calling thread, straight into the output of `parent`.
 bool run_source(Recipe& recipe, Start start, Instance& parent);
 
+/// Whether so many stages of a site may run as the chain that they were compiled into. They must run one by one if
+/// the user sets their parameters, or wants to see each of them.
+bool may_inline(Site* site, int first, int count);
+
+/// Runs a chain that is a whole statement outside any filter body, on the calling thread.
+void run_chain(Recipe& recipe, Start start);
+
+/// Whether record_failure() has stored something.
+bool has_failed() noexcept;
+
+/// While this is 0, no filter is cancelled. Read it atomically.
+const long& cancellation_count() noexcept;
+
+/// Runs a filter that is cancelled from its start: up to its first push, or its work block.
+void run_cancelled(Recipe& recipe, Start start, const ElementType& output) noexcept;
+
 struct Task {
   Recipe* recipe;
   Start start;
@@ -199,6 +231,9 @@ struct Task {
 /// Runs tasks that need no thread of their own, side by side if there are idle cores.
 /// They are the stages of `site` from the first on.
 void run_tasks(const Task* tasks, std::size_t count, Site* site);
+
+/// Runs the tasks that a failure beside them has cancelled before their start, and drops their own failures.
+void run_cancelled_tasks(const Task* tasks, std::size_t count) noexcept;
 
 /// Moves `element` into the teleport. Returns false if the sender is cancelled.
 bool send(TeleportState& teleport, void* element);

@@ -84,6 +84,8 @@ class BasicCall;
 template <class In, class Out, class... Parameters>
 class [[nodiscard]] BasicCall<In, Out, void(Parameters...)> : public Recipe {
  public:
+  using Input = In;
+  using Output = Out;
   using Inputs = TypeList<In>;
   using Outputs = TypeList<Out>;
 
@@ -122,8 +124,21 @@ class [[nodiscard]] BasicCall<In, Out, void(Parameters...)> : public Recipe {
   template <class From, class To, bool Copies, class Split>
   Plan& plan(Planner& planner, Split& /*split*/, bool /*joins_first_come*/) {
     Plan& call = planner.call(*this, start<Copies>, element_type<In>, element_type<Out>);
-    arguments_.apply([&](auto&... arguments) { (note_teleport(planner, call, arguments), ...); });
+    note_teleports(planner, call);
     return convert_around<From, In, Out, To>(planner, call);
+  }
+
+  void note_teleports(Planner& planner, Plan& call) {
+    arguments_.apply([&](auto&... arguments) { (note_teleport(planner, call, arguments), ...); });
+  }
+
+ protected:
+  /// Runs the body with another kind of handle, for one who knows its type.
+  template <class Body, class Handle>
+  void start_body(const Handle& self) {
+    arguments_.apply([&](std::remove_reference_t<Parameters>&... arguments) {
+      (*std::launder(static_cast<Body*>(static_cast<void*>(body_))))(self, static_cast<Parameters&&>(arguments)...);
+    });
   }
 
  private:

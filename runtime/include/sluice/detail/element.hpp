@@ -55,23 +55,24 @@ template <class T, class Value>
 }
 
 /// The range of a work block. It destroys each element after its action, however that ends.
-/// With `Pulls` it waits for batch after batch; otherwise it covers one.
-template <class Reference, bool Pulls>
+/// It covers a Batch; or it waits for batch after batch of an Instance.
+template <class Reference, class Source = Batch>
 class Elements {
   using T = std::remove_reference_t<Reference>;
+  static constexpr bool pulls = std::is_same_v<Source, Instance>;
 
  public:
   struct End {};
 
   class Iterator {
    public:
-    explicit Iterator(Instance& instance) noexcept : instance_(instance) { load(); }
+    explicit Iterator(Source& source) noexcept : source_(source) { load(); }
     Iterator(const Iterator&) = delete;
     Iterator& operator=(const Iterator&) = delete;
 
     ~Iterator() {
       if (next_ != end_) {
-        instance_.batch.interrupted = true;
+        batch().interrupted = true;
         ++*this;
       }
       store();
@@ -81,10 +82,10 @@ class Elements {
     void operator++() noexcept { (next_++)->~T(); }
 
     bool operator!=(End /*end*/) {
-      if constexpr (Pulls) {
+      if constexpr (pulls) {
         if (next_ == end_) {
           store();
-          const bool more = refill(instance_);
+          const bool more = refill(source_);
           load();
           return more;
         }
@@ -93,30 +94,42 @@ class Elements {
     }
 
    private:
-    void load() noexcept {
-      next_ = static_cast<T*>(static_cast<void*>(instance_.batch.next));
-      end_ = static_cast<T*>(static_cast<void*>(instance_.batch.end));
+    Batch& batch() const noexcept {
+      if constexpr (pulls) {
+        return source_.batch;
+      } else {
+        return source_;
+      }
     }
-    void store() noexcept { instance_.batch.next = static_cast<char*>(static_cast<void*>(next_)); }
+    void load() noexcept {
+      next_ = static_cast<T*>(static_cast<void*>(batch().next));
+      end_ = static_cast<T*>(static_cast<void*>(batch().end));
+    }
+    void store() noexcept { batch().next = static_cast<char*>(static_cast<void*>(next_)); }
 
-    Instance& instance_;
+    Source& source_;
     T* next_ = nullptr;
     T* end_ = nullptr;
   };
 
-  explicit Elements(Instance& instance) noexcept : instance_(instance) {}
-  Iterator begin() const noexcept { return Iterator(instance_); }
+  explicit Elements(Source& source) noexcept : source_(source) {}
+  Iterator begin() const noexcept { return Iterator(source_); }
   End end() const noexcept { return {}; }
 
  private:
-  Instance& instance_;
+  Source& source_;
 };
+
+/// An element is moved from, unless the work block's variable is an lvalue reference.
+template <class T, class Variable>
+using ElementAs = std::conditional_t<std::is_lvalue_reference_v<Variable>, std::add_lvalue_reference_t<T>,
+                                     std::add_rvalue_reference_t<T>>;
 
 /// Starts the stage that stands between two streams whose types connect.
 template <class From, class To>
 void start_conversion(Recipe& /*recipe*/, Instance& instance) {
   instance.act = [](Instance& self) {
-    for (From&& element : Elements<From&&, false>(self)) {
+    for (From&& element : Elements<From&&>(self.batch)) {
       if (!append<To>(*self.outlet, static_cast<From&&>(element))) return;
     }
     self.batch.returned = false;

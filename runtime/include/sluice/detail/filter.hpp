@@ -22,59 +22,66 @@ struct Body {
   };
 };
 
-/// Suspends a body at its work block. The runtime resumes it for the epilogue, or destroys it.
+/// Suspends a body at its work block. Whoever keeps the frame resumes it for the epilogue, or destroys it.
 struct AwaitEndOfInput : std::suspend_always {
-  Instance* instance;
+  std::coroutine_handle<>* kept;
 
-  void await_suspend(std::coroutine_handle<> frame) const noexcept { instance->frame = frame; }
+  void await_suspend(std::coroutine_handle<> frame) const noexcept { *kept = frame; }
 };
 
-template <class Out>
+/// Where pushes go, unless the next filter is inlined.
+struct ToChannel {
+  Outlet* outlet;
+
+  template <class T, class Value>
+  [[gnu::always_inline]] bool take(Value&& value) const {
+    return append<T>(*outlet, static_cast<Value&&>(value));
+  }
+};
+
+template <class Out, class Target>
 class Pusher {
  public:
-  explicit Pusher(Outlet* outlet) noexcept : outlet_(outlet) {}
+  explicit Pusher(const Target& target) noexcept : target_(target) {}
 
   // Scalars go by value, so that bit-fields, volatiles and constants with no definition can be pushed.
   [[gnu::always_inline]] bool push(std::conditional_t<std::is_scalar_v<Out>, Out, Out&&> element) const {
-    return append<Out>(*outlet_, static_cast<Out&&>(element));
+    return target_.template take<Out>(static_cast<Out&&>(element));
   }
 
   [[gnu::always_inline]] bool push(const Out& element) const
     requires(!std::is_scalar_v<Out>)
   {
-    return append<Out>(*outlet_, element);
+    return target_.template take<Out>(element);
   }
 
  private:
-  Outlet* outlet_;
+  Target target_;
 };
 
-template <>
-class Pusher<void> {
+template <class Target>
+class Pusher<void, Target> {
  public:
-  explicit Pusher(Outlet* /*outlet*/) noexcept {}
+  explicit Pusher(const Target& /*target*/) noexcept {}
 };
 
 /// A filter's handle on its own instance. It is small, so that action loops keep it in registers.
 template <class In, class Out>
-class Self : public Pusher<Out> {
-  template <class Variable>
-  using ElementAs = std::conditional_t<std::is_lvalue_reference_v<Variable>, std::add_lvalue_reference_t<In>,
-                                       std::add_rvalue_reference_t<In>>;
-
+class Self : public Pusher<Out, ToChannel> {
  public:
-  explicit Self(Instance& instance) noexcept : Pusher<Out>(instance.outlet), instance_(&instance) {}
+  explicit Self(Instance& instance) noexcept : Self::Pusher({instance.outlet}), instance_(&instance) {}
 
   /// A lambda that outlives the instance or becomes a function pointer cannot capture the handle. It finds it
   /// by the address of a static variable of the filter.
   void answer_to(const void* definition) const noexcept { instance_->definition = definition; }
   static Self find(const void* definition) { return Self(enclosing_instance(definition)); }
 
-  /// The elements of one batch, to be moved from unless `Variable` is an lvalue reference.
+  /// The elements of one batch.
   template <class Variable = void>
   auto batch() const noexcept {
-    return Elements<ElementAs<Variable>, false>(*instance_);
+    return Elements<ElementAs<In, Variable>>(position());
   }
+  Batch& position() const noexcept { return instance_->batch; }
 
   /// Follows the loop over batch() or stream(), to tell `break` from `return`.
   void end_batch() const noexcept { instance_->batch.returned = false; }
@@ -82,7 +89,7 @@ class Self : public Pusher<Out> {
   /// All the elements, for a filter on its own thread.
   template <class Variable = void>
   auto stream() const noexcept {
-    return Elements<ElementAs<Variable>, true>(*instance_);
+    return Elements<ElementAs<In, Variable>, Instance>(*instance_);
   }
 
   /// Follows the loop over stream(), however that ends. Returns false if the epilogue must not run.
@@ -95,7 +102,7 @@ class Self : public Pusher<Out> {
   AwaitEndOfInput work(Action& action) const noexcept {
     instance_->action = &action;
     instance_->act = [](Instance& instance) { (*static_cast<Action*>(instance.action))(Self(instance)); };
-    return {{}, instance_};
+    return {{}, &instance_->frame};
   }
 
   /// `element` builds the value from its type, since the teleport follows it in the source.

@@ -132,6 +132,7 @@ struct Alternatives : SideBySide<Plan::Kind::alternatives, Operands...> {
 
 template <class... Operands>
 class Pipeline {
+ protected:
   static constexpr std::size_t last = sizeof...(Operands) - 1;
 
   template <std::size_t Index, class T>
@@ -159,6 +160,9 @@ class Pipeline {
         pick<last>(operands_).template plan<StreamAfter<last - 1>, To, Copies>(planner, unmarked, joins_first_come));
     return whole;
   }
+
+ protected:
+  Tuple<Operands...>& operands() noexcept { return operands_; }
 
  private:
   template <bool Copies, std::size_t... Before>

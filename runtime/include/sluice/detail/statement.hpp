@@ -3,6 +3,7 @@
 #define SLUICE_DETAIL_STATEMENT_HPP
 
 #include <sluice/detail/graph.hpp>
+#include <sluice/detail/task.hpp>
 
 namespace sluice::detail {
 
@@ -20,45 +21,28 @@ struct Surroundings {
 };
 
 /// The surroundings of a statement outside any filter body.
-inline constexpr Surroundings<void, void> closed{};
-
-template <class Graph>
-inline constexpr bool is_task = false;
-template <class Signature>
-inline constexpr bool is_task<BasicCall<void, void, Signature>> = true;
-
-template <class Graph>
-inline constexpr bool is_task_group = false;
-template <class... Operands>
-inline constexpr bool is_task_group<Branches<Operands...>> = (is_task<Operands> && ...);
+struct Closed : Surroundings<void, void> {};
+inline constexpr Closed closed{};
 
 template <class Graph, class Out>
 inline constexpr bool is_source_of = false;
 template <class Out, class Signature>
 inline constexpr bool is_source_of<BasicCall<void, Out, Signature>, Out> = true;
 
-template <class... Calls>
-bool try_as_tasks(Site* site, Calls&... calls) {
-  if (!(calls.is_plain() && ...)) return false;
-  const Task tasks[] = {{&calls, Calls::template start<false>}...};
-  run_tasks(tasks, sizeof...(Calls), site);
-  return true;
-}
-
 /// Runs a parallel statement. Returns false if the filter that holds it has to leave.
 template <class In, class Out, class Graph>
 bool run(Surroundings<In, Out> around, const Options& options, Graph&& graph) {
   if constexpr (is_task<Graph>) {
-    if (try_as_tasks(options.site, graph)) return goes_on(around.parent);
+    if (graph.is_plain()) return run_as_tasks(around.parent, options.site, graph);
   } else if constexpr (is_task_group<Graph>) {
-    if (graph.operands.apply([&](auto&... calls) { return try_as_tasks(options.site, calls...); }))
-      return goes_on(around.parent);
+    if (graph.operands.apply([](const auto&... calls) { return (calls.is_plain() && ...); }))
+      return graph.operands.apply([&](auto&... calls) { return run_as_tasks(around.parent, options.site, calls...); });
   } else if constexpr (is_source_of<Graph, Out>) {
     if (graph.is_plain()) return run_source(graph, Graph::template start<false>, *around.parent);
   }
   using From = typename Surroundings<In, Out>::template From<Graph>;
   using To = typename Surroundings<In, Out>::template To<Graph>;
-  Planner planner;
+  Planner planner(options.site);
   return run_plan(options, plan_unmarked<From, To, false>(planner, graph), around.parent);
 }
 

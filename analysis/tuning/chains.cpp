@@ -1,0 +1,117 @@
+#include "analysis/tuning/chains.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/tuning/presets.hpp"
+
+namespace sluice::analysis {
+namespace {
+
+using frontend::OpenableCall;
+using frontend::Replication;
+
+/// Light filters that add up to more nanoseconds than this are worth a core of their own.
+constexpr double most_light_work = 6 * handover_cost;
+
+/// Whether the body needs nothing of its instance but its input, and pushes that can leave it.
+bool needs_only_streams(const frontend::UnitFile& file, frontend::FilterId id) {
+  const frontend::FilterFacts& facts = file.facts.filters.at(id);
+  const auto is_special = [&](const frontend::Push& push) {
+    return push.filter == id &&
+           (push.kind == frontend::Push::Kind::teleport || file.facts.in_lambda.contains(push.range.begin));
+  };
+  const auto is_inside = [&](const frontend::Statement& statement) { return statement.filter == id; };
+  return !facts.needs_own_stack && facts.named_teleports.empty() && llvm::none_of(file.syntax.pushes, is_special) &&
+         llvm::none_of(file.syntax.statements, is_inside);
+}
+
+class ChainFinder {
+ public:
+  ChainFinder(const frontend::Unit& unit, const frontend::UnitFile& file, const frontend::Graph& pipeline,
+              llvm::ArrayRef<Candidate> candidates)
+      : unit_(unit), file_(file), pipeline_(pipeline), candidates_(candidates) {}
+
+  /// The calls of the longest chain that starts at an operand.
+  std::vector<OpenableCall> calls_from(std::size_t first) const {
+    std::vector<OpenableCall> calls;
+    bool has_heavy = false;
+    double light_work = 0;
+    for (std::size_t index = first; index < candidates_.size(); ++index) {
+      const Heft& heft = candidates_[index].estimate.heft;
+      const std::optional<OpenableCall> call = call_at(index);
+      if (!call || (heft.kind == Heft::Kind::heavy && std::exchange(has_heavy, true))) break;
+      if (heft.kind == Heft::Kind::light) light_work += heft.nanoseconds;
+      if (light_work > most_light_work) break;
+      calls.push_back(*call);
+      if (heft.must_be_last) break;
+    }
+    return calls;
+  }
+
+ private:
+  std::optional<OpenableCall> call_at(std::size_t index) const {
+    const Heft::Kind kind = candidates_[index].estimate.heft.kind;
+    const auto found = file_.facts.openable_calls.find(pipeline_.operands[index].core.begin);
+    if (kind == Heft::Kind::barred || found == file_.facts.openable_calls.end() || !has_one_instance(index))
+      return std::nullopt;
+    const std::optional<OpenableCall>& call = found->second;
+    return call && needs_only_streams(unit_.files[call->file], call->filter) ? call : std::nullopt;
+  }
+
+  /// A light `+` would get one instance in any case.
+  bool has_one_instance(std::size_t index) const {
+    const Replication replication = pipeline_.operands[index].replication;
+    if (replication != Replication::tuned) return replication == Replication::none;
+    const CallEstimate& estimate = candidates_[index].estimate;
+    const bool is_marked = (index > 0 && pipeline_.connectors[index - 1].split != frontend::Split::unmarked) ||
+                           (index < pipeline_.connectors.size() && pipeline_.connectors[index].joins_first_come);
+    return !is_marked && estimate.heft.kind == Heft::Kind::light && estimate.has_work_block == true &&
+           preset_replicas(estimate.cost, /*can_vary=*/true).value == ReplicaCount::one;
+  }
+
+  const frontend::Unit& unit_;
+  const frontend::UnitFile& file_;
+  const frontend::Graph& pipeline_;
+  llvm::ArrayRef<Candidate> candidates_;
+};
+
+/// The chain runs as one stage, with the parameters of its first.
+void set_presets(llvm::ArrayRef<Candidate> members, std::vector<TunedStage>& stages) {
+  TunedStage& head = stages[members.front().stage];
+  Cost whole = members.front().estimate.cost;
+  for (const Candidate& member : members.drop_front()) {
+    TunedStage& stage = stages[member.stage];
+    stage.inlined_into = head.name;
+    stage.fuse = {true, fmt::format("inlined into '{}'; {}", head.name, describe(member.estimate.cost))};
+    whole.add(member.estimate.cost, 1);
+  }
+  whole.pushes = members.front().estimate.cost.pushes;
+  const auto explain = [](auto preset) {
+    preset.why = "with what is inlined into it, " + preset.why;
+    return preset;
+  };
+  if (head.batch) head.batch = explain(preset_batch(whole));
+  if (head.fuse) head.fuse = explain(preset_fuse(whole, head.is_periodic, /*may_fuse=*/true));
+}
+
+}  // namespace
+
+std::vector<Chain> find_chains(const frontend::Unit& unit, const frontend::UnitFile& file,
+                               const frontend::Graph& pipeline, llvm::ArrayRef<Candidate> candidates,
+                               std::vector<TunedStage>& stages) {
+  const ChainFinder finder(unit, file, pipeline, candidates);
+  std::vector<Chain> chains;
+  for (std::size_t first = 0; first < candidates.size();) {
+    std::vector<OpenableCall> calls = finder.calls_from(first);
+    const std::size_t count = std::max<std::size_t>(calls.size(), 1);
+    if (count > 1) {
+      set_presets(candidates.slice(first, count), stages);
+      chains.push_back(
+          {{pipeline.operands[first].range.begin, pipeline.operands[first + count - 1].range.end}, std::move(calls)});
+    }
+    first += count;
+  }
+  return chains;
+}
+
+}  // namespace sluice::analysis

@@ -1,0 +1,20 @@
+// Finds the runs of a pipeline's calls that are to be compiled into one loop.
+#pragma once
+
+#include "analysis/tuning/estimates.hpp"
+#include "analysis/tuning/plan.hpp"
+
+namespace sluice::analysis {
+
+/// An operand of a pipeline.
+struct Candidate {
+  int stage = -1;  // of its call; none for a graph
+  CallEstimate estimate;
+};
+
+/// Also sets the presets of their stages. There is a candidate for each operand.
+std::vector<Chain> find_chains(const frontend::Unit& unit, const frontend::UnitFile& file,
+                               const frontend::Graph& pipeline, llvm::ArrayRef<Candidate> candidates,
+                               std::vector<TunedStage>& stages);
+
+}  // namespace sluice::analysis

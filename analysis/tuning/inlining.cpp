@@ -1,0 +1,117 @@
+#include "analysis/tuning/inlining.hpp"
+
+#include <llvm/ADT/Sequence.h>
+
+#include <set>
+
+namespace sluice::analysis {
+namespace {
+
+using Kind = Heft::Kind;
+
+/// In nanoseconds. Both sides pay for a hand-over, and inlining saves a part of the estimate too.
+constexpr double longest_light_action = 2 * handover_cost;
+
+llvm::ArrayRef<Instruction> code_of(const Function& function, const Block& block) {
+  return llvm::ArrayRef(function.code).slice(block.begin, block.end - block.begin);
+}
+
+bool reads_a_stream(llvm::StringRef name) {
+  return llvm::is_contained({"getline", "getc", "operator>>", "read", "peek", "ignore"}, name);
+}
+
+class Scales {
+ public:
+  Scales(const Functions& functions, const Function& filter)
+      : functions_(functions), filter_(filter), flow_(functions.flow_of(filter)) {}
+
+  Heft weigh() {
+    const bool is_source = flow_.work() == none;
+    if (is_source && (filter_.input != "void" || filter_.output == "void")) return {Kind::barred};
+    for (const auto& [id, block] : llvm::enumerate(filter_.blocks)) {
+      const Phase phase = is_source ? Phase::action : flow_.phase_of(block.begin);
+      inspect(filter_, block, phase);
+      if (phase == Phase::action && !is_brief_loop(static_cast<BlockId>(id))) raise_to(Kind::heavy);
+    }
+    while (!pending_.empty()) {
+      const auto [callee, phase] = pending_.pop_back_val();
+      if (phase == Phase::action && functions_.flow_of(*callee).has_loops()) raise_to(Kind::heavy);
+      for (const Block& block : callee->blocks) inspect(*callee, block, phase);
+    }
+    return heft_;
+  }
+
+ private:
+  void raise_to(Kind kind) { heft_.kind = std::max(heft_.kind, kind); }
+
+  /// An epilogue may do as it likes: all before it has ended, and all behind it has been handed on.
+  void inspect(const Function& function, const Block& block, Phase phase) {
+    const bool may_wait = phase == Phase::epilogue || function.code[block.end - 1].op == Op::raise;
+    for (const LibraryUse& use : block.library_uses) {
+      const std::string& name = functions_.module().names[use.name];
+      if (name == "Tunable") raise_to(Kind::barred);  // its value could not change between actions
+      const bool asks = name == "cancelled" || name == "stop_token";
+      heft_.must_be_last |= asks;
+      if (asks || (!may_wait && (!use.is_self_contained || waits(name) || reads_a_stream(name)))) raise_to(Kind::heavy);
+    }
+    for (const Instruction& each : code_of(function, block)) {
+      if (each.op == Op::run || each.op == Op::send) raise_to(&function == &filter_ ? Kind::barred : Kind::heavy);
+      if (each.op == Op::lock || each.op == Op::try_lock) raise_to(Kind::heavy);
+      if (!may_wait && (each.op == Op::wait || each.has(Flag::atomic))) raise_to(Kind::heavy);
+      if (each.op == Op::call) follow(function, each, phase);
+    }
+  }
+
+  void follow(const Function& caller, const Instruction& call, Phase phase) {
+    const auto targets = functions_.targets_of(caller, call);
+    const auto is_assumed = [](const Function* target) { return target->is_assumed; };
+    if (targets.empty() || call.has(Flag::dispatch) || llvm::any_of(targets, is_assumed)) {
+      heft_.must_be_last = true;
+      if (phase != Phase::epilogue) raise_to(Kind::heavy);
+    }
+    for (const Function* target : targets) {
+      if (!target->is_assumed && seen_.emplace(target, phase).second) pending_.emplace_back(target, phase);
+    }
+  }
+
+  /// The time of a loop is a guess, unless each round is an element's. Also true if the block starts no loop.
+  bool is_brief_loop(BlockId header) const {
+    if (flow_.loop_of(header) != header || (flow_.work() != none && flow_.block_of(flow_.work()) == header))
+      return true;
+    const auto marks_each_round = [&](BlockId block) {
+      const auto is_push = [](const Instruction& each) { return each.op == Op::push; };
+      const bool is_inner_loop = block != header && flow_.loop_of(block) == block;
+      if (!flow_.is_in_loop(block, header)) return false;
+      if (!is_inner_loop && llvm::none_of(code_of(filter_, filter_.blocks[block]), is_push)) return false;
+      return llvm::all_of(flow_.predecessors(header), [&](BlockId from) {
+        return !flow_.is_in_loop(from, header) || flow_.dominates(block, from);
+      });
+    };
+    return llvm::any_of(llvm::seq(header, size_of(filter_.blocks)), marks_each_round);
+  }
+
+  const Functions& functions_;
+  const Function& filter_;
+  const ControlFlow& flow_;
+  Heft heft_;
+  std::set<std::pair<const Function*, Phase>> seen_;
+  llvm::SmallVector<std::pair<const Function*, Phase>> pending_;
+};
+
+}  // namespace
+
+void Heft::widen_to(const Heft& other) {
+  kind = std::max(kind, other.kind);
+  nanoseconds = std::max(nanoseconds, other.nanoseconds);
+  must_be_last |= other.must_be_last;
+}
+
+Heft weigh(const Functions& functions, const Function& filter, const Cost& cost) {
+  if (filter.is_assumed || filter.is_pinned) return {Kind::barred};
+  Heft heft = Scales(functions, filter).weigh();
+  heft.nanoseconds = cost.nanoseconds / std::max(1.0, cost.pushes);
+  if (heft.nanoseconds >= longest_light_action || cost.is_recursive) heft.widen_to({Kind::heavy});
+  return heft;
+}
+
+}  // namespace sluice::analysis

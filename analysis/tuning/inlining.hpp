@@ -1,0 +1,25 @@
+// Whether a filter may be compiled into one loop with its neighbours.
+//
+// Filters in such a chain no longer overlap. Nobody can tell, and little is lost, if all but one are light: they are
+// brief for each element, and neither wait for another thread nor show it anything.
+#pragma once
+
+#include "analysis/tuning/cost.hpp"
+
+namespace sluice::analysis {
+
+struct Heft {
+  enum class Kind : std::uint8_t { light, heavy, barred };
+
+  Kind kind = Kind::light;
+  double nanoseconds = 0;  // for each element, if it is light
+  /// It may ask whether it is cancelled, and would not be told if a later filter of its chain stopped.
+  bool must_be_last = false;
+
+  void widen_to(const Heft& other);
+};
+
+/// `cost` is that of an action, or of the whole of a source.
+Heft weigh(const Functions& functions, const Function& filter, const Cost& cost);
+
+}  // namespace sluice::analysis

@@ -1,0 +1,331 @@
+// Filters that are compiled into one loop: each push calls the next filter's action.
+//
+// The last filter starts first. At its work block it starts the one before it, with a handle whose type holds its
+// action, and so on. So the C++ compiler sees every call, though each body is written only once.
+#ifndef SLUICE_DETAIL_CHAIN_HPP
+#define SLUICE_DETAIL_CHAIN_HPP
+
+#include <sluice/detail/filter.hpp>
+
+namespace sluice::detail {
+
+/// A call whose type shows its body. That is a generic lambda, which takes any kind of handle.
+template <class Call, class Body>
+class [[nodiscard]] OpenCall : public Call {
+ public:
+  template <class... Arguments>
+  OpenCall(unsigned body_traits, Body body, Arguments&&... arguments)
+      : Call(body_traits, body, static_cast<Arguments&&>(arguments)...) {}
+
+  template <class Handle>
+  void start_with(const Handle& self) {
+    this->template start_body<Body>(self);
+  }
+};
+
+template <class Call, class Body, class... Arguments>
+OpenCall<Call, Body> open(unsigned traits, Body body, Arguments&&... arguments) {
+  return {traits, body, static_cast<Arguments&&>(arguments)...};
+}
+
+/// The range of an open filter's work block.
+template <class Call, class Variable>
+using BatchOf = Elements<ElementAs<typename Call::Input, Variable>>;
+
+/// What a chain's filters share while it runs. They are numbered from the first.
+template <std::size_t Size>
+class ChainState {
+ public:
+  explicit ChainState(Instance& instance) noexcept : instance_(instance) {}
+  ChainState(const ChainState&) = delete;
+  ChainState& operator=(const ChainState&) = delete;
+
+  ~ChainState() {
+    for (const std::coroutine_handle<> frame : frames_) {
+      if (frame) frame.destroy();
+    }
+  }
+
+  Instance& instance() const noexcept { return instance_; }
+  std::coroutine_handle<>& frame(std::size_t index) noexcept { return frames_[index]; }
+
+  /// The filters before this one are cancelled, or have left by `return`.
+  void end_before(std::size_t index) noexcept {
+    if (index > first_with_epilogue_) first_with_epilogue_ = index;
+  }
+
+  /// Runs the epilogues that are due. One may push, and so end a later filter.
+  void finish() {
+    for (std::size_t index = 0; index < Size; ++index) {
+      const std::coroutine_handle<> frame = std::exchange(frames_[index], nullptr);
+      if (frame) index >= first_with_epilogue_ && !has_failed() ? frame.resume() : frame.destroy();
+    }
+  }
+
+ private:
+  Instance& instance_;
+  std::coroutine_handle<> frames_[Size];
+  std::size_t first_with_epilogue_ = 0;
+};
+
+/// A filter in a chain, which waits at its work block.
+template <class Handle, class Action>
+class Link {
+  using In = typename Handle::Input;
+
+ public:
+  Link(const Handle& self, const Action& action) noexcept : self_(self), action_(action) {}
+
+  /// Returns false if the filter has left.
+  [[gnu::always_inline]] bool act(Batch& batch) const {
+    action_(self_.at(batch));
+    if (!batch.interrupted) [[likely]] {
+      return true;
+    }
+    self_.state().end_before(Handle::index + (batch.returned ? 1 : 0));
+    return false;
+  }
+
+  /// The pusher must not catch what the action throws, so it is told that it is cancelled.
+  template <class Pushed, class Value>
+  [[gnu::always_inline]] bool take(Value&& value) const {
+    Room room;
+    In* const element = ::new (static_cast<void*>(__builtin_addressof(room.element))) In(static_cast<Value&&>(value));
+    Batch batch{static_cast<char*>(static_cast<void*>(element)), static_cast<char*>(static_cast<void*>(element + 1)),
+                false, true};
+    try {
+      return act(batch) && self_.goes_on();
+    } catch (...) {
+      record_failure();
+      return false;
+    }
+  }
+
+ private:
+  /// The work block destroys the element.
+  union Room {
+    Room() {}   // NOLINT(modernize-use-equals-default): that would be deleted
+    ~Room() {}  // NOLINT(modernize-use-equals-default)
+    In element;
+  };
+
+  Handle self_;
+  Action action_;
+};
+
+/// Suspends the first filter of a chain that has an input. The runtime gives it batches.
+template <class Head>
+struct AwaitBatches : std::suspend_always {
+  Head head;
+  Instance* instance;
+  std::coroutine_handle<>* kept;
+
+  void await_suspend(std::coroutine_handle<> frame) noexcept {
+    *kept = frame;
+    instance->action = &head;
+    instance->act = [](Instance& own) {
+      const Head copy = *static_cast<Head*>(own.action);  // which no store can change
+      // However a filter has left, the chain has to go on to the epilogues behind it.
+      if (!copy.act(own.batch)) own.batch.returned = false;
+    };
+  }
+};
+
+/// The handle of filter number `Index`. It is passed by value, so that the compiler can keep it in registers.
+template <class Run, std::size_t Index, class Target>
+class ChainedSelf : public Pusher<typename Run::template Member<Index>::Output, Target> {
+  using Out = typename Run::template Member<Index>::Output;
+
+ public:
+  using Input = typename Run::template Member<Index>::Input;
+  static constexpr std::size_t index = Index;
+
+  ChainedSelf(Run& run, const Target& target) noexcept
+      : ChainedSelf::Pusher(target), run_(&run), cancellations_(run.cancellations()) {}
+
+  Run& state() const noexcept { return *run_; }
+  Batch& position() const noexcept { return *batch_; }
+  void end_batch() const noexcept { batch_->returned = false; }
+
+  ChainedSelf at(Batch& batch) const noexcept {
+    ChainedSelf copy = *this;
+    copy.batch_ = &batch;
+    return copy;
+  }
+
+  /// A filter that drops its elements must not hide from those before it that the whole chain is cancelled.
+  bool goes_on() const noexcept {
+    if constexpr (Run::can_be_cancelled) {
+      if (__atomic_load_n(cancellations_, __ATOMIC_RELAXED) != 0 && cancelled()) [[unlikely]] {
+        run_->end_before(Run::size);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  template <class Action>
+  auto work(const Action& action) const noexcept {
+    using Waiting = Link<ChainedSelf, Action>;
+    if constexpr (Index == 0) {
+      return AwaitBatches<Waiting>{{}, {*this, action}, &run_->instance(), &run_->frame(Index)};
+    } else {
+      run_->template start<Index - 1>(Waiting(*this, action));
+      return AwaitEndOfInput{{}, &run_->frame(Index)};
+    }
+  }
+
+  // For the calls that might have been statements, and are not.
+  Surroundings<Input, Out> streams() const noexcept { return {}; }
+  Surroundings<void, Out> output() const noexcept { return {}; }
+
+ private:
+  Run* run_;
+  const long* cancellations_;
+  Batch* batch_ = nullptr;
+};
+
+/// One run of a chain of open calls.
+template <bool CanBeCancelled, class... Calls>
+class ChainRun : public ChainState<sizeof...(Calls)> {
+  using Members = Tuple<Calls&...>;
+
+  template <std::size_t Index, class T>
+  static T& pick(Slot<Index, T&>& slot) {
+    return slot.value;
+  }
+
+ public:
+  static constexpr bool can_be_cancelled = CanBeCancelled;
+  static constexpr std::size_t size = sizeof...(Calls);
+  template <std::size_t Index>
+  using Member = std::remove_reference_t<decltype(pick<Index>(std::declval<Members&>()))>;
+
+  explicit ChainRun(Instance& instance, Calls&... calls) noexcept : ChainRun::ChainState(instance), calls_(calls...) {}
+
+  const long* cancellations() const noexcept { return CanBeCancelled ? &cancellation_count() : nullptr; }
+
+  template <std::size_t Index, class Target>
+  void start(const Target& target) noexcept {
+    unstarted_ = Index;
+    try {
+      pick<Index>(calls_).start_with(ChainedSelf<ChainRun, Index, Target>(*this, target));
+    } catch (...) {
+      record_failure();
+    }
+  }
+
+  void start_all() noexcept { start<size - 1>(ToChannel{this->instance().outlet}); }
+
+  /// If a filter has left in its prologue, those before it have yet to run theirs.
+  void finish_all() {
+    this->finish();
+    calls_.apply([this](Calls&... calls) {
+      std::size_t index = 0;
+      ((index++ < unstarted_ ? start_cancelled(calls) : void()), ...);
+    });
+  }
+
+ private:
+  template <class Call>
+  static void start_cancelled(Call& call) noexcept {
+    if constexpr (!std::is_void_v<typename Call::Output>)
+      run_cancelled(call, Call::template start<false>, *element_type<typename Call::Output>);
+  }
+
+  Members calls_;
+  std::size_t unstarted_ = size;
+};
+
+/// A pipeline of open calls, some perhaps with `+`. It runs as one filter, unless the runtime needs them apart.
+template <class... Operands>
+class Inlined : public Pipeline<Operands...>, private Recipe {
+  template <class Call, class Body>
+  static OpenCall<Call, Body>& call_in(OpenCall<Call, Body>& call) noexcept {
+    return call;
+  }
+  template <class Call>
+  static Call& call_in(Replicated<Call>& replicated) noexcept {
+    return replicated.operand;
+  }
+  template <class Operand>
+  using CallIn = std::remove_reference_t<decltype(call_in(std::declval<Operand&>()))>;
+  /// A `+` is a stage of its own.
+  template <class Operand>
+  static constexpr int stages_in = std::is_same_v<Operand, CallIn<Operand>> ? 1 : 2;
+
+  template <bool CanBeCancelled>
+  using Run = ChainRun<CanBeCancelled, CallIn<Operands>...>;
+  using Head = typename Inlined::template At<0>;
+  using In = typename CallIn<Head>::Input;
+  using Out = typename CallIn<typename Inlined::template At<sizeof...(Operands) - 1>>::Output;
+  static constexpr int stages = (stages_in<Operands> + ...);
+
+ public:
+  static constexpr bool has_no_streams = std::is_void_v<In> && std::is_void_v<Out>;
+
+  explicit Inlined(Operands&&... list) : Inlined::Pipeline(std::move(list)...) {}
+
+  template <class From, class To, bool Copies, class Split>
+  Plan& plan(Planner& planner, Split& split, bool joins_first_come) {
+    const int first = planner.next_stage();
+    if (!may_inline(planner.site(), first, stages))
+      return Inlined::Pipeline::template plan<From, To, Copies>(planner, split, joins_first_come);
+    traits = is_chain | (std::is_void_v<In> ? 0U : has_work_block);
+    planner.continue_at(first + stages_in<Head> - 1);
+    Plan& call = planner.call(*this, start<true>, element_type<In>, element_type<Out>);
+    planner.continue_at(first + stages);
+    this->operands().apply([&](Operands&... each) {
+      ((traits |= call_in(each).traits & (sends_anywhere | hides_filters)), ...);
+      (call_in(each).note_teleports(planner, call), ...);
+    });
+    return convert_around<From, In, Out, To>(planner, call);
+  }
+
+  /// Nothing can cancel a whole statement outside filters, so its loop has no check that could keep it from being
+  /// vectorised.
+  bool try_alone(Site* site) {
+    if (!may_inline(site, 0, stages)) return false;
+    run_chain(*this, start<false>);
+    return true;
+  }
+
+ private:
+  template <bool CanBeCancelled>
+  Run<CanBeCancelled> make_run(Instance& instance) {
+    return this->operands().apply([&](Operands&... each) { return Run<CanBeCancelled>(instance, call_in(each)...); });
+  }
+
+  template <bool CanBeCancelled>
+  static void start(Recipe& recipe, Instance& instance) {
+    auto& chain = static_cast<Inlined&>(recipe);
+    if constexpr (std::is_void_v<In>) {
+      Run<CanBeCancelled> run = chain.template make_run<CanBeCancelled>(instance);
+      run.start_all();
+      run.finish_all();
+    } else {
+      work_as_one(chain, instance);
+    }
+  }
+
+  static Body work_as_one(Inlined& chain, Instance& instance) {
+    Run<true> run = chain.template make_run<true>(instance);
+    run.start_all();
+    const AwaitEndOfInput end_of_input{{}, &instance.frame};
+    if (instance.act != nullptr) co_await end_of_input;
+    run.finish_all();
+  }
+};
+
+template <class... Operands>
+Inlined(Operands&&...) -> Inlined<Operands...>;
+
+template <class... Operands>
+  requires Inlined<Operands...>::has_no_streams
+bool run(Closed around, const Options& options, Inlined<Operands...>&& chain) {
+  return chain.try_alone(options.site) || run(around, options, static_cast<Pipeline<Operands...>&&>(chain));
+}
+
+}  // namespace sluice::detail
+
+#endif
