@@ -8,6 +8,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
-foreach(suite IN ITEMS frontend analysis codegen runtime tools editors projects examples docs)
+# The longest come first, so that two at a time end together.
+foreach(suite IN ITEMS runtime analysis projects examples codegen tools docs frontend editors)
   add_test(NAME ${suite} COMMAND ${SLUICE_PYTHON} ${SLUICE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}/${suite})
 endforeach()

@@ -4,6 +4,7 @@
 import os
 import shlex
 import sys
+from pathlib import Path
 
 import lit.formats
 
@@ -18,6 +19,12 @@ lit_config.maxIndividualTestTime = lit_config.maxIndividualTestTime or 600
 sluice = lit_config.params.get("sluice", os.path.join(config.build_root, "bin", "sluice"))
 config.environment["PATH"] = os.pathsep.join([os.path.dirname(sluice), config.llvm_tools, os.environ["PATH"]])
 config.environment["SLUICE_CACHE"] = os.path.join(config.build_root, "test", "cache")
+
+sys.path.append(os.path.join(config.test_source_root, "support"))
+import standard_headers  # noqa: E402
+
+header = standard_headers.prepare(Path(config.test_exec_root, "standard"), config.environment)
+config.environment[standard_headers.VARIABLE] = str(header)
 
 python = shlex.quote(sys.executable)
 support = shlex.quote(os.path.join(config.test_source_root, "support"))

@@ -85,7 +85,7 @@ void list_parameters(const CommandLine& line, Reporter& reporter) {
 }
 
 Program prepare(const CommandLine& line, const Compiler& compiler, Reporter& reporter) {
-  compiler.check_flags(Words{"-std=c++20"} + line.compile_flags);
+  compiler.check_flags(default_flags() + line.compile_flags);
   return examine(line, reporter);
 }
 

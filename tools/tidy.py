@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+TWINS = ROOT / "bench/twins"  # each file is a program
 
 
 def project_files(pattern: str) -> list[Path]:
@@ -43,7 +44,12 @@ def check(command: list[str]) -> bool:
 
 def write_unit(folder: Path, files: list[Path], units: Path) -> Path:
     unit = units / ("-".join(folder.relative_to(ROOT).parts) + ".cpp")
-    unit.write_text("".join(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)\n' for file in files))
+    lines = []
+    for file in files:
+        if folder == TWINS:
+            lines += ["#undef main", f"#define main {file.stem}  // NOLINT(readability-identifier-naming)"]
+        lines.append(f'#include "{file}"  // NOLINT(bugprone-suspicious-include)')
+    unit.write_text("\n".join([*lines, ""]))
     return unit
 
 
@@ -57,7 +63,7 @@ def main() -> int:
     lowered.mkdir(exist_ok=True)
     emit = [build / "bin/sluice", "emit", ROOT / "test/property/filters.xhpp", "-o", lowered / "lowered_filters.hpp"]
     subprocess.run([str(word) for word in emit], check=True)
-    flags += ["-isystem", str(lowered), "-iquote", str(ROOT / "test/property")]
+    flags += ["-isystem", str(lowered), "-iquote", str(ROOT / "test/property"), "-iquote", str(ROOT / "examples")]
     folders: defaultdict[Path, list[Path]] = defaultdict(list)
     for file in project_files("*.cpp"):
         if len(sys.argv) == 2 or str(file.parent.relative_to(ROOT)) in sys.argv[2:]:

@@ -10,6 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import standard_headers
+
 NAMES = ["race", "state", "lock-order", "push-under-lock", "thread-affinity"]
 DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (warning|note): .*?(?:\[-Wsluice-([a-z-]+)\])?$")
 
@@ -24,7 +26,8 @@ def labels_in(sources):
 
 def warnings_for(arguments):
     """Returns the output, and the places of each warning: its own first, then those of its notes."""
-    checked = subprocess.run(["sluice", "check", *map(str, arguments)], capture_output=True, text=True, check=False)
+    checked = subprocess.run(["sluice", "check", *map(str, arguments), *standard_headers.flags_for(arguments)],
+                             capture_output=True, text=True, check=False)
     if checked.returncode != 0 or "-Wsluice-incomplete" in checked.stderr:
         sys.exit(f"{checked.stderr}\nsluice check {arguments[0]} did not finish")
     found, name = [], None

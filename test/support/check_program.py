@@ -7,13 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-COMPILERS = ["g++", "clang++-19"]
-SETTINGS = [("1", "off"), ("2", "auto"), ("8", "off"), ("3", "nelder-mead"), ("2", "chaos:1"), ("8", "chaos:2")]
+import standard_headers
+
+APART = "*.mode=parallel"  # so that inlined filters run on the scheduler too
+SETTINGS = [("1", "off", APART), ("2", "auto", APART), ("8", "off", APART), ("3", "nelder-mead", APART),
+            ("2", "chaos:1", ""), ("8", "chaos:2", ""), ("2", "auto", "")]
 
 
-def run(program, threads, tune):
+def run(program, threads, tune, pins):
     """Returns the exit status, the output and the peak memory in megabytes."""
-    environment = {**os.environ, "SLUICE_THREADS": threads, "SLUICE_TUNE": tune}
+    environment = {**os.environ, "SLUICE_THREADS": threads, "SLUICE_TUNE": tune, **({"SLUICE_SET": pins} if pins else {})}
     with subprocess.Popen([program], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=environment) as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
@@ -30,12 +33,12 @@ def main():
 
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/program"
-        for compiler in COMPILERS:
+        for compiler in standard_headers.COMPILERS:
             subprocess.run(["sluice", "build", f"--cxx={compiler}", "-Wall", "-Wextra", "-Werror", *arguments,
-                            "-o", program], check=True)
-            for threads, tune in SETTINGS:
-                status, output, megabytes = run(program, threads, tune)
-                where = f"{compiler}, SLUICE_THREADS={threads} SLUICE_TUNE={tune}"
+                            *standard_headers.flags_for(arguments), "-o", program], check=True)
+            for threads, tune, pins in SETTINGS:
+                status, output, megabytes = run(program, threads, tune, pins)
+                where = f"{compiler}, SLUICE_THREADS={threads} SLUICE_TUNE={tune} SLUICE_SET={pins}"
                 if status != 0 or output != expected:
                     sys.exit(f"{where}: status {status}, output:\n{output.decode(errors='replace')}")
                 if megabytes > options.max_megabytes:

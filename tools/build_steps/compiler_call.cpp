@@ -26,7 +26,7 @@ bool CompilerCall::precompiles_header() const { return value_of("-x") == "c++-he
 
 driver::CommandLine CompilerCall::command_line() const {
   driver::CommandLine line = driver::parse_compiler_command(words_, std::filesystem::current_path());
-  line.command = driver::Command::build;
+  line.command = driver::Command::step;
   line.compiles_only = true;
   line.sources = {source()};
   line.compile_flags.insert(line.compile_flags.begin(), "-O0");  // the compiler's default, unlike ours

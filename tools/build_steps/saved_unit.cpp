@@ -39,7 +39,11 @@ inline constexpr int members<frontend::LoneCall> = 4;
 template <>
 inline constexpr int members<frontend::OwnParameter> = 5;
 template <>
-inline constexpr int members<frontend::FileFacts> = 15;
+inline constexpr int members<frontend::Opening> = 3;
+template <>
+inline constexpr int members<frontend::OpenableCall> = 4;
+template <>
+inline constexpr int members<frontend::FileFacts> = 16;
 template <>
 inline constexpr int members<frontend::Include> = 3;
 template <>

@@ -158,7 +158,7 @@ void compile_lowered(const CompilerCall& call, const Path& lowered) {
 /// For a source that no target has lowered. Most such need nothing, and the others are analysed by themselves.
 void compile_alone(const CompilerCall& call, Reporter& reporter) {
   const CommandLine line = call.command_line();
-  const frontend::Options options{flags_for(line, call.source()), driver::resource_folder(), false, {}, {}, {}};
+  const frontend::Options options{flags_for(line, call.source()), driver::resource_folder()};
   if (call.precompiles_header() || !includes_sluice_file(driver::read_source(call.source()), options))
     return call.run({}, {});
   check_flags(line);

@@ -56,6 +56,8 @@ exit status: 0, 1 for errors in the program, 2 for a wrong command line or a mis
 
 namespace {
 
+constexpr const char* no_fuse_flag = "-fno-sluice-fuse";
+
 using llvm::StringRef;
 
 constexpr std::array path_flags{"-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I"};
@@ -150,7 +152,7 @@ bool take_own_flag(Cursor& cursor, CommandLine& line) {
   const StringRef word = cursor.peek();
   if (cursor.take_if("-c")) {
     line.compiles_only = true;
-  } else if (cursor.take_if("-fno-sluice-fuse")) {
+  } else if (cursor.take_if(no_fuse_flag)) {
     line.may_fuse = false;
   } else if (cursor.take_if("--json")) {
     line.lists_json = true;
@@ -363,7 +365,7 @@ CommandLine parse_compiler_command(const Words& words, const Path& folder) {
   own = open_precompiled_headers(own);
   CommandLine line;
   for (Cursor cursor(own); !cursor.at_end();) {
-    if (cursor.take_if("-fno-sluice-fuse")) {
+    if (cursor.take_if(no_fuse_flag)) {
       line.may_fuse = false;
     } else if (cursor.take_if("-include-pch") || cursor.take_if("-fno-pch-timestamp")) {
       continue;
@@ -384,11 +386,13 @@ bool is_own_flag(const std::string& word) {
   const Words words{word, "-"};
   Cursor cursor(words);
   CommandLine ignored;
-  return word == "-fno-sluice-fuse" || take_analysis_flag(cursor, ignored);
+  return word == no_fuse_flag || take_analysis_flag(cursor, ignored);
 }
 
+Words default_flags() { return {"-std=c++20", "-O2", "-pthread"}; }
+
 Words flags_for(const CommandLine& line, const Path& source) {
-  Words flags{"-std=c++20", "-O2", "-pthread"};
+  Words flags = default_flags();
   if (line.database_folder) flags = flags + database_flags(*line.database_folder, source);
   return flags + line.compile_flags;
 }

@@ -1,5 +1,6 @@
 #include "tools/driver/files.hpp"
 
+#include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -7,12 +8,15 @@
 #include <llvm/Support/Process.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Support/xxhash.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <chrono>
+#include <thread>
 
 #include "frontend/parse.hpp"
 #include "tools/driver/failure.hpp"
+#include "tools/driver/process.hpp"
 
 namespace sluice::driver {
 namespace {
@@ -31,6 +35,17 @@ bool is_writable_folder(const Path& path) {
   std::error_code error;
   fs::create_directories(path, error);
   return !error && access(path.c_str(), W_OK) == 0;
+}
+
+std::optional<Path> chosen_cache() {
+  const auto chosen = llvm::sys::Process::GetEnv("SLUICE_CACHE");
+  return chosen && !chosen->empty() ? std::optional<Path>(*chosen) : std::nullopt;
+}
+
+std::optional<Path> users_cache() {
+  llvm::SmallString<128> home;
+  if (!llvm::sys::path::cache_directory(home)) return std::nullopt;
+  return fs::absolute(Path(home.str().str()) / "sluice");
 }
 
 }  // namespace
@@ -125,6 +140,21 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
+FolderLock::FolderLock(const Path& folder, Patience patience)
+    : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  constexpr std::chrono::milliseconds pause{50};
+  while (true) {
+    is_held_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+    if (is_held_ || errno != EWOULDBLOCK || patience == Patience::none) return;
+    throw_if_interrupted();
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+FolderLock::~FolderLock() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
 Path program_path() { return llvm::sys::fs::getMainExecutable(nullptr, nullptr); }
 
 Path resource_folder() {
@@ -134,15 +164,11 @@ Path resource_folder() {
 }
 
 Path cache_folder(const char* kind) {
-  if (const auto chosen = llvm::sys::Process::GetEnv("SLUICE_CACHE"); chosen && !chosen->empty()) {
-    make_folder(Path(*chosen) / kind);
-    return fs::absolute(Path(*chosen) / kind);
+  if (const std::optional<Path> chosen = chosen_cache()) {
+    make_folder(*chosen / kind);
+    return fs::absolute(*chosen / kind);
   }
-  llvm::SmallString<128> home;
-  if (llvm::sys::path::cache_directory(home)) {
-    Path folder = fs::absolute(Path(home.str().str()) / "sluice" / kind);
-    if (is_writable_folder(folder)) return folder;
-  }
+  if (const std::optional<Path> home = users_cache(); home && is_writable_folder(*home / kind)) return *home / kind;
   // Programs are run from the cache, so one in a shared place has to be ours alone.
   const Path fallback = fs::temp_directory_path() / fmt::format("sluice-cache-{}", getuid());
   llvm::sys::fs::file_status status;
@@ -152,6 +178,12 @@ Path cache_folder(const char* kind) {
   if (!is_private) fail("found no folder for Sluice's cache; set SLUICE_CACHE to one");
   make_folder(fallback / kind);
   return fallback / kind;
+}
+
+std::optional<Path> existing_cache_folder(const char* kind) {
+  const std::optional<Path> cache = chosen_cache() ? chosen_cache() : users_cache();
+  std::error_code ignored;
+  return cache && fs::is_directory(*cache / kind, ignored) ? std::optional(fs::absolute(*cache / kind)) : std::nullopt;
 }
 
 void prune_cache(const Path& folder) {

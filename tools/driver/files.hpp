@@ -1,6 +1,7 @@
 // Reading and writing files so that a failure names its cause and leaves nothing half written.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -54,6 +55,23 @@ class TemporaryFolder {
   Path path_;
 };
 
+/// Keeps other processes from making the same entry of the cache. It only saves work, so it may fail to be held.
+class FolderLock {
+ public:
+  enum class Patience : std::uint8_t { none, endless };
+
+  FolderLock(const Path& folder, Patience patience);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+  bool is_held() const { return is_held_; }
+
+ private:
+  int descriptor_;
+  bool is_held_ = false;
+};
+
 Path program_path();
 
 /// The runtime's sources and headers.
@@ -61,6 +79,8 @@ Path resource_folder();
 
 /// A folder for one kind of thing that can be made again, under $SLUICE_CACHE or the user's cache folder.
 Path cache_folder(const char* kind);
+/// The same if it is there, for a command that writes nothing.
+std::optional<Path> existing_cache_folder(const char* kind);
 
 /// Removes the entries of such a folder that have not been used for a long time.
 void prune_cache(const Path& folder);

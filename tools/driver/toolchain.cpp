@@ -95,9 +95,15 @@ Words RuntimeBuild::objects() const {
 std::vector<Words> RuntimeBuild::commands() {
   const Words targets = objects();
   mark_used(folder_);
-  if (std::ranges::all_of(targets, [](const std::string& object) { return fs::exists(object); })) return {};
+  const auto exists = [](const std::string& object) { return fs::exists(object); };
+  if (std::ranges::all_of(targets, exists)) return {};
   prune_cache(folder_.parent_path());
   make_folder(folder_);
+  lock_.emplace(folder_, FolderLock::Patience::endless);
+  if (std::ranges::all_of(targets, exists)) {
+    lock_.reset();
+    return {};
+  }
 
   const Path resources = resource_folder();
   std::vector<Words> list;
@@ -112,6 +118,7 @@ std::vector<Words> RuntimeBuild::commands() {
 void RuntimeBuild::commit() {
   for (const auto& object : pending_) object->commit();
   pending_.clear();
+  lock_.reset();
 }
 
 std::string hash_resources() {

@@ -34,7 +34,7 @@ class RuntimeBuild {
  public:
   RuntimeBuild(const Compiler& compiler, const Words& program_flags);
 
-  /// What has to run before commit(). Empty if the objects are in the cache.
+  /// What has to run before commit(). Empty if the objects are in the cache, or another process was making them.
   std::vector<Words> commands();
   void commit();
   Words objects() const;
@@ -43,6 +43,7 @@ class RuntimeBuild {
   const Compiler& compiler_;
   Words flags_;
   Path folder_;
+  std::optional<FolderLock> lock_;
   std::vector<std::unique_ptr<PendingFile>> pending_;
 };
 

@@ -10,6 +10,7 @@
 #include "analysis/tuning/parameters.hpp"
 #include "frontend/frontend.hpp"
 #include "tools/driver/failure.hpp"
+#include "tools/driver/header_cache.hpp"
 #include "tools/driver/run_report.hpp"
 
 namespace sluice::driver {
@@ -89,6 +90,27 @@ frontend::SourceRef open_source(const Path& path, const Editing& editing) {
   return unsaved != editing.unsaved.end() ? *unsaved : read_source(path);
 }
 
+/// A project's many files would only push one another out of the cache.
+decltype(frontend::Options::find_precompiled) header_cache_for(const CommandLine& line) {
+  if (line.command == Command::lsp || line.command == Command::step) return nullptr;
+  const bool may_write = line.command == Command::build || line.command == Command::run;
+  return [may_write](const frontend::LeadingHeaders& headers) { return find_precompiled(headers, may_write); };
+}
+
+analysis::Chains chains_of(const Program& program) {
+  analysis::Chains chains;
+  for (const CheckedSource& source : program.sources) {
+    for (const auto& [file, plan] : llvm::zip(source.unit.files, source.tuning)) {
+      for (const auto& [start, statement] : plan.statements) {
+        for (const analysis::TunedStage& stage : statement.stages) {
+          if (!stage.inlined_into.empty()) chains[{file.real_path, stage.start}] = stage.inlined_into;
+        }
+      }
+    }
+  }
+  return chains;
+}
+
 /// The same in every run, whatever the file was called there.
 std::string fingerprint(const frontend::Diagnostic& diagnostic) {
   std::error_code ignored;
@@ -130,8 +152,9 @@ Program extract(const CommandLine& line, frontend::Diagnostics& diagnostics, con
       code = analysis::extract(checked, program.outlines);
       program.extracting_seconds += watch.seconds();
     };
-    source.unit = frontend::check_unit(open_source(path, editing), {source.flags, resource_folder(), is_last_word,
-                                                                    inspect, editing.unsaved, editing.preamble_folder});
+    source.unit = frontend::check_unit(open_source(path, editing),
+                                       {source.flags, resource_folder(), is_last_word, inspect, editing.unsaved,
+                                        editing.preamble_folder, header_cache_for(line), editing.skips_library_code});
     source.summary = analysis::summarise(source.unit, std::move(code));
     diagnostics.append(std::exchange(source.unit.diagnostics, {}));
   }
@@ -184,6 +207,7 @@ void analyse(const CommandLine& line, Program& program, Reporter& reporter) {
   }
   if (line.command == Command::params) return;
   analysis::Options options = line.analysis;
+  if (line.command == Command::graph) options.chains = chains_of(program);
   if (line.report) options.loads = read_loads(*line.report, program, reporter);
   analysis::Result result = analysis::analyse(linked, sources, options);
 

@@ -1,5 +1,6 @@
 #include "tools/lsp/check.hpp"
 
+#include "frontend/preamble.hpp"
 #include "tools/driver/failure.hpp"
 #include "tools/driver/whole_program.hpp"
 #include "tools/lsp/child.hpp"
@@ -7,31 +8,68 @@
 #include "tools/lsp/hovers.hpp"
 
 namespace sluice::lsp {
+namespace {
+
+class Check {
+ public:
+  Check(const Document& document, const Documents& documents, bool is_quick)
+      : document_(document), documents_(documents), diagnostics_(reporter_.keep()) {
+    driver::Editing editing{{}, document.preamble_folder, is_quick};
+    for (const auto& [uri, each] : documents.open) editing.unsaved.push_back(each.source);
+    try {
+      program_ = extract(document.line, diagnostics_, editing);
+      errors_ = static_cast<std::size_t>(
+          llvm::count(llvm::map_range(diagnostics_.list(), std::mem_fn(&frontend::Diagnostic::severity)),
+                      frontend::Severity::error));
+      if (errors_ == 0) analyse(document.line, program_, reporter_);
+    } catch (const driver::Failure& failure) {
+      if (*failure.what() != '\0') diagnostics_.error({}, "{}", failure.what());
+    }
+  }
+
+  /// Those of the front end.
+  std::size_t errors() const { return errors_; }
+
+  void write_verdict(bool needs_full_check) {
+    json::Object verdict = present(diagnostics_, unit(), document_, documents_);
+    json::Array includes;
+    for (const frontend::UnitFile& file : unit().files) {
+      if (file.is_sluice || !file.is_system) includes.push_back(text_value(file.real_path));
+    }
+    verdict["includes"] = std::move(includes);
+    verdict["needsFullCheck"] = needs_full_check;
+    write_message(json::Object{{"verdict", std::move(verdict)}});
+  }
+
+  void write_hovers() {
+    write_message(
+        json::Object{{"hovers", unit().files.empty() ? json::Array() : find_hovers(program_, document_, documents_)}});
+  }
+
+ private:
+  const frontend::Unit& unit() const {
+    static const frontend::Unit nothing;
+    return program_.sources.empty() ? nothing : program_.sources[0].unit;
+  }
+
+  const Document& document_;
+  const Documents& documents_;
+  driver::Reporter reporter_;
+  frontend::Diagnostics& diagnostics_;
+  driver::Program program_;
+  std::size_t errors_ = 0;
+};
+
+}  // namespace
 
 void check_document(const Document& document, const Documents& documents) {
-  driver::Editing editing{{}, document.preamble_folder};
-  for (const auto& [uri, each] : documents.open) editing.unsaved.push_back(each.source);
-  driver::Reporter reporter;
-  frontend::Diagnostics& diagnostics = reporter.keep();
-  driver::Program program;
-  try {
-    program = extract(document.line, diagnostics, editing);
-    if (!diagnostics.has_errors()) analyse(document.line, program, reporter);
-  } catch (const driver::Failure& failure) {
-    if (*failure.what() != '\0') diagnostics.error({}, "{}", failure.what());
-  }
-
-  const frontend::Unit nothing;
-  const frontend::Unit& unit = program.sources.empty() ? nothing : program.sources[0].unit;
-  json::Object verdict = present(diagnostics, unit, document, documents);
-  json::Array includes;
-  for (const frontend::UnitFile& file : unit.files) {
-    if (file.is_sluice || !file.is_system) includes.push_back(text_value(file.real_path));
-  }
-  verdict["includes"] = std::move(includes);
-  write_message(json::Object{{"verdict", std::move(verdict)}});
-  write_message(
-      json::Object{{"hovers", unit.files.empty() ? json::Array() : find_hovers(program, document, documents)}});
+  const bool is_quick = !document.needs_full_check && frontend::Preamble::is_settled(document.preamble_folder);
+  Check first(document, documents, is_quick);
+  first.write_verdict(!is_quick && first.errors() > 0);
+  first.write_hovers();
+  if (!is_quick) return;
+  Check full(document, documents, /*is_quick=*/false);
+  if (full.errors() != first.errors()) full.write_verdict(/*needs_full_check=*/true);
 }
 
 }  // namespace sluice::lsp

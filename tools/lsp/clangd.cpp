@@ -5,6 +5,7 @@
 #include <llvm/Support/Program.h>
 #include <unistd.h>
 
+#include "frontend/frontend.hpp"
 #include "tools/driver/failure.hpp"
 #include "tools/lsp/client.hpp"
 
@@ -42,9 +43,7 @@ Words command_for(const Document& document, const std::string& path) {
   const driver::Path resources = driver::resource_folder();
   Words command{
       "c++", "-isystem", resources / "include", "-DSLUICE_VIEW_FOR_CLANGD", "-include", resources / "view_prelude.hpp"};
-  for (const std::string& flag : flags_for(document.line, path)) {
-    flag == "-include" ? void(command.insert(command.end(), {"-Xclang", flag, "-Xclang"})) : command.push_back(flag);
-  }
+  llvm::append_range(command, frontend::flags_for_clang(flags_for(document.line, path)));
   command.insert(command.end(), {"-w", "-ferror-limit=0", "-x", "c++", path});
   return command;
 }

@@ -15,6 +15,7 @@ struct Document {
   frontend::SourceRef source;
   driver::CommandLine line;  // as of its latest check
   driver::Path preamble_folder;
+  bool needs_full_check = false;  // it may have an error that a quick check would hide for a moment
 
   std::uint64_t stale_since = 0;  // the number of the last edit that it has not been checked for, or 0
   // What checks of the present text have found; see check.hpp.

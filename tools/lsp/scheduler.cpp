@@ -73,10 +73,11 @@ bool Scheduler::follow(Run& run, Document& document) {
   // A preamble is worth finishing, or steady typing would never get one.
   if (document.stale_since != 0) return !is_over && !frontend::Preamble::is_settled(document.preamble_folder);
   for (const json::Value& message : messages) {
-    std::exchange(run.has_verdict, true) ? void(document.hovers = member(message, {"hovers"}))
-                                         : publish(document, member(message, {"verdict"}));
+    const json::Value& verdict = member(message, {"verdict"});
+    verdict.getAsObject() != nullptr ? publish(document, verdict) : void(document.hovers = member(message, {"hovers"}));
+    run.has_verdict = true;
   }
-  if (!is_over) return !document.hovers;
+  if (!is_over) return true;
   if (!run.has_verdict)
     publish(document, verdict_of_failure(document, run.child->has_ended() ? "failed" : "took too long"));
   if (!document.hovers) document.hovers = json::Array();
@@ -90,6 +91,7 @@ void Scheduler::publish(Document& document, json::Value verdict) {
   std::set<std::string>& includes = document.includes.emplace();
   for (const json::Value& path : *member(verdict, {"includes"}).getAsArray())
     includes.insert(require_text(path, "includes"));
+  document.needs_full_check = member(verdict, {"needsFullCheck"}).getAsBoolean().value_or(false);
   document.verdict = std::move(verdict);
 }
 

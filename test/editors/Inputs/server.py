@@ -65,6 +65,17 @@ class Warnings(Session):
         mended = apply_edits(RACY, action["edit"]["changes"][self.path.as_uri()])
         self.assertEqual(client.diagnostics(client.change(self.path, mended)), [])
 
+    def test_an_error_deep_in_a_library_follows_the_quick_verdict_and_then_stays(self):
+        client = self.start()
+        text = "#include <memory>\nauto number = std::make_unique<int>(1);\n"
+        self.assertEqual(client.diagnostics(client.open(self.path, text)), [])
+        wrong = text.replace("(1)", "(1, 2)")
+        version = client.change(self.path, wrong)
+        [error] = client.diagnostics(version) or client.diagnostics(version)
+        self.assertEqual(error["range"]["start"]["line"], 1)
+        self.assertEqual(client.diagnostics(client.change(self.path, wrong + "int more;\n")), [error])
+        self.assertEqual(client.diagnostics(client.change(self.path, text)), [])
+
     def test_positions_count_bytes_if_the_editor_prefers(self):
         client = self.start(capabilities={"general": {"positionEncodings": ["utf-8", "utf-16"]}})
         self.assertEqual(client.capabilities["positionEncoding"], "utf-8")
