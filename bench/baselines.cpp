@@ -1,4 +1,5 @@
 #include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/parallel_pipeline.h>
 
 #include <algorithm>
@@ -37,16 +38,52 @@ Word hash_in_halves(Word count, Compute compute) {
 }
 
 template <class Middle>
-Word hash_with_tbb(Word count, const Middle& middle) {
+Word hash_with_tbb(Word count, Word tokens, const Middle& middle) {
   Word next = 0;
   Word hash = 0;
   const auto source = [&](tbb::flow_control& control) {
     if (next == count) control.stop();
     return next < count ? next++ : 0;
   };
-  tbb::parallel_pipeline(tbb_tokens(),
-                         tbb::make_filter<void, Word>(serial, source) & middle &
-                             tbb::make_filter<Word, void>(serial, [&](Word x) { hash = absorb(hash, x); }));
+  tbb::parallel_pipeline(tokens, tbb::make_filter<void, Word>(serial, source) & middle &
+                                     tbb::make_filter<Word, void>(serial, [&](Word x) { hash = absorb(hash, x); }));
+  return hash;
+}
+
+using Batch = std::vector<Word>;
+
+template <class Compute>
+auto batch_stage(tbb::filter_mode mode, Compute compute) {
+  return tbb::make_filter<Batch*, Batch*>(mode, [compute](Batch* batch) {
+    for (Word& x : *batch) x = compute(x);
+    return batch;
+  });
+}
+
+template <class Middle>
+Word hash_in_batches(Word count, Word tokens, Word batch_size, const Middle& middle) {
+  std::vector<Batch> batches(tokens);
+  Word next = 0;
+  Word hash = 0;
+  const auto source = [&](tbb::flow_control& control) -> Batch* {
+    if (next == count) {
+      control.stop();
+      return nullptr;
+    }
+    Batch& batch = batches[next / batch_size % batches.size()];
+    batch.resize(std::min(batch_size, count - next));
+    Word value = next;
+    next += batch.size();
+    for (Word& x : batch) x = value++;
+    return &batch;
+  };
+  const auto sink = [&](const Batch* batch) {
+    Word local = hash;
+    for (const Word x : *batch) local = absorb(local, x);
+    hash = local;
+  };
+  tbb::parallel_pipeline(
+      tokens, tbb::make_filter<void, Batch*>(serial, source) & middle & tbb::make_filter<Batch*, void>(serial, sink));
   return hash;
 }
 
@@ -64,43 +101,15 @@ Word trivial_loop(Word count) { return hash_range(0, count, trivial); }
 Word trivial_threads(Word count) { return hash_in_halves(count, trivial); }
 
 Word trivial_tbb(Word count) {
-  return hash_with_tbb(count, tbb::make_filter<Word, Word>(serial, [](Word x) { return scale(x); }) &
-                                  tbb::make_filter<Word, Word>(serial, [](Word x) { return scramble(x); }));
+  return hash_with_tbb(count, tbb_tokens(),
+                       tbb::make_filter<Word, Word>(serial, [](Word x) { return scale(x); }) &
+                           tbb::make_filter<Word, Word>(serial, [](Word x) { return scramble(x); }));
 }
 
 Word trivial_tbb_batched(Word count) {
-  using Batch = std::vector<Word>;
-  constexpr Word batch_size = 4096;
-  std::vector<Batch> batches(tbb_tokens());
-  Word next = 0;
-  Word hash = 0;
-  const auto source = [&](tbb::flow_control& control) -> Batch* {
-    if (next == count) {
-      control.stop();
-      return nullptr;
-    }
-    Batch& batch = batches[next / batch_size % batches.size()];
-    batch.resize(std::min(batch_size, count - next));
-    Word value = next;
-    next += batch.size();
-    for (Word& x : batch) x = value++;
-    return &batch;
-  };
-  const auto stage = [](auto compute) {
-    return tbb::make_filter<Batch*, Batch*>(serial, [compute](Batch* batch) {
-      for (Word& x : *batch) x = compute(x);
-      return batch;
-    });
-  };
-  const auto sink = [&](const Batch* batch) {
-    Word local = hash;
-    for (const Word x : *batch) local = absorb(local, x);
-    hash = local;
-  };
-  tbb::parallel_pipeline(batches.size(),
-                         tbb::make_filter<void, Batch*>(serial, source) & stage([](Word x) { return scale(x); }) &
-                             stage([](Word x) { return scramble(x); }) & tbb::make_filter<Batch*, void>(serial, sink));
-  return hash;
+  return hash_in_batches(count, tbb_tokens(), 4096, batch_stage(serial, [](Word x) {
+                                                      return scale(x);
+                                                    }) & batch_stage(serial, [](Word x) { return scramble(x); }));
 }
 
 Word ordered_loop(Word count, int rounds) {
@@ -111,9 +120,25 @@ Word ordered_threads(Word count, int rounds) {
   return hash_in_halves(count, [rounds](Word x) { return grind(x, rounds); });
 }
 
-Word ordered_tbb(Word count, int rounds) {
-  return hash_with_tbb(
-      count, tbb::make_filter<Word, Word>(tbb::filter_mode::parallel, [rounds](Word x) { return grind(x, rounds); }));
+Word ordered_tbb(Word count, int rounds, Word tokens) {
+  return hash_with_tbb(count, tokens, tbb::make_filter<Word, Word>(tbb::filter_mode::parallel, [rounds](Word x) {
+                         return grind(x, rounds);
+                       }));
+}
+
+Word ordered_tbb_batched(Word count, int rounds, Word tokens, Word grain) {
+  return hash_in_batches(count, tokens, grain,
+                         batch_stage(tbb::filter_mode::parallel, [rounds](Word x) { return grind(x, rounds); }));
+}
+
+Word fibonacci_plain(Word n) { return n < 2 ? n : fibonacci_plain(n - 1) + fibonacci_plain(n - 2); }
+
+Word fibonacci_tbb(Word n) {
+  if (n < 2) return n;
+  Word first = 0;
+  Word second = 0;
+  tbb::parallel_invoke([&] { first = fibonacci_tbb(n - 1); }, [&] { second = fibonacci_tbb(n - 2); });
+  return first + second;
 }
 
 }  // namespace bench

@@ -11,7 +11,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from pulse_plot import Curve, plot
+from charts import Curve, pulse_plot
+from verdicts import meets_target, print_row
 
 STRATEGIES = ["off", "nelder-mead", "hill-climb", "anneal", "auto"]
 # Each workload's stages with a `+`, and the best alternative in each phase.
@@ -53,7 +54,8 @@ class Bench:
                 f"{stage}.fuse={fuse}"
                 for threads, count, batch, (fuse, others) in itertools.product(
                     [CORES, 2 * CORES], replicas, [1, 16, 256, 8192], [("on", "on"), ("off", "on"), ("off", "off")])]
-        grid += ["*.mode=sequential,*.replicas=1,*.batch=8192,*.fuse=on", "threads=1,*.batch=8192"]
+        grid += ["*.mode=sequential,*.replicas=1,*.batch=8192,*.fuse=on", "threads=1,*.batch=8192",
+                 "*.replicas=1,*.fuse=on"]  # the last leaves light stages inlined
         for seconds, kept in [(0.08, 8), (0.3, 3), (1.0, 1)]:
             grid = sorted(grid, key=lambda pins: -self.pinned_speed(workload, seconds, pins))[:kept]
         return grid[0]
@@ -80,17 +82,6 @@ class Bench:
         report = folder / "report.json"
         self.speed("changing", self.seconds, tune=strategy, report=str(report))
         return Curve(strategy, json.loads(report.read_text())["pulse"])
-
-
-def print_row(cells: list[str]) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def meets_target(what: str, value: float, bound: float, is_most: bool = False) -> bool:
-    is_met = value <= bound if is_most else value >= bound
-    verdict = "met" if is_met else "MISSED"
-    print(f"{what}: {value:.1f}% (target at {'most' if is_most else 'least'} {bound}%: {verdict})")
-    return is_met
 
 
 def main() -> int:
@@ -128,8 +119,8 @@ def main() -> int:
             met += [meets_target("the cost of tuning", tuning, 2, is_most=True),
                     meets_target("the cost of tracing", tracing, 5, is_most=True)]
         if options.plot:
-            options.plot.write_text(plot([bench.pulse(each, folder) for each in ["off", "nelder-mead", "auto"]],
-                                         options.seconds))
+            curves = [bench.pulse(each, folder) for each in ["off", "nelder-mead", "auto"]]
+            options.plot.write_text(pulse_plot(curves, options.seconds))
     return 0 if all(met) else 1
 
 

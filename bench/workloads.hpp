@@ -24,6 +24,11 @@ Word trivial_tbb_batched(Word count);
 // A source, grind on all cores, and a sink that gets the results in order.
 Word ordered_loop(Word count, int rounds);
 Word ordered_threads(Word count, int rounds);
-Word ordered_tbb(Word count, int rounds);
+Word ordered_tbb(Word count, int rounds, Word tokens);
+Word ordered_tbb_batched(Word count, int rounds, Word tokens, Word grain);
+
+// Fibonacci's number `n`, by a recursion with no cutoff.
+Word fibonacci_plain(Word n);
+Word fibonacci_tbb(Word n);
 
 }  // namespace bench

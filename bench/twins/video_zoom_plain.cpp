@@ -1,0 +1,11 @@
+#include "kernels/video_zoom.hpp"
+
+int main(int argc, char** argv) {
+  return run_tool("video_zoom", argc, argv, [](const Arguments& arguments) {
+    const int percent = percent_in(arguments);
+    const Format format = read_format();
+    write_format(format, format.size);
+    while (const std::optional<Picture> picture = read_picture(format.size))
+      write_picture(cropped(scaled_in_two_passes(*picture, zoomed(format.size, percent)), format.size));
+  });
+}
