@@ -46,7 +46,7 @@ def queries(folder: Path) -> Job:
     words = sorted(set(re.findall(r"[a-z]{4,}", (HEADERS / "pthread.h").read_text())))
     dice = random.Random(1)
     (folder / "queries").write_text("".join(" ".join(dice.sample(words, 2)) + "\n" for _ in range(2000)))
-    return Job([str(HEADERS)], folder / "queries")
+    return Job([str(HEADERS )], folder / "queries")
 
 
 def netlist(folder: Path) -> Job:
@@ -54,11 +54,11 @@ def netlist(folder: Path) -> Job:
     nets = [f"c{x}_{y} c{x + 1}_{y} c{x}_{y + 1}\n" for x in range(side) for y in range(side)]
     random.Random(1).shuffle(nets)
     (folder / "netlist").write_text("".join(nets))
-    return Job([], folder / "netlist")
+    return Job(["120"], folder / "netlist")
 
 
 def photos(folder: Path) -> Job:
-    ffmpeg("testsrc2=size=1920x1080,noise=alls=20:allf=t", 48, "-q:v", "2", folder / "photo%d.jpg")
+    ffmpeg("testsrc2=size=1920x1080,noise=alls=20:allf=t", 24, "-q:v", "2", folder / "photo%d.jpg")
     return Job(["250", "out", *map(str, sorted(folder.glob("photo*.jpg")))])
 
 
@@ -68,7 +68,7 @@ def numbers(folder: Path) -> Job:
 
 
 def video(folder: Path) -> Path:
-    ffmpeg("testsrc2=size=1280x720,noise=alls=10:allf=t", 200, "-pix_fmt", "yuv420p", folder / "video.y4m")
+    ffmpeg("testsrc2=size=1280x720,noise=alls=10:allf=t", 100, "-pix_fmt", "yuv420p", folder / "video.y4m")
     return folder / "video.y4m"
 
 
@@ -80,7 +80,7 @@ def archive(folder: Path) -> Job:
 STUDIES = [
     Study("search", queries, {"TOKENS": TOKENS}),
     Study("placement", netlist, {"GRAIN": [1, 8, 64, 256]}),
-    Study("fourier", lambda _: Job(["40000"]), {"TOKENS": [2, 8, 32], "GRAIN": [1, 8, 64]}),
+    Study("fourier", lambda _: Job(["30000"]), {"TOKENS": [2, 8, 32], "GRAIN": [1, 8, 64]}),
     Study("requantise", photos, {"GRAIN": [16, 256, 4096, 65536]}, ["-ljpeg"]),
     Study("mergesort", numbers, {"GRAIN": [256, 2048, 65536]}),
     Study("video_scale", lambda folder: Job(["640", "360"], video(folder)), {"TOKENS": TOKENS}),

@@ -131,6 +131,7 @@ NodeId Values::last_handover(NodeId at, TermId place, const std::vector<NodeId>&
 
 /// What is at `path` from the value of `address` when `at` runs.
 TermId Values::read(NodeId at, NodeId address, const Path& path, const Instruction& load) {
+  if (const TermId value = read_argument(at, address, path, load); value != none) return value;
   const TermId place = extend(of(address), path);
   const std::vector<NodeId> writers = writers_of(points_to_.of(address), path);
   if (writers.empty()) return loaded(place, load);
@@ -162,6 +163,29 @@ TermId Values::read(NodeId at, NodeId address, const Path& path, const Instructi
   }
   return loaded(place, load, innermost,
                 static_cast<std::int64_t>(llvm::hash_combine_range(last.begin(), last.end()) | 1U));
+}
+
+/// A recursion that passes on objects of its own, such as spans, also goes on as it starts. None for any other read.
+TermId Values::read_argument(NodeId at, NodeId address, Path path, const Instruction& load) {
+  const Frame& frame = execution_.frame_of(address);
+  if (!frame.is_recursive || frame.is_shared || frame.callers.size() < 2) return none;
+  for (; execution_.at(address).op == Op::field; address = execution_.operand(address, 0)) {
+    if (execution_.at(address).name == none) return none;
+    path.insert(path.begin(), execution_.at(address).name);
+  }
+  const auto passes_own_object = [&](NodeId caller) {
+    const NodeId argument = execution_.argument(address, caller);
+    return argument != none && execution_.at(argument).op == Op::local;
+  };
+  if (execution_.at(address).op != Op::parameter || !llvm::all_of(frame.callers, passes_own_object)) return none;
+  if (const auto found = first_arguments_.find({address, path}); found != first_arguments_.end()) return found->second;
+
+  const TermId first = read(at, execution_.argument(address, frame.callers[0]), path, load);
+  first_arguments_[{address, path}] = first;
+  const TermId all = with_deeper_objects(
+      address, first, [&](NodeId caller) { return read(caller, execution_.argument(address, caller), path, load); });
+  first_arguments_.erase({address, path});
+  return all;
 }
 
 /// None unless the writer is certain to write the place, with a value that is known.

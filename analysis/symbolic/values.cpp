@@ -98,19 +98,27 @@ TermId Values::of_parameter(NodeId node) {
     if (given.back() != given.front()) return opaque(node);
   }
   if (given.empty() || given[0] == none) return opaque(node);
-  return frame.is_recursive && terms_.base_of(given[0]) != none ? with_deeper_objects(node, given[0]) : given[0];
+  if (!frame.is_recursive) return given[0];
+  known_[node] = given[0];
+  return with_deeper_objects(node, given[0], [&](NodeId caller) { return of(execution_.argument(node, caller)); });
 }
 
-/// A function that calls itself on another object, such as a parent, reaches that one too.
-TermId Values::with_deeper_objects(NodeId parameter, TermId first) {
-  known_[parameter] = first;
+/// A function that calls itself on another object, such as a parent, reaches that one too. If that is a part of another
+/// of its arguments, as when two arrays swap roles, that argument stands for it.
+TermId Values::with_deeper_objects(NodeId parameter, TermId first, llvm::function_ref<TermId(NodeId caller)> given_by) {
+  if (terms_.base_of(first) == none) return first;
+  llvm::SmallVector<TermId, 4>& arguments = recursive_addresses_[execution_.frame_id(parameter)];
+  if (!llvm::is_contained(arguments, first)) arguments.push_back(first);
   TermId all = first;
   for (const NodeId caller : llvm::drop_begin(execution_.frame_of(parameter).callers)) {
-    const NodeId argument = execution_.argument(parameter, caller);
-    const TermId deeper = argument != none ? of(argument) : first;
-    if (terms_.base_of(deeper) != terms_.base_of(first))
-      all = terms_.derive(Kind::choice, {terms_.of({Kind::opaque, caller, 1, {}}), deeper, all});
+    const TermId deeper = execution_.argument(parameter, caller) != none ? given_by(caller) : first;
+    const auto holds_deeper = [&](TermId each) { return terms_.base_of(each) == terms_.base_of(deeper); };
+    if (holds_deeper(first)) continue;
+    const bool is_in_one = llvm::count_if(arguments, holds_deeper) == 1;
+    const TermId other = is_in_one ? *llvm::find_if(arguments, holds_deeper) : deeper;
+    all = terms_.derive(Kind::choice, {terms_.of({Kind::opaque, caller, 1, {}}), other, all});
   }
+  if (!llvm::is_contained(arguments, all)) arguments.push_back(all);
   return all;
 }
 

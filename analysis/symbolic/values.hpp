@@ -44,7 +44,7 @@ class Values {
   TermId opaque(NodeId node);
   TermId of_variable(NodeId node);
   TermId of_parameter(NodeId node);
-  TermId with_deeper_objects(NodeId parameter, TermId first);
+  TermId with_deeper_objects(NodeId parameter, TermId first, llvm::function_ref<TermId(NodeId caller)> given_by);
   TermId of_call(NodeId node);
   TermId of_merge(NodeId phi);
   TermId of_loop_variable(NodeId phi);
@@ -59,6 +59,7 @@ class Values {
   TermId of_increment(NodeId node);
   TermId of_load(NodeId load);
   TermId read(NodeId at, NodeId address, const Path& path, const Instruction& load);
+  TermId read_argument(NodeId at, NodeId address, Path path, const Instruction& load);
   TermId read_from(NodeId writer, TermId address, const Instruction& load);
   TermId read_element(NodeId receive, const Path& path, const Instruction& load);
   std::vector<NodeId> writers_of(Locations locations, const Path& path) const;
@@ -78,7 +79,9 @@ class Values {
   llvm::DenseMap<LocationId, llvm::SmallVector<NodeId, 1>> writers_;
   llvm::DenseMap<Id, unsigned> array_holders_;  // by object
   std::map<std::pair<Id, Path>, TermId> elements_;
-  std::map<NodeId, Facts> facts_;  // by the start of the block
+  std::map<std::pair<NodeId, Path>, TermId> first_arguments_;            // while their deeper ones are being read
+  std::map<FrameId, llvm::SmallVector<TermId, 4>> recursive_addresses_;  // that a recursion is given
+  std::map<NodeId, Facts> facts_;                                        // by the start of the block
   llvm::DenseMap<FrameId, Marks> frame_marks_;
   unsigned depth_ = 0;
 };

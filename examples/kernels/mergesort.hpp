@@ -22,7 +22,8 @@ inline void merge_halves(Numbers from, Numbers to) {
     right += static_cast<std::size_t>(takes_right);
     left += static_cast<std::size_t>(!takes_right);
   }
-  std::ranges::copy(left < middle ? from.subspan(left, middle - left) : from.subspan(right), to.subspan(next).begin());
+  std::ranges::copy(from.subspan(left, middle - left), to.subspan(next).begin());  // one of the two rests is empty
+  std::ranges::copy(from.subspan(right), to.subspan(next).begin());
 }
 
 /// Sorts `numbers`. `scratch` must start as a copy of them; the two swap roles at each level.

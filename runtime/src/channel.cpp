@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kibibyte = 1024;
 constexpr std::size_t least_capacity = 4;
 constexpr std::size_t largest_capacity_bytes = 64 * kibibyte;  // a few channels fit in a core's cache
-constexpr std::size_t largest_segment_bytes = 16 * kibibyte;
+constexpr std::size_t largest_segment_bytes = 32 * kibibyte;
 
 // What may wait for a turn at a join. Elements with a destructor may own any amount of memory.
 constexpr std::size_t backlog_bytes = 1024 * kibibyte;

@@ -88,7 +88,7 @@ class Channel : public ElementQueue {
   void note_burst(Time time, Dice* chaos) noexcept;
   /// Keeps the time that the writer has waited out of that pace.
   void restart_burst(Time time) noexcept;
-  void lengthen_burst() noexcept { burst_.force(largest_batch); }
+  void force_burst(std::size_t pushes) noexcept { burst_.force(pushes); }
   /// Sets the limit at which the writer's pushes next call the scheduler.
   void arm() noexcept;
   /// Makes the next push do so. Returns false if it would have anyway.

@@ -45,6 +45,7 @@ void FilterNode::step(Lock& lock) {
 
 void FilterNode::start_body(Lock& lock) {
   if (statement.aborted) return;
+  if (graph.seems_brief()) output().force_burst(first_capacity);
   static Recipe no_recipe;
   run_unlocked(lock, [this] { setup_.start(setup_.recipe != nullptr ? *setup_.recipe : no_recipe, instance_); });
 }
@@ -67,7 +68,8 @@ Time FilterNode::prepare_to_run(Lock& lock) {
     graph.pool().reclaim(worker);
   }
   stalled = {};
-  output().restart_burst(graph.update_time());
+  // In a brief graph one step follows straight on another, and the clock is a good part of its cost.
+  output().restart_burst(graph.seems_brief() ? graph.time() : graph.update_time());
   if (!is_cancelled()) graph.arm(output());
   latch_.release();
   gauge.open(graph.time());

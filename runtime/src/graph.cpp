@@ -190,7 +190,7 @@ void Graph::step_on_own_thread(Lock& lock, Node& node) {
     abort(node.statement, std::current_exception());
   }
   node.runner = nullptr;
-  node.is_excused = false;
+  node.is_excused = node.has_overstayed = false;
   --worker.nesting;
   end_step(node);
 }
@@ -317,7 +317,9 @@ bool Graph::overflow(Lock& lock, Channel& channel) {
   recruit();
 
   Worker& worker = *current_worker;
-  if (pool().insists_on_token() && !worker.is_lent()) {
+  // A step that ends soon passes the token on with no change of thread, which could leave a core idle for a while.
+  if (pool().insists_on_token() && !worker.is_lent() && std::exchange(writer.has_overstayed, true)) {
+    writer.has_overstayed = false;
     const Unlocked unlocked(*this, lock);
     pool().yield(worker);
   }

@@ -10,6 +10,8 @@ namespace sluice::detail {
 
 using Tick = std::uint32_t;  // only differences count, so it may wrap
 
+inline constexpr Tick long_tick = 4;
+
 class Heartbeat {
  public:
   Tick tick() const noexcept { return tick_.load(std::memory_order_relaxed); }
@@ -22,8 +24,8 @@ class Heartbeat {
   }
 
   /// Waits for the next tick. If `may_rest` and nothing was touched since the last one, that takes until
-  /// the next touch.
-  void next_tick(bool may_rest);
+  /// the next touch. If `may_skip`, it waits for the next tick that is a multiple of `long_tick`.
+  void next_tick(bool may_rest, bool may_skip);
 
  private:
   enum class State : std::uint8_t { touched, untouched, resting };

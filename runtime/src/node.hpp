@@ -115,6 +115,7 @@ class Node {
   bool was_lent = false;        // so far in this one, though a node that it carried has taken the token back
   Worker* runner = nullptr;     // in this step
   bool is_excused = false;      // in a sequential statement, the others need not wait for it
+  bool has_overstayed = false;  // it has pushed once in this step while its token was due
   Tick ticks_asleep = 0;
   Gauge gauge;
   Tick ready_since = 0;

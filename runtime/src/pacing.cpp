@@ -6,8 +6,6 @@
 namespace sluice::detail {
 namespace {
 
-constexpr std::size_t first_capacity = 8;
-
 /// How many elements take `target` if `count` took `elapsed`; from 1 to `most`.
 std::size_t count_for(Nanoseconds target, double count, double elapsed, std::size_t most) noexcept {
   const double ideal = count * static_cast<double>(target.count()) / std::max(elapsed, 1.0);

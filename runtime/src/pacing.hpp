@@ -26,6 +26,9 @@ inline constexpr Nanoseconds longest_batch_time = std::chrono::milliseconds(1);
 /// An action below this costs less than passing its element to another core.
 inline constexpr Nanoseconds fused_action_time{5};
 
+/// It is also the first burst and batch in a statement that was brief the last time. Others start with one element.
+inline constexpr std::size_t first_capacity = 8;
+
 /// Keeps a channel's capacity at what its reader takes in a fixed time, so a slow stage has few elements
 /// waiting however cheap the stages before it are.
 class Capacity {

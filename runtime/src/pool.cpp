@@ -6,7 +6,7 @@ namespace sluice::detail {
 namespace {
 
 /// After this many ticks in the queue, a demand makes running threads take turns.
-constexpr Tick time_slice = 4;
+constexpr Tick time_slice = long_tick;
 
 /// After this many, it gets a token beyond the limit: the running threads may be spinning on it.
 constexpr Tick rescue_delay = 250;

@@ -27,7 +27,13 @@ std::align_val_t segment_alignment(const ElementType& type) noexcept {
 
 }  // namespace
 
-ElementQueue::ElementQueue(const ElementType* type) : type_(type) {
+// An odd number is its own inverse in three bits, and each of Newton's steps doubles those.
+ExactDivisor::ExactDivisor(std::size_t divisor) noexcept
+    : twos_(static_cast<unsigned>(std::countr_zero(divisor))), inverse_(divisor >> twos_) {
+  for (const std::size_t odd = inverse_; odd * inverse_ != 1;) inverse_ *= 2 - (odd * inverse_);
+}
+
+ElementQueue::ElementQueue(const ElementType* type) : type_(type), element_size_(type != nullptr ? type->size : 1) {
   if (type_ == nullptr) return;
   head_ = tail_ = allocate(std::max<std::size_t>(1, first_segment_bytes / type_->size));
   cursor = tail_->data;
@@ -47,7 +53,7 @@ ElementQueue::~ElementQueue() {
 Position ElementQueue::written() const noexcept {
   if (tail_ == nullptr) return 0;
   const char* const end = std::min(__atomic_load_n(&cursor, __ATOMIC_ACQUIRE), tail_->end);
-  return tail_->first + (static_cast<std::size_t>(end - tail_->data) / type_->size);
+  return tail_->first + element_size_.into(end - tail_->data);
 }
 
 Span ElementQueue::claim(std::size_t most) noexcept {
@@ -81,9 +87,7 @@ void ElementQueue::ensure_slot(std::size_t length) {
   __atomic_store_n(&cursor, segment->data, __ATOMIC_RELEASE);
 }
 
-std::size_t ElementQueue::free_slots() const noexcept {
-  return (static_cast<std::size_t>(tail_->end - cursor) / type_->size) - reserved_;
-}
+std::size_t ElementQueue::free_slots() const noexcept { return element_size_.into(tail_->end - cursor) - reserved_; }
 
 char* ElementQueue::reserve(std::size_t count) noexcept {
   return cursor + (std::exchange(reserved_, reserved_ + count) * type_->size);

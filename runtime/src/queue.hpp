@@ -17,6 +17,19 @@ struct Span {
   std::size_t count = 0;
 };
 
+/// Divides multiples of one number by it, with a shift and a multiplication.
+class ExactDivisor {
+ public:
+  explicit ExactDivisor(std::size_t divisor) noexcept;
+  std::size_t into(std::ptrdiff_t multiple) const noexcept {
+    return (static_cast<std::size_t>(multiple) >> twos_) * inverse_;
+  }
+
+ private:
+  unsigned twos_;
+  std::size_t inverse_;  // of the odd part, modulo the word's range
+};
+
 /// A queue of elements for one writer and one reader. Every call needs the graph's lock, except that the
 /// writer pushes through the Outlet and asks for written() without it. Elements are built, used and
 /// destroyed outside the lock: the reader claims a span and later releases it, and a writer that does not
@@ -69,6 +82,7 @@ class ElementQueue : public Outlet {
   void leave_drained_segment() noexcept;
 
   const ElementType* type_;
+  ExactDivisor element_size_;
   Segment* head_ = nullptr;
   Segment* tail_ = nullptr;
   Segment* spare_ = nullptr;

@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "latch.hpp"
+#include "saturation.hpp"
 #include "tasks.hpp"
 
 namespace sluice::detail {
@@ -64,20 +65,23 @@ void Runtime::unwatch(Watched& watched) {
 void* Runtime::monitor_main(void* runtime) { static_cast<Runtime*>(runtime)->monitor(); }
 
 void Runtime::monitor() {
+  Saturation saturation;
   for (bool busy = true;;) {
-    heartbeat.next_tick(/*may_rest=*/!busy);
+    // While no core is idle, what the monitor finds has to wait for one anyway, and each tick interrupts a worker.
+    heartbeat.next_tick(/*may_rest=*/!busy, /*may_skip=*/saturation.is_reached());
+    const Time time = now();
+    if (saturation.is_due(time)) saturation.note(time, process_cpu_time(), settings().threads);
     busy = false;
     {
       const Lock lock(mutex_);
       for (Watched& watched : watched_) busy = watched.inspect() || busy;
     }
-    tune();
+    tune(time);
     busy = pool.inspect() || busy;
   }
 }
 
-void Runtime::tune() {
-  const Time time = now();
+void Runtime::tune(Time time) {
   if (!session.is_step_due(time)) return;
   if (is_draining_) {
     const Lock lock(mutex_);

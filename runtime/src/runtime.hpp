@@ -56,7 +56,7 @@ class Runtime {
   Runtime();
   static void* monitor_main(void* runtime);
   [[noreturn]] void monitor();
-  void tune();
+  void tune(Time time);
 
   BriefMutex mutex_;  // taken before any graph's
   IntrusiveList<Watched, &Watched::links_> watched_;

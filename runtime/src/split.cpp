@@ -250,7 +250,7 @@ bool Split::deal_to_free_lane(std::size_t most) {
   Channel& target = *lanes_[*found];
   // Instances that the program has counted may wait for each other, so none gets what another could take.
   const bool deals_singly = mode_ == Mode::first_come && plan_.count > 0;
-  const std::size_t batch = deals_singly ? 1 : without_small_rest(target.consumer->appetite(), most);
+  const std::size_t batch = deals_singly ? 1 : batch_for(target, most);
   target.make_room_for(batch);
   if (plan_move(*input_, target, std::min(most, batch)) == 0) return false;
   last_dealt_ = &target;
@@ -258,6 +258,14 @@ bool Split::deal_to_free_lane(std::size_t most) {
   free_lanes_.erase(found);
   end_batch(target.producer_lane);
   return true;
+}
+
+/// The last elements of a round are shared out, since nothing follows them until all are done.
+std::size_t Split::batch_for(const Channel& lane, std::size_t available) const {
+  const std::size_t appetite = lane.consumer->appetite();
+  const bool is_running_dry = contest_ == nullptr && input_->producer->is_mover() && !input_->is_full();
+  if (!is_running_dry) return without_small_rest(appetite, available);
+  return std::clamp(available / (2 * working_lanes()), (appetite + 7) / 8, appetite);
 }
 
 void Split::follow_replicas() {

@@ -65,6 +65,7 @@ class Split final : public Mover {
   bool deal_to(std::size_t lane, std::size_t most);
   bool deal_copies(std::size_t most);
   bool deal_to_free_lane(std::size_t most);
+  std::size_t batch_for(const Channel& lane, std::size_t available) const;
   void follow_replicas();
   bool choose_alternative();
   bool has_caught_up(std::size_t lane);

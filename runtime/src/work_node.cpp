@@ -67,6 +67,7 @@ void WorkNode::step(Lock& lock) {
 
 void WorkNode::start(Lock& lock) {
   phase_ = Phase::working;
+  if (graph.seems_brief() && region_ == nullptr) batch_size_.force(first_capacity);
   start_body(lock);
   if (instance_.act != nullptr) return graph.note_taken(input());  // tells a split that this lane is free
 
@@ -149,7 +150,7 @@ void WorkNode::begin_batch(Position last) {
   // A mark that was not there a moment ago lies beyond all that is visible.
   const Span span = in.claim(std::min<std::size_t>(last - first, next_batch(output().room(), last - first)));
   // A batch of several actions is known to be short, so its pushes can wait for its end.
-  if (span.count > 1) output().lengthen_burst();
+  if (span.count > 1) output().force_burst(largest_batch);
   for (std::size_t i = 0; i < marks && in.marks[i] <= in.claimed(); ++i) claim_.marks.push_back(in.marks[i] - first);
   claim_.is_open = true;
   claim_.span = span;

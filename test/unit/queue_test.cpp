@@ -54,6 +54,13 @@ TEST(ElementQueue, RetractsOnlyWhatTheReaderHasNotSeen) {
   EXPECT_EQ(queue.size(), 1U);
 }
 
+TEST(ExactDivisor, DividesEveryMultiple) {
+  for (std::ptrdiff_t divisor = 1; divisor < 600; ++divisor) {
+    for (const std::ptrdiff_t count : {0, 1, 7, 8192, 1'000'003})
+      EXPECT_EQ(ExactDivisor(divisor).into(divisor * count), count);
+  }
+}
+
 TEST(MarkQueue, KeepsItsMarksWhenItGrows) {
   MarkQueue marks;
   std::deque<Position> expected;

@@ -97,6 +97,16 @@ class [[nodiscard]] BasicCall<In, Out, void(Parameters...)> : public Recipe {
     ::new (static_cast<void*>(body_)) Body(body);
   }
 
+  /// Member by member, since a copy in wider pieces would have to wait for the stores that have just made the call.
+  BasicCall(BasicCall&& other) noexcept((std::is_nothrow_move_constructible_v<Parameters> && ...))
+      : Recipe{other.traits, other.adapters},
+        invoke_(other.invoke_),
+        arguments_(other.arguments_.apply([](std::remove_reference_t<Parameters>&... arguments) {
+          return Tuple<Parameters...>(static_cast<Parameters&&>(arguments)...);
+        })) {
+    __builtin_memcpy(body_, other.body_, sizeof(body_));
+  }
+
   /// Makes the call of an override look like a call of the filter that it overrides.
   template <class OwnIn, class OwnOut>
   explicit BasicCall(BasicCall<OwnIn, OwnOut, void(Parameters...)>&& own)

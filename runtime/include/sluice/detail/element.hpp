@@ -41,11 +41,19 @@ inline constexpr const ElementType* element_type = &element_description<T>;
 template <>
 inline constexpr const ElementType* element_type<void> = nullptr;
 
+/// `guess` is where the writer expects the cursor. Checking it is a branch that the processor predicts, whereas using
+/// the cursor would make each push wait for the store of the one before.
 template <class T, class Value>
-[[gnu::always_inline]] inline bool append(Outlet& outlet, Value&& value) {
-  char* const slot = outlet.cursor;
+[[gnu::always_inline]] inline bool append(Outlet& outlet, char*& guess, Value&& value) {
+  char* slot = guess;
+  __asm__("" : "+r"(slot));  // or the compiler would see that both branches give the cursor
+  if (guess != outlet.cursor) [[unlikely]] {
+    slot = outlet.cursor;
+    __asm__ volatile("");  // or it would choose with no branch
+  }
   ::new (static_cast<void*>(slot)) T(static_cast<Value&&>(value));
   char* const cursor = slot + sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+  guess = cursor;
   __atomic_store_n(&outlet.cursor, cursor, __ATOMIC_RELEASE);
   const char* const limit = __atomic_load_n(&outlet.limit, __ATOMIC_RELAXED);
   if (reinterpret_cast<std::size_t>(cursor) < reinterpret_cast<std::size_t>(limit)) [[likely]] {
@@ -129,8 +137,9 @@ using ElementAs = std::conditional_t<std::is_lvalue_reference_v<Variable>, std::
 template <class From, class To>
 void start_conversion(Recipe& /*recipe*/, Instance& instance) {
   instance.act = [](Instance& self) {
+    char* guess = nullptr;
     for (From&& element : Elements<From&&>(self.batch)) {
-      if (!append<To>(*self.outlet, static_cast<From&&>(element))) return;
+      if (!append<To>(*self.outlet, guess, static_cast<From&&>(element))) return;
     }
     self.batch.returned = false;
   };

@@ -32,10 +32,11 @@ struct AwaitEndOfInput : std::suspend_always {
 /// Where pushes go, unless the next filter is inlined.
 struct ToChannel {
   Outlet* outlet;
+  mutable char* guess = nullptr;
 
   template <class T, class Value>
   [[gnu::always_inline]] bool take(Value&& value) const {
-    return append<T>(*outlet, static_cast<Value&&>(value));
+    return append<T>(*outlet, guess, static_cast<Value&&>(value));
   }
 };
 
