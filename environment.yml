@@ -9,6 +9,7 @@ dependencies:
   - ccache
   - clangdev=19.1
   - cmake>=3.25
+  - elfutils
   - fmt=10
   - gxx=12
   - llvmdev=19.1

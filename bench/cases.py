@@ -22,8 +22,9 @@ from verdicts import meets_target, print_row
 
 PARTS = ["speed", "crowded", "building", "size"]
 CORES = os.sched_getaffinity(0)
-# What orders, excludes or stops: locks and atomics; teleports and first-come markers; serial modes and stops.
-COORDINATION = re.compile(r"synchronized|std::mutex|lock_guard|atomic|teleport<|\?=>|=>\?|serial_|\.stop\(\)")
+LOCKS = re.compile(r"synchronized|lock_guard")
+# Each use of an operator, a marker, a block or a teleport; and each algorithm, filter, mode and stop of oneTBB.
+CONSTRUCTS = re.compile(r"[)?] ?=>|\)\+|=>\?|\|\|\||\?\?|=> again|tbb::parallel_|make_filter|filter_mode|\.stop\(")
 
 Command = Sequence[str | Path]
 
@@ -162,7 +163,8 @@ def measure_building(studies: list[Study], folder: Path) -> list[bool]:
     print_row(["study", "the twin's build", "first build, over that", "second", "later", "an unchanged run"])
     ratios, starts = [], []
     for study in studies:
-        rounds = [[timed(build_command(study, version, folder)) for version in ["tbb", "sluice"]] for _ in range(5)]
+        shutil.rmtree(folder / "new cache/precompiled", ignore_errors=True)
+        rounds = [[timed(build_command(study, version, folder)) for version in ["tbb", "sluice"]] for _ in range(4)]
         twin = statistics.median(theirs for theirs, _ in rounds)
         first, second, *later = [ours / twin for _, ours in rounds]
         ratios.append((first, statistics.median(later)))
@@ -188,10 +190,11 @@ def time_to_start(study: Study) -> float:
 
 
 def measure_size(studies: list[Study]) -> None:
-    print_row(["study", "lines: sequential", "oneTBB", "Sluice", "constructs that coordinate: oneTBB", "Sluice"])
+    print_row(["study", "lines: sequential", "oneTBB", "Sluice", "locks: oneTBB", "Sluice",
+               "parallel constructs: oneTBB", "Sluice"])
     for study in studies:
         code = [study.code(version) for version in ["plain", "tbb", "sluice"]]
-        constructs = [len(COORDINATION.findall("\n".join(lines))) for lines in code[1:]]
+        constructs = [len(pattern.findall("\n".join(lines))) for pattern in [LOCKS, CONSTRUCTS] for lines in code[1:]]
         print_row([study.name, *map(str, [*map(len, code), *constructs])])
 
 

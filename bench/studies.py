@@ -34,7 +34,8 @@ class Study:
         text = source.read_text()
         for name in re.findall(r'#include "(video\w*\.x?hpp)"', text):
             text += (source.parent / name).read_text()
-        return [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("//")]
+        return [line for line in map(str.strip, text.splitlines())
+                if line and not line.startswith(("//", '#include "knobs'))]
 
 
 def ffmpeg(source: str, frames: int, *output: str | Path) -> None:
@@ -46,7 +47,7 @@ def queries(folder: Path) -> Job:
     words = sorted(set(re.findall(r"[a-z]{4,}", (HEADERS / "pthread.h").read_text())))
     dice = random.Random(1)
     (folder / "queries").write_text("".join(" ".join(dice.sample(words, 2)) + "\n" for _ in range(2000)))
-    return Job([str(HEADERS )], folder / "queries")
+    return Job([str(HEADERS)], folder / "queries")
 
 
 def netlist(folder: Path) -> Job:

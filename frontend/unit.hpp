@@ -74,6 +74,7 @@ struct OpenableCall {
   std::size_t file = 0;  // of the filter, in Unit::files
   FilterId filter = 0;
   Opening opening;
+  bool has_destructors = false;  // among its locals
 
   friend bool operator==(const OpenableCall&, const OpenableCall&) = default;
 };

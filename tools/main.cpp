@@ -1,13 +1,10 @@
 // The `sluice` command.
-#include <llvm/Support/raw_ostream.h>
-#include <sys/resource.h>
-
 #include <algorithm>
 
-#include "analysis/tuning/listing.hpp"
 #include "frontend/frontend.hpp"
 #include "frontend/parse.hpp"
 #include "tools/build_steps/steps.hpp"
+#include "tools/driver/command.hpp"
 #include "tools/driver/failure.hpp"
 #include "tools/driver/graphviz.hpp"
 #include "tools/driver/run_cache.hpp"
@@ -32,12 +29,6 @@ void show_ast(const CommandLine& line, Reporter& reporter) {
   diagnostics.tidy();
   reporter.report(std::move(diagnostics));
   llvm::outs() << describe(tree);
-}
-
-Program examine(const CommandLine& line, Reporter& reporter) {
-  Program program = extract(line, reporter);
-  analyse(line, program, reporter);
-  return program;
 }
 
 Program check(const CommandLine& line, Reporter& reporter) {
@@ -75,12 +66,8 @@ void draw(const CommandLine& line, Reporter& reporter) {
   }
 }
 
-void list_parameters(const CommandLine& line, Reporter& reporter) {
-  const Program program = check(line, reporter);
-  analysis::Listing listing;
-  for (const CheckedSource& source : program.sources) {
-    for (const auto& [file, plan] : llvm::zip(source.unit.files, source.tuning)) listing.add(file, plan);
-  }
+void show_parameters(const CommandLine& line, Reporter& reporter) {
+  const analysis::Listing listing = list_parameters(check(line, reporter));
   llvm::outs() << (line.lists_json ? listing.to_json() : listing.to_table());
 }
 
@@ -104,24 +91,18 @@ Path build_for_run(const CommandLine& line, Reporter& reporter) {
   return cache.store(compile_and_link(line, program, compiler, cache.scratch_path(), reporter));
 }
 
-/// Lets the stack grow while the object lives, since Clang recurses as deeply as expressions nest.
-class LargeStack {
- public:
-  LargeStack() {
-    constexpr rlim_t wanted = rlim_t{120} << 20U;
-    getrlimit(RLIMIT_STACK, &original_);
-    const rlimit raised{std::max(original_.rlim_cur, std::min(wanted, original_.rlim_max)), original_.rlim_max};
-    setrlimit(RLIMIT_STACK, &raised);
-  }
-  LargeStack(const LargeStack&) = delete;
-  LargeStack& operator=(const LargeStack&) = delete;
-  ~LargeStack() { setrlimit(RLIMIT_STACK, &original_); }
+/// The tuners are programs of their own, so the compiler carries neither their code nor their libraries.
+[[noreturn]] void become_tool(const Words& words) {
+  const Path tool = program_path().replace_filename("sluice-" + words[0]);
+  if (!exists(tool))
+    fail("this Sluice was built without '{}', which needs {}", words[0],
+         words[0] == "attach" ? "x86-64, libdw and a build of its own" : "a build of its own");
+  replace_process(tool, words);
+}
 
- private:
-  rlimit original_{};
-};
-
-void execute(const CommandLine& line, Reporter& reporter) {
+int execute(const Words& words, Reporter& reporter) {
+  if (!words.empty() && (words[0] == "tune" || words[0] == "attach")) become_tool(words);
+  const CommandLine line = parse_command_line(words);
   if (line.reports_sarif) reporter.use_sarif();
   std::optional<LargeStack> stack(std::in_place);
   switch (line.command) {
@@ -130,7 +111,7 @@ void execute(const CommandLine& line, Reporter& reporter) {
     case Command::ast: show_ast(line, reporter); break;
     case Command::check: check(line, reporter); break;
     case Command::graph: draw(line, reporter); break;
-    case Command::params: list_parameters(line, reporter); break;
+    case Command::params: show_parameters(line, reporter); break;
     case Command::emit: emit(line, reporter); break;
     case Command::build: build(line, reporter); break;
     case Command::lsp: lsp::serve(line); break;
@@ -143,43 +124,12 @@ void execute(const CommandLine& line, Reporter& reporter) {
       replace_process(executable, Words{first.stem()} + line.program_arguments);
     }
   }
-  llvm::outs().flush();
-  if (const std::error_code error = llvm::outs().error()) {
-    llvm::outs().clear_error();
-    fail("cannot write to standard output: {}", error.message());
-  }
-}
-
-int report_failure(Reporter& reporter, Status status, const std::string& text) {
-  frontend::Diagnostics diagnostics;
-  if (!text.empty()) diagnostics.error({}, "{}", text);
-  reporter.show(std::move(diagnostics));
-  return static_cast<int>(status);
-}
-
-int run_command(const Words& words, Reporter& reporter) {
-  try {
-    execute(parse_command_line(words), reporter);
-    return static_cast<int>(Status::success);
-  } catch (const Failure& failure) {
-    return report_failure(reporter, failure.status, failure.what());
-  } catch (const std::filesystem::filesystem_error& error) {
-    return report_failure(reporter, Status::usage_error,
-                          fmt::format("cannot use '{}': {}", error.path1().string(), error.code().message()));
-  } catch (const Interrupted& interruption) {
-    constexpr int shell_signal_base = 128;
-    return shell_signal_base + interruption.signal;
-  }
-}
-
-int run_driver(const Words& words) {
-  Reporter reporter;
-  const int status = run_command(words, reporter);
-  reporter.finish();
-  return status;
+  return static_cast<int>(Status::success);
 }
 
 }  // namespace
 }  // namespace sluice::driver
 
-int main(int argc, char** argv) { return sluice::driver::run_driver({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  return sluice::driver::run_command({argv + 1, argv + argc}, sluice::driver::execute);
+}

@@ -165,7 +165,7 @@ TermId Values::read(NodeId at, NodeId address, const Path& path, const Instructi
                 static_cast<std::int64_t>(llvm::hash_combine_range(last.begin(), last.end()) | 1U));
 }
 
-/// A recursion that passes on objects of its own, such as spans, also goes on as it starts. None for any other read.
+/// A recursion that passes on views by value also goes on as it starts. None for any other read.
 TermId Values::read_argument(NodeId at, NodeId address, Path path, const Instruction& load) {
   const Frame& frame = execution_.frame_of(address);
   if (!frame.is_recursive || frame.is_shared || frame.callers.size() < 2) return none;
@@ -173,6 +173,8 @@ TermId Values::read_argument(NodeId at, NodeId address, Path path, const Instruc
     if (execution_.at(address).name == none) return none;
     path.insert(path.begin(), execution_.at(address).name);
   }
+  const llvm::StringRef member = path.empty() ? "" : llvm::StringRef(execution_.module().names[path.back()]);
+  if (member != "(data)" && member != "(size)") return none;
   const auto passes_own_object = [&](NodeId caller) {
     const NodeId argument = execution_.argument(address, caller);
     return argument != none && execution_.at(argument).op == Op::local;

@@ -113,13 +113,37 @@ TermId Values::with_deeper_objects(NodeId parameter, TermId first, llvm::functio
   for (const NodeId caller : llvm::drop_begin(execution_.frame_of(parameter).callers)) {
     const TermId deeper = execution_.argument(parameter, caller) != none ? given_by(caller) : first;
     const auto holds_deeper = [&](TermId each) { return terms_.base_of(each) == terms_.base_of(deeper); };
-    if (holds_deeper(first)) continue;
-    const bool is_in_one = llvm::count_if(arguments, holds_deeper) == 1;
+    if (deeper == first) continue;
+    const bool is_passed_on = comes_from_parameter(execution_.argument(parameter, caller));
+    if (is_passed_on && holds_deeper(first)) continue;
+    const bool is_in_one = is_passed_on && llvm::count_if(arguments, holds_deeper) == 1;
     const TermId other = is_in_one ? *llvm::find_if(arguments, holds_deeper) : deeper;
     all = terms_.derive(Kind::choice, {terms_.of({Kind::opaque, caller, 1, {}}), other, all});
   }
   if (!llvm::is_contained(arguments, all)) arguments.push_back(all);
   return all;
+}
+
+/// Whether an address, or one that a local object holds, is computed from a parameter of its function.
+bool Values::comes_from_parameter(NodeId address) const {
+  llvm::SmallDenseSet<NodeId> seen;
+  for (llvm::SmallVector<NodeId> pending{address}; !pending.empty();) {
+    const NodeId node = pending.pop_back_val();
+    const Op op = execution_.at(node).op;
+    if (op == Op::parameter) return true;
+    if (!seen.insert(node).second) continue;
+    if (op == Op::local) {
+      for (const NodeId writer : writers_of(points_to_.of(node), {})) {
+        const bool is_here = execution_.frame_id(writer) == execution_.frame_id(node);
+        if (is_here && execution_.at(writer).op != Op::receive && execution_.at(writer).has(Flag::pointer))
+          pending.push_back(execution_.operand(writer, 1));
+      }
+    }
+    for (std::size_t i = 0; op != Op::local && i < execution_.at(node).operands.size(); ++i) {
+      if (!points_to_.of(execution_.operand(node, i)).empty()) pending.push_back(execution_.operand(node, i));
+    }
+  }
+  return false;
 }
 
 TermId Values::of_call(NodeId node) {

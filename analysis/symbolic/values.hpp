@@ -45,6 +45,7 @@ class Values {
   TermId of_variable(NodeId node);
   TermId of_parameter(NodeId node);
   TermId with_deeper_objects(NodeId parameter, TermId first, llvm::function_ref<TermId(NodeId caller)> given_by);
+  bool comes_from_parameter(NodeId address) const;
   TermId of_call(NodeId node);
   TermId of_merge(NodeId phi);
   TermId of_loop_variable(NodeId phi);

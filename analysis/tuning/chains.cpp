@@ -55,6 +55,7 @@ class ChainFinder {
     if (kind == Heft::Kind::barred || found == file_.facts.openable_calls.end() || !has_one_instance(index))
       return std::nullopt;
     const std::optional<OpenableCall>& call = found->second;
+    if (call && call->has_destructors && candidates_[index].estimate.heft.is_endless) return std::nullopt;
     return call && needs_only_streams(unit_.files[call->file], call->filter) ? call : std::nullopt;
   }
 

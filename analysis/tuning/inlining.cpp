@@ -20,6 +20,11 @@ bool reads_a_stream(llvm::StringRef name) {
   return llvm::is_contained({"getline", "getc", "operator>>", "read", "peek", "ignore"}, name);
 }
 
+bool prints(llvm::StringRef name) {
+  return llvm::is_contained(
+      {"printf", "fprintf", "puts", "fputs", "putchar", "fputc", "fwrite", "fflush", "operator<<"}, name);
+}
+
 class Scales {
  public:
   Scales(const Functions& functions, const Function& filter)
@@ -38,20 +43,22 @@ class Scales {
       if (phase == Phase::action && functions_.flow_of(*callee).has_loops()) raise_to(Kind::heavy);
       for (const Block& block : callee->blocks) inspect(*callee, block, phase);
     }
+    heft_.is_endless = has_endless_loop();
     return heft_;
   }
 
  private:
   void raise_to(Kind kind) { heft_.kind = std::max(heft_.kind, kind); }
 
-  /// An epilogue may do as it likes: all before it has ended, and all behind it has been handed on.
+  /// Printing may wait, but not for a neighbour, and an epilogue does it once.
   void inspect(const Function& function, const Block& block, Phase phase) {
-    const bool may_wait = phase == Phase::epilogue || function.code[block.end - 1].op == Op::raise;
+    const bool may_wait = function.code[block.end - 1].op == Op::raise;
     for (const LibraryUse& use : block.library_uses) {
       const std::string& name = functions_.module().names[use.name];
       if (name == "Tunable") raise_to(Kind::barred);  // its value could not change between actions
       const bool asks = name == "cancelled" || name == "stop_token";
       heft_.must_be_last |= asks;
+      if (phase == Phase::epilogue && prints(name)) continue;
       if (asks || (!may_wait && (!use.is_self_contained || waits(name) || reads_a_stream(name)))) raise_to(Kind::heavy);
     }
     for (const Instruction& each : code_of(function, block)) {
@@ -67,11 +74,22 @@ class Scales {
     const auto is_assumed = [](const Function* target) { return target->is_assumed; };
     if (targets.empty() || call.has(Flag::dispatch) || llvm::any_of(targets, is_assumed)) {
       heft_.must_be_last = true;
-      if (phase != Phase::epilogue) raise_to(Kind::heavy);
+      raise_to(Kind::heavy);
     }
     for (const Function* target : targets) {
       if (!target->is_assumed && seen_.emplace(target, phase).second) pending_.emplace_back(target, phase);
     }
+  }
+
+  bool has_endless_loop() const {
+    const auto has_no_exit = [&](BlockId header) {
+      const auto leaves_it = [&](BlockId block) {
+        const auto is_outside = [&](BlockId next) { return !flow_.is_in_loop(next, header); };
+        return flow_.is_in_loop(block, header) && llvm::any_of(filter_.blocks[block].successors, is_outside);
+      };
+      return flow_.loop_of(header) == header && llvm::none_of(llvm::seq(header, size_of(filter_.blocks)), leaves_it);
+    };
+    return llvm::any_of(llvm::seq(BlockId{0}, size_of(filter_.blocks)), has_no_exit);
   }
 
   /// The time of a loop is a guess, unless each round is an element's. Also true if the block starts no loop.
@@ -104,6 +122,7 @@ void Heft::widen_to(const Heft& other) {
   kind = std::max(kind, other.kind);
   nanoseconds = std::max(nanoseconds, other.nanoseconds);
   must_be_last |= other.must_be_last;
+  is_endless |= other.is_endless;
 }
 
 Heft weigh(const Functions& functions, const Function& filter, const Cost& cost) {

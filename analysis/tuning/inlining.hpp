@@ -15,6 +15,8 @@ struct Heft {
   double nanoseconds = 0;  // for each element, if it is light
   /// It may ask whether it is cancelled, and would not be told if a later filter of its chain stopped.
   bool must_be_last = false;
+  /// Only a cancellation ends it, so its code does not show what its destructors then do.
+  bool is_endless = false;
 
   void widen_to(const Heft& other);
 };

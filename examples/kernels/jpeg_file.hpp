@@ -49,7 +49,10 @@ class Codec {
                               (*mode == 'r' ? "cannot open " : "cannot create ") + path_);
     state.err = jpeg_std_error(&errors_);
     state.client_data = &path_;
-    errors_.error_exit = errors_.output_message = [](j_common_ptr failed) {
+    errors_.emit_message = [](j_common_ptr source, int level) {
+      if (level < 0) source->err->error_exit(source);
+    };
+    errors_.error_exit = [](j_common_ptr failed) {
       std::array<char, JMSG_LENGTH_MAX> message{};
       failed->err->format_message(failed, message.data());
       throw std::runtime_error(*static_cast<std::string*>(failed->client_data) + ": " + message.data());
@@ -60,6 +63,7 @@ class Codec {
   ~Codec() {
     jpeg_destroy(common());
     (void)std::fclose(file_);
+    if (is_unfinished) (void)std::remove(path_.c_str());
   }
 
   std::FILE* file() const { return file_; }
@@ -69,6 +73,7 @@ class Codec {
   }
 
   State state{};
+  bool is_unfinished = false;  // the file is then removed
 
  private:
   std::string path_;
@@ -119,6 +124,7 @@ inline void describe_channel(jpeg_compress_struct& state, int index, const Chann
 inline void write_image(const Image& image, const std::string& path) {
   if (image.channels.size() > NUM_QUANT_TBLS) throw std::runtime_error(image.path + ": it has too many channels");
   Codec<jpeg_compress_struct> out(path, "wbx");
+  out.is_unfinished = true;
   jpeg_create_compress(&out.state);
   jpeg_stdio_dest(&out.state, out.file());
   out.state.image_width = image.width;
@@ -152,4 +158,5 @@ inline void write_image(const Image& image, const std::string& path) {
     }
   }
   jpeg_finish_compress(&out.state);
+  out.is_unfinished = false;
 }

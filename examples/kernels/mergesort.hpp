@@ -1,6 +1,8 @@
 // The parts of a merge sort, and files of 32-bit integers in the machine's byte order.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <span>
@@ -39,10 +41,9 @@ inline std::vector<Number> read_numbers(const Arguments& arguments) {
   require(arguments.empty(), "usage: mergesort < NUMBERS > SORTED");
   constexpr std::size_t piece = std::size_t{1} << 16U;
   std::vector<Number> numbers;
-  if (std::fseek(stdin, 0, SEEK_END) == 0) {
-    numbers.reserve((static_cast<std::size_t>(std::ftell(stdin)) / sizeof(Number)) + piece);
-    require(std::fseek(stdin, 0, SEEK_SET) == 0, "cannot read");
-  }
+  struct stat file = {};
+  if (fstat(fileno(stdin), &file) == 0)
+    numbers.reserve((static_cast<std::size_t>(file.st_size) / sizeof(Number)) + piece);
   for (std::size_t bytes = piece * sizeof(Number); bytes == piece * sizeof(Number);) {
     const std::size_t size = numbers.size();
     numbers.resize(size + piece);

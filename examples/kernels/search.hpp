@@ -93,4 +93,6 @@ inline const std::string& folder_in(const Arguments& arguments) {
   return arguments[0];
 }
 
-inline void print(const std::string& text) { (void)std::fwrite(text.data(), 1, text.size(), stdout); }
+inline void print(const std::string& text) {
+  require(std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0, "cannot write");
+}

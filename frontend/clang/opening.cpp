@@ -17,11 +17,24 @@ bool bears_instantiation(const clang::Stmt* statement) {
   const auto is_repeatable = [](const clang::Decl* declaration) {
     const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
     if (variable == nullptr) return !llvm::isa<clang::RecordDecl, clang::FunctionDecl>(declaration);
-    return (variable->hasLocalStorage() || variable->isConstexpr()) && !variable->getType()->isVariablyModifiedType();
+    return variable->hasLocalStorage() && !variable->getType()->isVariablyModifiedType();
   };
   const auto* const declarations = llvm::dyn_cast<clang::DeclStmt>(statement);
   return (declarations == nullptr || llvm::all_of(declarations->decls(), is_repeatable)) &&
          llvm::all_of(statement->children(), bears_instantiation);
+}
+
+bool has_destructors(const clang::Stmt* statement) {
+  if (statement == nullptr) return false;
+  const auto needs_one = [](const clang::Decl* declaration) {
+    const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+    return variable != nullptr &&
+           (variable->getType()->isDependentType() ||
+            variable->getType().getNonReferenceType().isDestructedType() != clang::QualType::DK_none);
+  };
+  const auto* const declarations = llvm::dyn_cast<clang::DeclStmt>(statement);
+  return (declarations != nullptr && llvm::any_of(declarations->decls(), needs_one)) ||
+         llvm::any_of(statement->children(), has_destructors);
 }
 
 /// The twin would not be a friend.
@@ -36,10 +49,16 @@ bool is_friend(const clang::FunctionDecl& function) {
 /// Whether the definition says all that there is to say about the filter, and nothing that is for it alone.
 bool can_have_twin(const clang::FunctionDecl& filter) {
   const auto is_ours = [](const clang::Attr* each) { return llvm::isa<clang::AnnotateAttr, clang::UnusedAttr>(each); };
-  const auto inherits_default = [](const clang::ParmVarDecl* each) { return each->hasInheritedDefaultArg(); };
+  const auto adds_something = [&](const clang::FunctionDecl* declaration) {
+    const auto gives_default = [](const clang::ParmVarDecl* each) {
+      return each->hasDefaultArg() && !each->hasInheritedDefaultArg();
+    };
+    return !llvm::all_of(declaration->attrs(), is_ours) ||
+           (declaration != &filter && llvm::any_of(declaration->parameters(), gives_default));
+  };
   if (filter.getIdentifier() == nullptr || filter.getQualifier() != nullptr || filter.isExternC() ||
-      filter.getStorageClass() == clang::SC_Extern || !llvm::all_of(filter.attrs(), is_ours) ||
-      llvm::any_of(filter.parameters(), inherits_default) || (filter.isTemplated() && !filter.isFirstDecl()) ||
+      filter.getStorageClass() == clang::SC_Extern || llvm::any_of(filter.redecls(), adds_something) ||
+      (filter.isTemplated() && !filter.isFirstDecl()) ||
       filter.getTemplateSpecializationKind() == clang::TSK_ExplicitSpecialization || is_friend(filter))
     return false;
   const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&filter);
@@ -104,19 +123,21 @@ std::optional<OpenableCall> find_opening(const Checker& checker, const clang::Ca
     return std::nullopt;
 
   const clang::Decl* const generic = filter->getDescribedFunctionTemplate();
-  const clang::SourceLocation first_token = (generic != nullptr ? generic : filter)->getBeginLoc();
+  const bool has_template_head = generic != nullptr && generic->getBeginLoc().isValid();  // `auto` needs none
+  const clang::SourceLocation first_token = (has_template_head ? generic : filter)->getBeginLoc();
   const Spot head = checker.locator().spot(first_token);
   const Spot defined = checker.locator().spot(filter->getLocation());
   const std::optional<FilterId> id = defined ? defined.file->syntax.filter_named_at(defined.offset) : std::nullopt;
   const std::optional<std::string> arguments = own_template_arguments(*filter);
-  if (!id || !arguments || first_token.isMacroID() || filter->getLocation().isMacroID()) return std::nullopt;
+  if (!id || !arguments || !head || first_token.isMacroID() || filter->getLocation().isMacroID()) return std::nullopt;
 
   const bool needs_static = !filter->isTemplated() && !filter->isCXXClassMember() && !filter->isInlineSpecified() &&
                             filter->getStorageClass() != clang::SC_Static;
   return OpenableCall{checker.locator().place(name).range,
                       static_cast<std::size_t>(defined.file - checker.unit().files.data()),
                       *id,
-                      {head.offset, *arguments, needs_static}};
+                      {head.offset, *arguments, needs_static},
+                      has_destructors(filter->getBody())};
 }
 
 }  // namespace sluice::frontend

@@ -54,7 +54,7 @@ class PreambleCallbacks final : public clang::PPCallbacks {
     note_directive(keyword);
   }
   void PragmaDirective(clang::SourceLocation keyword, clang::PragmaIntroducerKind /*kind*/) override {
-    note_directive(keyword);
+    if (!llvm::StringRef(sources_.getCharacterData(keyword)).starts_with("#pragma once")) note_directive(keyword);
   }
 
   void MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) override {

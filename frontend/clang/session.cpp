@@ -39,6 +39,7 @@ std::vector<std::string> command_line(const ClangRun& run) {
 std::vector<std::string> flags_for_clang(const std::vector<std::string>& flags) {
   std::vector<std::string> words;
   for (const std::string& flag : flags) {
+    if (flag.starts_with("-fprofile-use")) continue;  // Clang would try to read what may be GCC's
     flag == "-include" ? void(words.insert(words.end(), {"-Xclang", flag, "-Xclang"})) : words.push_back(flag);
   }
   return words;

@@ -1,4 +1,4 @@
-// Whether the process keeps all its cores busy. It is told the time, so tests can drive it.
+// Whether the process keeps its cores busy, with less than half of one to spare.
 #pragma once
 
 #include "platform.hpp"
@@ -11,7 +11,7 @@ class Saturation {
   bool is_due(Time time) const noexcept { return time - since_ >= std::chrono::milliseconds(16); }
 
   void note(Time time, Nanoseconds cpu_time, int cores) noexcept {
-    is_reached_ = 4 * (cpu_time - cpu_time_) > 3 * cores * (time - since_);
+    is_reached_ = 2 * (cpu_time - cpu_time_) > ((2 * cores) - 1) * (time - since_);
     since_ = time;
     cpu_time_ = cpu_time;
   }

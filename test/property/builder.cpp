@@ -111,7 +111,7 @@ class Builder {
     if (!node.is_plain()) return keep<Item, Item>(stage(does));
     auto call = plain_stage(does);
     call.traits |= detail::switchable;  // true, though more than the compiler can prove
-    return keep<Item, Item>(call);
+    return keep<Item, Item>(std::move(call));
   }
 
   Plan& build_conversion(const Node& node) {

@@ -41,7 +41,7 @@ inline constexpr int members<frontend::OwnParameter> = 5;
 template <>
 inline constexpr int members<frontend::Opening> = 3;
 template <>
-inline constexpr int members<frontend::OpenableCall> = 4;
+inline constexpr int members<frontend::OpenableCall> = 5;
 template <>
 inline constexpr int members<frontend::FileFacts> = 16;
 template <>

@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "tools/driver/cursor.hpp"
 #include "tools/driver/database.hpp"
 #include "tools/driver/depfile.hpp"
 #include "tools/driver/failure.hpp"
@@ -23,6 +24,8 @@ usage: sluice run FILES... [flags] [-- ARGS...]   build if anything changed, the
        sluice params FILES... [flags] [--json]    list the tuning parameters, their presets and why
        sluice ast FILE                            show the stream constructs as a tree
        sluice lsp [flags]                         serve an editor on standard input and output
+       sluice tune ...                            search flags and parameters; see 'sluice tune --help'
+       sluice attach ...                          tune a running program; see 'sluice attach --help'
        sluice --help | --version
 
 flags:
@@ -65,34 +68,6 @@ constexpr std::array text_flags{"-D", "-U", "--param"};
 constexpr std::array compile_prefixes{
     "-std=",     "-stdlib=",         "-O",       "-g", "-f", "-m", "-W", "-pedantic", "--sysroot=",
     "--target=", "--gcc-toolchain=", "-nostdinc"};
-
-/// Steps through the words of a command line.
-class Cursor {
- public:
-  explicit Cursor(const Words& words) : words_(words) {}
-
-  bool at_end() const { return next_ == words_.size(); }
-  StringRef peek() const { return words_[next_]; }
-  std::string take() { return words_[next_++]; }
-  bool take_if(StringRef flag) { return peek() == flag && (++next_, true); }
-
-  /// The value of `flag` if that is next, whether it is joined to it or follows.
-  std::optional<std::string> take_value(StringRef flag) {
-    StringRef word = peek();
-    if (!word.consume_front(flag)) return std::nullopt;
-    const bool is_long = flag.starts_with("--");
-    if (is_long && !word.empty() && !word.starts_with("=")) return std::nullopt;
-    ++next_;
-    if (word.empty() && !at_end()) return take();
-    if (is_long) word.consume_front("=");
-    if (word.empty()) fail("'{}' needs a value", flag.str());
-    return word.str();
-  }
-
- private:
-  const Words& words_;
-  std::size_t next_ = 0;
-};
 
 bool is_link_flag(StringRef word) {
   return word.starts_with("-Wl,") || word.starts_with("-static") || word.starts_with("-fuse-ld=") ||
@@ -334,12 +309,14 @@ CommandLine parse_command_line(const Words& words) {
                            .Case("params", Command::params)
                            .Case("lsp", Command::lsp)
                            .Default(std::nullopt);
-  if (!command) fail("unknown command '{}'; expected run, build, emit, check, graph, params, ast or lsp", words[0]);
+  if (!command)
+    fail("unknown command '{}'; expected run, build, emit, check, graph, params, ast, lsp, tune or attach", words[0]);
   CommandLine line;
   line.command = llvm::is_contained(own, "--help") || llvm::is_contained(own, "-h") ? Command::help : *command;
   if (line.command == Command::help || line.command == Command::version) return line;
 
-  if (dashes != words.end() && line.command != Command::run) fail("only 'sluice run' takes arguments after '--'");
+  if (dashes != words.end() && line.command != Command::run)
+    fail("'sluice {}' takes no arguments after '--'", words[0]);
   if (dashes != words.end()) line.program_arguments.assign(std::next(dashes), words.end());
   line.compiler = llvm::sys::Process::GetEnv("CXX").value_or("");
   for (Cursor cursor(own); !cursor.at_end();) {

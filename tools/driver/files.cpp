@@ -145,7 +145,8 @@ FolderLock::FolderLock(const Path& folder, Patience patience)
   constexpr std::chrono::milliseconds pause{50};
   while (true) {
     is_held_ = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
-    if (is_held_ || errno != EWOULDBLOCK || patience == Patience::none) return;
+    is_anothers_ = !is_held_ && errno == EWOULDBLOCK;
+    if (!is_anothers_ || patience == Patience::none) return;
     throw_if_interrupted();
     std::this_thread::sleep_for(pause);
   }

@@ -66,10 +66,12 @@ class FolderLock {
   ~FolderLock();
 
   bool is_held() const { return is_held_; }
+  bool is_anothers() const { return is_anothers_; }
 
  private:
   int descriptor_;
   bool is_held_ = false;
+  bool is_anothers_ = false;
 };
 
 Path program_path();

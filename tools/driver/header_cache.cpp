@@ -49,10 +49,11 @@ std::string find_precompiled(const frontend::LeadingHeaders& headers, bool may_w
   } else if (may_write) {
     mark_used(entry);
     const FolderLock lock(entry, FolderLock::Patience::none);
-    // A header with no result has errors, and trying again would not help.
-    if (lock.is_held() && !fs::exists(entry / header_name, ignored)) {
+    // An attempt that ended with no result met errors, and trying again would not help.
+    if (lock.is_held() && !fs::exists(entry / "attempted", ignored)) {
       make_room(*folder);
       headers.precompile(entry / header_name, entry / result_name);
+      fs::create_directory(entry / "attempted", ignored);
     }
   }
   return fs::exists(entry / result_name, ignored) ? entry / result_name : "";

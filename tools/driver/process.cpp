@@ -20,14 +20,6 @@ constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP};
 std::array<struct sigaction, ending_signals.size()> previous_actions;
 volatile std::sig_atomic_t received_signal = 0;
 
-std::vector<char*> c_arguments(const Words& words) {
-  std::vector<char*> list;
-  list.reserve(words.size() + 1);
-  for (const std::string& word : words) list.push_back(const_cast<char*>(word.c_str()));
-  list.push_back(nullptr);
-  return list;
-}
-
 /// Standard input and output are the user's program's, so a tool gets neither.
 pid_t spawn(const Words& command, int output) {
   posix_spawn_file_actions_t actions;
@@ -74,6 +66,14 @@ class Children {
 };
 
 }  // namespace
+
+std::vector<char*> c_arguments(const Words& words) {
+  std::vector<char*> list;
+  list.reserve(words.size() + 1);
+  for (const std::string& word : words) list.push_back(const_cast<char*>(word.c_str()));
+  list.push_back(nullptr);
+  return list;
+}
 
 SignalGuard::SignalGuard() {
   struct sigaction action = {};

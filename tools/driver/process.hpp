@@ -14,6 +14,9 @@ inline Words operator+(Words left, const Words& right) {
   return left;
 }
 
+/// As exec takes them. They point into `words`.
+std::vector<char*> c_arguments(const Words& words);
+
 /// While one lives, a signal that would end the driver stops its children and throws Interrupted.
 class SignalGuard {
  public:

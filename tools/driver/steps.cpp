@@ -9,23 +9,6 @@
 namespace sluice::driver {
 namespace {
 
-/// Lowers a source into a folder of its own, and gives the command that compiles it.
-Words compile_command(const CommandLine& line, const Program& program, const CheckedSource& source,
-                      const Compiler& compiler, const Path& folder, const Path& object, Reporter& reporter) {
-  make_folder(folder);
-  const codegen::Generated generated = lower(line, program, source, folder, "", reporter);
-  Words command = compiler.command() + source.flags + Words{"-isystem", resource_folder() / "include"};
-  Path input = source.path;
-  if (!generated.is_original) {
-    input = folder / (source.path.filename().string() + ".cpp");
-    write_file(input, generated.text);
-    command = command + flags_for_lowered(source.flags, generated.source_folders);
-    // The same source should give the same object wherever it was lowered.
-    command.push_back(fmt::format("-ffile-prefix-map={}=.", folder.string()));
-  }
-  return command + Words{"-MD", "-MT", "object", "-MF", folder / "depends", "-c", input, "-o", object};
-}
-
 /// The commands are those of the program's sources, and then the runtime's.
 void run_compiler(const std::vector<Words>& commands, const Program& program, const Compiler& compiler) {
   const std::optional<std::size_t> failed = run_all(commands);
@@ -95,6 +78,33 @@ Words flags_for_lowered(const Words& flags, const std::vector<std::string>& sour
   return more;
 }
 
+Words compile_command(const CommandLine& line, const Program& program, const CheckedSource& source,
+                      const Compiler& compiler, const Path& folder, Reporter& reporter) {
+  make_folder(folder);
+  const codegen::Generated generated = lower(line, program, source, folder, "", reporter);
+  Words command = compiler.command() + source.flags + Words{"-isystem", resource_folder() / "include"};
+  Path input = source.path;
+  if (!generated.is_original) {
+    input = folder / (source.path.filename().string() + ".cpp");
+    write_file(input, generated.text);
+    command = command + flags_for_lowered(source.flags, generated.source_folders);
+    // The same source should give the same object wherever it was lowered.
+    command.push_back(fmt::format("-ffile-prefix-map={}=.", folder.string()));
+  }
+  return command + Words{"-MD", "-MT", "object", "-MF", folder / "depends", "-c", input} +
+         compiler.profile_flags(source.flags, source.path);
+}
+
+Words link_flags(const CommandLine& line, const Program& program) {
+  return program.sources.empty() ? Words{"-pthread"} + line.compile_flags : program.sources[0].flags;
+}
+
+bool needs_runtime(const CommandLine& line, const Program& program) {
+  const auto uses_sluice = [](const CheckedSource& source) { return source.unit.uses_sluice; };
+  return line.link_inputs.size() > program.sources.size() || std::ranges::any_of(program.sources, uses_sluice) ||
+         !program.repairs.empty();
+}
+
 void compile_objects(const CommandLine& line, const Program& program, const Compiler& compiler, Reporter& reporter) {
   const SignalGuard signals;
   const TemporaryFolder workspace;
@@ -106,8 +116,8 @@ void compile_objects(const CommandLine& line, const Program& program, const Comp
     if (llvm::is_contained(outputs, output)) fail("two sources would both be compiled to '{}'", output.string());
     outputs.push_back(output);
     const Path folder = workspace.path() / std::to_string(commands.size());
-    commands.push_back(
-        compile_command(line, program, source, compiler, folder, objects.emplace_back(output).path(), reporter));
+    commands.push_back(compile_command(line, program, source, compiler, folder, reporter) +
+                       Words{"-o", objects.emplace_back(output).path()});
   }
   run_compiler(commands, program, compiler);
   for (std::size_t i = 0; i < program.sources.size(); ++i) {
@@ -127,15 +137,14 @@ Inputs compile_and_link(const CommandLine& line, const Program& program, const C
   Words link_inputs = line.link_inputs;
   for (std::size_t i = 0; i < program.sources.size(); ++i) {
     const Path object = folder_of(i) / (program.sources[i].path.filename().string() + ".o");
-    commands.push_back(compile_command(line, program, program.sources[i], compiler, folder_of(i), object, reporter));
+    commands.push_back(compile_command(line, program, program.sources[i], compiler, folder_of(i), reporter) +
+                       Words{"-o", object});
     std::ranges::replace(link_inputs, program.sources[i].path.string(), object.string());
   }
 
-  const Words flags = program.sources.empty() ? Words{"-pthread"} + line.compile_flags : program.sources[0].flags;
+  const Words flags = link_flags(line, program);
   RuntimeBuild runtime(compiler, flags);
-  const auto uses_sluice = [](const CheckedSource& source) { return source.unit.uses_sluice; };
-  if (line.link_inputs.size() > program.sources.size() || std::ranges::any_of(program.sources, uses_sluice) ||
-      !program.repairs.empty()) {
+  if (needs_runtime(line, program)) {
     for (Words& command : runtime.commands()) commands.push_back(std::move(command));
     link_inputs = runtime.objects() + link_inputs;
   }

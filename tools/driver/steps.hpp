@@ -20,6 +20,13 @@ codegen::Generated lower(const CommandLine& line, const Program& program, const 
 /// What the C++ compiler needs beyond a source's `flags`, to compile its lowered text in another folder.
 Words flags_for_lowered(const Words& flags, const std::vector<std::string>& source_folders);
 
+/// Lowers a source into a folder of its own, and gives the command that compiles it, but for `-o`.
+Words compile_command(const CommandLine& line, const Program& program, const CheckedSource& source,
+                      const Compiler& compiler, const Path& folder, Reporter& reporter);
+
+Words link_flags(const CommandLine& line, const Program& program);
+bool needs_runtime(const CommandLine& line, const Program& program);
+
 /// For `build -c`: an object for each source, with its summary beside it.
 void compile_objects(const CommandLine& line, const Program& program, const Compiler& compiler, Reporter& reporter);
 

@@ -68,8 +68,17 @@ Compiler::Compiler(std::string name) : name_(std::move(name)), command_(split_wo
     fail("cannot find the C++ compiler '{}'; name one with --cxx= or $CXX", command_[0]);
   const Output version = capture(command_ + Words{"--version"});
   if (!version.succeeded) fail("the C++ compiler '{}' does not work: {}", name_, first_error(version.text));
+  is_clang_ = llvm::StringRef(version.text).contains("clang version");
   identity_ = fmt::format("{}\n{}\n{}\n{}", name_, fs::canonical(*program).string(),
                           fs::last_write_time(*program).time_since_epoch().count(), version.text);
+}
+
+Words Compiler::profile_flags(const Words& flags, const Path& source) const {
+  const auto names_a_profile = [](const std::string& flag) {
+    return flag.starts_with("-fprofile-generate") || flag.starts_with("-fprofile-use");
+  };
+  if (is_clang_ || std::ranges::none_of(flags, names_a_profile)) return {};
+  return {"-dumpbase", fs::weakly_canonical(source)};
 }
 
 void Compiler::check_flags(const Words& flags) const {

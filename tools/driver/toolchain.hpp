@@ -19,6 +19,11 @@ class Compiler {
   /// Changes when the compiler does.
   const std::string& identity() const { return identity_; }
 
+  bool is_clang() const { return is_clang_; }
+
+  /// What it needs beyond `flags` to file the profile of a source under that one's name, and not a temporary object's.
+  Words profile_flags(const Words& flags, const Path& source) const;
+
   /// Fails if the compiler refuses the flags.
   void check_flags(const Words& flags) const;
 
@@ -26,6 +31,7 @@ class Compiler {
   std::string name_;
   Words command_;
   std::string identity_;
+  bool is_clang_ = false;
 };
 
 /// The runtime's object files for one compiler, standard library and set of sanitizers. A prebuilt one would

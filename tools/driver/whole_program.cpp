@@ -228,6 +228,20 @@ void analyse(const CommandLine& line, Program& program, Reporter& reporter) {
   reporter.report(std::move(result.diagnostics));
 }
 
+Program examine(const CommandLine& line, Reporter& reporter) {
+  Program program = extract(line, reporter);
+  analyse(line, program, reporter);
+  return program;
+}
+
+analysis::Listing list_parameters(const Program& program) {
+  analysis::Listing listing;
+  for (const CheckedSource& source : program.sources) {
+    for (const auto& [file, plan] : llvm::zip(source.unit.files, source.tuning)) listing.add(file, plan);
+  }
+  return listing;
+}
+
 void save_summary(const CheckedSource& source, const Path& object) {
   write_file(summary_path(object), analysis::serialise(source.summary, hash_file(object)));
 }

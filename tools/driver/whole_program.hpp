@@ -5,6 +5,7 @@
 
 #include "analysis/analyse.hpp"
 #include "analysis/summary.hpp"
+#include "analysis/tuning/listing.hpp"
 #include "analysis/tuning/plan.hpp"
 #include "tools/driver/command_line.hpp"
 #include "tools/driver/reporter.hpp"
@@ -50,6 +51,11 @@ bool may_fuse(const CommandLine& line, const Path& source);
 
 /// Checks the sources, and the objects that have summaries, as one program, and plans its repairs and its tuning.
 void analyse(const CommandLine& line, Program& program, Reporter& reporter);
+
+/// Both steps.
+Program examine(const CommandLine& line, Reporter& reporter);
+
+analysis::Listing list_parameters(const Program& program);
 
 /// Writes a source's summary beside its object.
 void save_summary(const CheckedSource& source, const Path& object);

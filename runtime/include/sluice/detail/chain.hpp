@@ -54,6 +54,11 @@ class ChainState {
     if (index > first_with_epilogue_) first_with_epilogue_ = index;
   }
 
+  /// A filter throws. That does not count if a later one has ended first.
+  void fail(std::size_t index) const noexcept {
+    if (index >= first_with_epilogue_ && !has_failed()) record_failure();
+  }
+
   /// Runs the epilogues that are due. One may push, and so end a later filter.
   void finish() {
     for (std::size_t index = 0; index < Size; ++index) {
@@ -96,7 +101,7 @@ class Link {
     try {
       return act(batch) && self_.goes_on();
     } catch (...) {
-      record_failure();
+      self_.state().fail(Handle::index);
       return false;
     }
   }
@@ -211,7 +216,7 @@ class ChainRun : public ChainState<sizeof...(Calls)> {
     try {
       pick<Index>(calls_).start_with(ChainedSelf<ChainRun, Index, Target>(*this, target));
     } catch (...) {
-      record_failure();
+      this->fail(Index);
     }
   }
 
@@ -260,6 +265,11 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
   using In = typename CallIn<Head>::Input;
   using Out = typename CallIn<typename Inlined::template At<sizeof...(Operands) - 1>>::Output;
   static constexpr int stages = (stages_in<Operands> + ...);
+  /// A chain has its elements on the stack.
+  template <class Element>
+  static constexpr bool is_small =
+      sizeof(std::conditional_t<std::is_void_v<Element>, char, Element>) <= 4096;  // NOLINT(bugprone-sizeof-expression)
+  static constexpr bool has_small_elements = (is_small<typename CallIn<Operands>::Input> && ...);
 
  public:
   static constexpr bool has_no_streams = std::is_void_v<In> && std::is_void_v<Out>;
@@ -269,7 +279,7 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
   template <class From, class To, bool Copies, class Split>
   Plan& plan(Planner& planner, Split& split, bool joins_first_come) {
     const int first = planner.next_stage();
-    if (!may_inline(planner.site(), first, stages))
+    if (!has_small_elements || !may_inline(planner.site(), first, stages))
       return Inlined::Pipeline::template plan<From, To, Copies>(planner, split, joins_first_come);
     traits = is_chain | (std::is_void_v<In> ? 0U : has_work_block);
     planner.continue_at(first + stages_in<Head> - 1);
@@ -285,7 +295,7 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
   /// Nothing can cancel a whole statement outside filters, so its loop has no check that could keep it from being
   /// vectorised.
   bool try_alone(Site* site) {
-    if (!may_inline(site, 0, stages)) return false;
+    if (!has_small_elements || !may_inline(site, 0, stages)) return false;
     run_chain(*this, start<false>);
     return true;
   }

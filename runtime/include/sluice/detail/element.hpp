@@ -45,11 +45,13 @@ inline constexpr const ElementType* element_type<void> = nullptr;
 /// the cursor would make each push wait for the store of the one before.
 template <class T, class Value>
 [[gnu::always_inline]] inline bool append(Outlet& outlet, char*& guess, Value&& value) {
-  char* slot = guess;
-  __asm__("" : "+r"(slot));  // or the compiler would see that both branches give the cursor
-  if (guess != outlet.cursor) [[unlikely]] {
-    slot = outlet.cursor;
-    __asm__ volatile("");  // or it would choose with no branch
+  char* slot = is_plain_bytes<T> ? guess : outlet.cursor;
+  if constexpr (is_plain_bytes<T>) {
+    __asm__("" : "+r"(slot));  // or the compiler would see that both branches give the cursor
+    if (guess != outlet.cursor) [[unlikely]] {
+      slot = outlet.cursor;
+      __asm__ volatile("");  // or it would choose with no branch
+    }
   }
   ::new (static_cast<void*>(slot)) T(static_cast<Value&&>(value));
   char* const cursor = slot + sizeof(T);  // NOLINT(bugprone-sizeof-expression)

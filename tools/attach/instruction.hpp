@@ -1,0 +1,16 @@
+// Moving an x86-64 instruction.
+#pragma once
+
+#include <optional>
+
+#include "tools/attach/memory.hpp"
+
+namespace sluice::attach {
+
+inline constexpr std::size_t longest_instruction = 15;
+
+/// The first instruction of `code`, changed so that at `to` it does what it did at `from`. Nothing for a jump or a
+/// call, or if what it refers to is then out of reach.
+std::optional<std::string> moved_instruction(std::string code, Address from, Address to);
+
+}  // namespace sluice::attach

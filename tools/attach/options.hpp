@@ -1,0 +1,44 @@
+// What `sluice attach` was asked for.
+#pragma once
+
+#include <sys/types.h>
+
+#include "tools/driver/failure.hpp"
+#include "tools/driver/process.hpp"
+
+namespace sluice::attach {
+
+using driver::fail;
+using driver::Words;
+
+struct Range {
+  std::string name;
+  std::int64_t least = 0;
+  std::int64_t most = 0;
+  std::int64_t step = 1;
+
+  int count() const { return static_cast<int>((most - least) / step) + 1; }
+  std::int64_t at(int index) const { return least + (index * step); }
+  int nearest(std::int64_t value) const;
+};
+
+struct Place {
+  std::string where;
+  std::vector<Range> variables = {};
+  bool is_separate = false;  // each thread has a search of its own
+  std::string search = "survey";
+  std::size_t passes = 3;  // for one measurement
+};
+
+struct Options {
+  bool wants_help = false;
+  std::vector<Place> places;
+  pid_t process = 0;
+  Words program;
+};
+
+Options parse_options(const Words& words);
+
+extern const char* const help_text;
+
+}  // namespace sluice::attach

@@ -1,0 +1,46 @@
+#include "tools/attach/signals.hpp"
+
+#include <utility>
+
+namespace sluice::attach {
+
+Signals::Signals() {
+  sigemptyset(&awaited_);
+  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM})
+    sigaddset(&awaited_, signal);
+  struct sigaction action = {};
+  sigaction(SIGCHLD, &action, &original_child_action_);
+  sigaction(SIGHUP, nullptr, &action);
+  if (action.sa_handler == SIG_IGN) sigdelset(&awaited_, SIGHUP);
+  sigset_t blocked = awaited_;
+  sigaddset(&blocked, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &blocked, &original_mask_);
+}
+
+void Signals::restore() const {
+  sigaction(SIGCHLD, &original_child_action_, nullptr);
+  pthread_sigmask(SIG_SETMASK, &original_mask_, nullptr);
+}
+
+void Signals::wait(std::chrono::milliseconds longest) {
+  const timespec time{longest.count() / 1000, longest.count() % 1000 * 1'000'000};
+  siginfo_t info{};
+  const int signal = sigtimedwait(&awaited_, &info, &time);
+  if (signal < 0 || signal == SIGCHLD) return;
+  if (signal == SIGINT || program_ == 0) {
+    if (!interrupt_) interrupt_ = info;
+  } else if (info.si_code != SI_KERNEL && info.si_pid != program_) {  // those have reached the whole group
+    kill(program_, signal);
+  }
+}
+
+bool Signals::claims(const siginfo_t& theirs) {
+  if (theirs.si_signo != SIGINT || (program_ != 0 && theirs.si_pid == program_)) return false;
+  // The members of a group get a signal one after another.
+  for (int attempt = 0; attempt < 4 && !interrupt_; ++attempt) wait(std::chrono::milliseconds(2));
+  const bool is_same = interrupt_ && interrupt_->si_signo == SIGINT && interrupt_->si_code == theirs.si_code &&
+                       interrupt_->si_pid == theirs.si_pid;
+  return is_same && !std::exchange(has_claimed_, true);
+}
+
+}  // namespace sluice::attach

@@ -1,0 +1,12 @@
+// From the names that the user gave to addresses in a running process.
+#pragma once
+
+#include "tools/attach/options.hpp"
+#include "tools/attach/slot.hpp"
+
+namespace sluice::attach {
+
+/// For each place, its copies in the code. A failure names the cause.
+std::vector<std::vector<Site>> find_sites(pid_t process, const std::vector<Place>& places);
+
+}  // namespace sluice::attach

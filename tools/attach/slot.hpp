@@ -1,0 +1,46 @@
+// Where an integer variable is while a thread stands at one address, and how to get at it.
+#pragma once
+
+#include <sys/user.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "tools/attach/memory.hpp"
+
+namespace sluice::attach {
+
+using Registers = user_regs_struct;
+
+struct Slot {
+  enum class Base : std::uint8_t {
+    zero,            // a global
+    thread_pointer,  // a thread-local
+    register_value,  // in a frame
+    register_itself,
+  };
+
+  Base base = Base::zero;
+  unsigned dwarf_register = 0;
+  std::vector<std::uint64_t> offsets = {};  // added to the base in turn, with a load between two
+  std::size_t size = 0;
+  bool is_signed = false;
+
+  bool is_global() const { return base == Base::zero; }
+  bool is_in_call() const { return base == Base::register_value || base == Base::register_itself; }
+  bool can_hold(std::int64_t value) const;
+
+  std::int64_t read(const Memory& memory, Registers& registers) const;
+  void write(std::int64_t value, const Memory& memory, Registers& registers) const;
+};
+
+/// Those that DWARF numbers from 0 are the general ones.
+inline constexpr unsigned general_registers = 16;
+
+/// One copy of a place in the machine code.
+struct Site {
+  Address address = 0;
+  std::vector<Slot> slots;  // one for each variable
+};
+
+}  // namespace sluice::attach

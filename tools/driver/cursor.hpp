@@ -1,0 +1,40 @@
+// Steps through the words of a command line.
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <optional>
+
+#include "tools/driver/failure.hpp"
+#include "tools/driver/process.hpp"
+
+namespace sluice::driver {
+
+class Cursor {
+ public:
+  explicit Cursor(const Words& words) : words_(words) {}
+
+  bool at_end() const { return next_ == words_.size(); }
+  llvm::StringRef peek() const { return words_[next_]; }
+  std::string take() { return words_[next_++]; }
+  bool take_if(llvm::StringRef flag) { return peek() == flag && (++next_, true); }
+
+  /// The value of `flag` if that is next, whether it is joined to it or follows.
+  std::optional<std::string> take_value(llvm::StringRef flag) {
+    llvm::StringRef word = peek();
+    if (!word.consume_front(flag)) return std::nullopt;
+    const bool is_long = flag.starts_with("--");
+    if (is_long && !word.empty() && !word.starts_with("=")) return std::nullopt;
+    ++next_;
+    if (word.empty() && !at_end()) return take();
+    if (is_long) word.consume_front("=");
+    if (word.empty()) fail("'{}' needs a value", flag.str());
+    return word.str();
+  }
+
+ private:
+  const Words& words_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace sluice::driver

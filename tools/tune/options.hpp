@@ -1,0 +1,39 @@
+// What `sluice tune` was asked for.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "tools/driver/failure.hpp"
+#include "tools/driver/files.hpp"
+#include "tools/driver/process.hpp"
+
+namespace sluice::tune {
+
+using driver::fail;
+using driver::Path;
+using driver::Words;
+using driver::operator+;
+
+enum class Objective : std::uint8_t { time, size, memory };
+inline constexpr std::array all_objectives{Objective::time, Objective::size, Objective::memory};
+
+const char* name_of(Objective objective);
+
+struct Options {
+  bool wants_help = false;
+  std::vector<Objective> objectives{Objective::time};  // the first picks the winner
+  double budget = 90;                                  // in seconds
+  Path out = "tuned";
+  std::uint64_t seed = 1;
+  bool compares_output = true;
+  std::optional<Path> config;
+  Words build_words;  // without that: the files and flags for `sluice build`
+  Words arguments;
+};
+
+Options parse_options(const Words& words);
+
+extern const char* const help_text;
+
+}  // namespace sluice::tune

@@ -1,0 +1,136 @@
+#include "tools/tune/winner.hpp"
+
+#include <set>
+
+namespace sluice::tune {
+namespace {
+
+constexpr std::size_t most_finalists = 3;
+constexpr std::size_t rounds_among_finalists = 5;
+constexpr std::size_t rounds_against_rivals = 11;
+
+struct Entrant {
+  Trial trial;
+  std::array<search::Samples, all_objectives.size()> samples{};
+};
+
+/// They take turns, each round starting with another, so that a drift in the machine's speed meets them alike.
+std::vector<Entrant> race(const std::vector<Candidate>& candidates, std::size_t rounds, Lab& lab) {
+  lab.build_all(candidates);
+  std::vector<Entrant> entrants;
+  entrants.reserve(candidates.size());
+  for (const Candidate& each : candidates) entrants.push_back({{each, "", lab.build(each).binary.digest}});
+  for (std::size_t turn = 0; turn < rounds * entrants.size(); ++turn) {
+    Entrant& entrant = entrants[(turn + (turn / entrants.size())) % entrants.size()];
+    Trial& trial = entrant.trial;
+    if (!trial.fault.empty()) continue;
+    const Run run = lab.run(trial.candidate);
+    trial.fault = run.fault;
+    const std::array figures{run.seconds, static_cast<double>(lab.build(trial.candidate).binary.size), run.kibibytes};
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      entrant.samples[i].push_back(figures[i]);
+      trial.figures[i] = search::median(entrant.samples[i]);
+    }
+  }
+  return entrants;
+}
+
+/// The best few that differ, the best first.
+std::vector<Candidate> finalists(std::vector<Trial> trials, Lab& lab, const std::vector<Objective>& objectives) {
+  const auto by_costs = [&](const Trial& trial) { return std::pair(!trial.fault.empty(), trial.costs(objectives)); };
+  std::ranges::stable_sort(trials, {}, by_costs);
+  std::vector<Candidate> best;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Trial& trial : trials) {
+    const bool is_new = seen.emplace(trial.digest, trial.candidate.config_file()).second;
+    if (is_new && trial.fault.empty() && best.size() < most_finalists) best.push_back(trial.candidate);
+  }
+  if (objectives[0] == Objective::size || best.size() < 2) return best;
+  trials.clear();
+  for (Entrant& entrant : race(best, rounds_among_finalists, lab)) trials.push_back(std::move(entrant.trial));
+  std::ranges::stable_sort(trials, {}, by_costs);
+  for (const auto& [candidate, trial] : llvm::zip(best, trials)) candidate = trial.candidate;
+  return best;
+}
+
+/// Flags can stand in for each other. So if those that do nothing alone cannot go together, they go one by one.
+Candidate without_idle_flags(const Candidate& whole, Lab& lab) {
+  const std::string digest = lab.build(whole).binary.digest;
+  const auto is_same = [&](const Candidate& other) { return lab.build(other).binary.digest == digest; };
+  std::vector<Candidate> lacking_one;
+  for (std::size_t index = 1; index < whole.options.size(); ++index) lacking_one.push_back(whole.without(index));
+  lab.build_all(lacking_one);
+  search::Indices idle;
+  for (std::size_t index = lacking_one.size(); index > 0; --index) {
+    if (is_same(lacking_one[index - 1])) idle.push_back(index);
+  }
+  Candidate rest = whole;
+  for (const std::size_t index : idle) rest = rest.without(index);
+  if (is_same(rest)) return rest;
+  rest = whole;
+  for (const std::size_t index : idle) {
+    if (is_same(rest.without(index))) rest = rest.without(index);
+  }
+  return rest;
+}
+
+std::string describe_gain(const Rival& rival, Objective objective) {
+  const search::Gain& gain = rival.gain(objective);
+  const std::string theirs =
+      fmt::format("{} ({})", rival.trial.candidate.options[0][0], spell(objective, rival.trial.cost(objective)));
+  const std::string noise = gain.is_exact ? "" : fmt::format(" ± {:.1f}", 100 * gain.noise);
+  const std::string amount = fmt::format("{:.1f}{}%", 100 * std::abs(gain.share), noise);
+  if (gain.is_real()) return fmt::format("{} less than {}", amount, theirs);
+  if (search::Gain{-gain.share, gain.noise, gain.is_exact}.is_real())
+    return fmt::format("{} more than {}", amount, theirs);
+  return (gain.is_exact ? "the same as " : "within the noise of ") + theirs;
+}
+
+}  // namespace
+
+Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Objective>& objectives) {
+  const std::size_t rounds = objectives == std::vector{Objective::size} ? 2 : rounds_against_rivals;
+  std::vector<Candidate> candidates = finalists(trials, lab, objectives);
+  candidates.push_back(at_level("-O2"));
+  for (const Candidate& candidate : candidates) {
+    const std::vector<Entrant> entrants = race({candidate, at_level("-O2"), at_level("-O3")}, rounds, lab);
+    if (!entrants[0].trial.fault.empty() || !entrants[1].trial.fault.empty()) continue;
+    Verdict verdict{entrants[0].trial, {}};
+    for (const Entrant& other : llvm::drop_begin(entrants)) {
+      if (!other.trial.fault.empty()) continue;
+      Rival& rival = verdict.rivals.emplace_back(Rival{other.trial});
+      const bool is_same = other.trial.digest == verdict.winner.digest && candidate.settings.empty();
+      for (std::size_t i = 0; i < rival.gains.size() && !is_same; ++i)
+        rival.gains[i] = search::gain_over(entrants[0].samples[i], other.samples[i]);
+      rival.gains[static_cast<std::size_t>(Objective::size)].is_exact = true;
+    }
+    verdict.has_gain = llvm::any_of(objectives, [&](Objective each) { return verdict.rivals[0].gain(each).is_real(); });
+    if (verdict.has_gain) verdict.winner.candidate = without_idle_flags(candidate, lab);
+    verdict.removed_flags = candidate.options.size() - verdict.winner.candidate.options.size();
+    return verdict;
+  }
+  throw driver::Failure(driver::Status::program_error,
+                        "even with -O2 the program now fails, or prints something else; it is not repeatable");
+}
+
+double seconds_to_confirm(const Candidate& winner, const Lab& lab) {
+  const std::size_t batches = 1 + (winner.options.size() / lab.project().builds_at_once);
+  constexpr std::size_t runs = (most_finalists * rounds_among_finalists) + (3 * rounds_against_rivals);
+  return (static_cast<double>(batches) * lab.seconds_for_a_build()) + (runs * lab.seconds_for_a_run());
+}
+
+Words describe(const Verdict& verdict, const std::vector<Objective>& objectives) {
+  Words lines;
+  for (const Objective objective : objectives) {
+    std::string& line =
+        lines.emplace_back(fmt::format("{}: {}", name_of(objective), spell(objective, verdict.winner.cost(objective))));
+    for (const Rival& rival : verdict.rivals) line += ", " + describe_gain(rival, objective);
+  }
+  if (verdict.rivals.size() < 2) lines.emplace_back("With -O3 the program fails, or prints something else.");
+  if (!verdict.has_gain) lines.emplace_back("The winner gains nothing beyond noise, so best.flags keeps -O2.");
+  if (verdict.removed_flags > 0)
+    lines.push_back(fmt::format("Flags that did not change the binary were removed: {}.", verdict.removed_flags));
+  return lines;
+}
+
+}  // namespace sluice::tune
