@@ -78,10 +78,10 @@ class Race:
 
 
 def build_command(study: Study, version: str, folder: Path) -> Command:
-    rest = [study.source(version), *study.libraries, "-o", folder / f"{study.name}_{version}"]
+    rest = [str(study.source(version)), *study.libraries, "-o", str(folder / f"{study.name}_{version}")]
     if version == "sluice":
         return ["sluice", "build", "--cxx=c++", *rest]
-    return ["c++", "-std=c++20", "-O2", "-pthread", "-I", ROOT / "examples", *rest, *["-ltbb"] * (version == "tbb")]
+    return ["c++", "-std=c++20", "-O2", "-pthread", f"-I{ROOT}/examples", *rest, *["-ltbb"] * (version == "tbb")]
 
 
 def built(study: Study, version: str, folder: Path) -> Path:
@@ -147,7 +147,8 @@ def measure_speed(studies: list[Study], folder: Path, options: argparse.Namespac
                     meets_target("the geometric mean", statistics.geometric_mean(shares.values()), 100)]
         if options.plot:
             groups = [Group(name, [times[0] / each for each in times[1:]]) for name, (times, _) in results.items()]
-            options.plot.write_text(bar_chart("speed over the sequential version's", ["oneTBB or pigz", "Sluice"], groups))
+            chart = bar_chart("speed over the sequential version's", ["oneTBB or pigz", "Sluice"], groups)
+            options.plot.write_text(chart)
     if "crowded" in options.parts:
         worst = min(min(crowded) for _, crowded in results.values())
         met.append(meets_target("the worst with few cores, of the sequential speed", 100 * worst, 90))
@@ -155,7 +156,7 @@ def measure_speed(studies: list[Study], folder: Path, options: argparse.Namespac
 
 
 def measure_building(studies: list[Study], folder: Path) -> list[bool]:
-    """The cache starts with the runtime alone. The second build precompiles the headers, and the later ones use that."""
+    """The cache starts with the runtime alone. The second build precompiles the headers, and later ones use that."""
     os.environ["SLUICE_CACHE"] = str(folder / "new cache")
     task = folder / "task.xcpp"
     task.write_text("filter void => void rest() {}\nint main() { rest(); }\n")
@@ -201,7 +202,7 @@ def measure_size(studies: list[Study]) -> None:
 def main() -> int:
     names = [study.name for study in [*STUDIES, COMPRESS]]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--studies", nargs="+", choices=names, default=names)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--plot", type=Path, help="write a chart of the speeds there, as SVG")

@@ -50,7 +50,8 @@ def bar_chart(title: str, series: list[str], groups: list[Group]) -> str:
         parts.append(text(RIGHT - 90 * (len(series) - index - 0.5), 20, name, colour=colour))
         for place, group in enumerate(groups):
             x, y = LEFT + slot * (place + 0.1) + width * index, y_of(group.values[index])
-            parts += [f'<rect x="{x:.1f}" y="{y:.1f}" width="{width - 1:.1f}" height="{BOTTOM - y:.1f}" fill="{colour}"/>',
+            parts += [f'<rect x="{x:.1f}" y="{y:.1f}" width="{width - 1:.1f}" height="{BOTTOM - y:.1f}" '
+                      f'fill="{colour}"/>',
                       text(x + width / 2, y + 16, f"{group.values[index]:.2f}", colour="white")]
     return document(title, parts)
 

@@ -26,7 +26,8 @@ class Study:
     libraries: list[str] = field(default_factory=list)
 
     def source(self, version: str) -> Path:
-        return ROOT / (f"examples/{self.name}.xcpp" if version == "sluice" else f"bench/twins/{self.name}_{version}.cpp")
+        twin = f"bench/twins/{self.name}_{version}.cpp"
+        return ROOT / (f"examples/{self.name}.xcpp" if version == "sluice" else twin)
 
     def code(self, version: str) -> list[str]:
         """The lines that differ from version to version: without the kernels, the knobs, comments and blank lines."""

@@ -8,5 +8,5 @@ def print_row(cells: list[str]) -> None:
 def meets_target(what: str, value: float, bound: float, is_most: bool = False, unit: str = "%") -> bool:
     is_met = value <= bound if is_most else value >= bound
     verdict = "met" if is_met else "MISSED"
-    print(f"{what}: {value:.4g}{unit} (target at {'most' if is_most else 'least'} {bound}{unit}: {verdict})", flush=True)
+    print(f"{what}: {value:.4g}{unit} (target at {'most' if is_most else 'least'} {bound}{unit}: {verdict})")
     return is_met

@@ -31,8 +31,9 @@ int main(int argc, char** argv) {
       return query;
     };
     const auto answer = [&](const std::string& query) { return index.answer(query); };
+    const auto show = [](const std::string& text) { print(text); };
     tbb::parallel_pipeline(tokens, tbb::make_filter<void, std::string>(tbb::filter_mode::serial_in_order, next_query) &
                                        tbb::make_filter<std::string, std::string>(tbb::filter_mode::parallel, answer) &
-                                       tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, &print));
+                                       tbb::make_filter<std::string, void>(tbb::filter_mode::serial_in_order, show));
   });
 }

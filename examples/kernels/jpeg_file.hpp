@@ -101,7 +101,7 @@ inline Image read_image(const std::string& path) {
     std::ranges::copy(info.quant_table->quantval, channel.steps.begin());
     channel.blocks.resize(std::size_t{info.width_in_blocks} * info.height_in_blocks);
     for (std::size_t y = 0; y < info.height_in_blocks; ++y) {
-      const JBLOCKROW row = in.row(arrays[index], y, /*writes=*/false);
+      auto* const row = in.row(arrays[index], y, /*writes=*/false);
       for (std::size_t x = 0; x < channel.blocks_in_row; ++x)
         std::ranges::copy(row[x], channel.blocks[(y * channel.blocks_in_row) + x].begin());
     }
@@ -152,7 +152,7 @@ inline void write_image(const Image& image, const std::string& path) {
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     const Channel& channel = image.channels[index];
     for (std::size_t y = 0; y < channel.blocks.size() / channel.blocks_in_row; ++y) {
-      const JBLOCKROW row = out.row(arrays[index], y, /*writes=*/true);
+      auto* const row = out.row(arrays[index], y, /*writes=*/true);
       for (std::size_t x = 0; x < channel.blocks_in_row; ++x)
         std::ranges::copy(channel.blocks[(y * channel.blocks_in_row) + x], row[x]);
     }

@@ -56,7 +56,10 @@ class Involvement {
 void skip_library_code(clang::Sema& sema, const Locator& locator) {
   Involvement involvement(locator);
   std::erase_if(sema.PendingInstantiations, [&](const clang::Sema::PendingImplicitInstantiation& pending) {
-    return llvm::isa<clang::FunctionDecl>(pending.first) && !involvement.of(*pending.first);
+    auto* const function = llvm::dyn_cast<clang::FunctionDecl>(pending.first);
+    if (function == nullptr || involvement.of(*function)) return false;
+    sema.UndefinedButUsed.erase(function->getCanonicalDecl());  // or Clang would warn that it has no definition
+    return true;
   });
 }
 

@@ -16,7 +16,8 @@ SETTINGS = [("1", "off", APART), ("2", "auto", APART), ("8", "off", APART), ("3"
 
 def run(program, threads, tune, pins):
     """Returns the exit status, the output and the peak memory in megabytes."""
-    environment = {**os.environ, "SLUICE_THREADS": threads, "SLUICE_TUNE": tune, **({"SLUICE_SET": pins} if pins else {})}
+    environment = {**os.environ, "SLUICE_THREADS": threads, "SLUICE_TUNE": tune}
+    environment.update({"SLUICE_SET": pins} if pins else {})
     with subprocess.Popen([program], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=environment) as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)

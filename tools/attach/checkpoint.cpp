@@ -8,8 +8,8 @@ namespace sluice::attach {
 
 using namespace std::chrono_literals;
 
-Checkpoint::Checkpoint(const Place& place, std::vector<Site> sites, Tracee& tracee)
-    : place_(place), sites_(std::move(sites)), tracee_(tracee) {
+Checkpoint::Checkpoint(const Place& place, std::vector<Site> sites, Tracee& tracee, Loans& loans)
+    : place_(place), sites_(std::move(sites)), tracee_(tracee), loans_(loans) {
   for (const Site& site : sites_) {
     has_globals_ |= llvm::any_of(site.slots, std::mem_fn(&Slot::is_global));
     has_locals_ |= llvm::any_of(site.slots, std::mem_fn(&Slot::is_in_call));
@@ -25,6 +25,7 @@ bool Checkpoint::take_hit(pid_t thread) {
   Passer& passer = passers_[thread];
   passer.search = &search_for(thread, *site);
   passer.held_at = &*site;
+  ++hits_;
   if (passer.passes++ > 0) time_pass(passer);
   return true;
 }
@@ -41,8 +42,9 @@ Checkpoint::Search& Checkpoint::search_for(pid_t thread, const Site& site) {
 
 void Checkpoint::time_pass(Passer& passer) {
   Optimiser& optimiser = passer.search->optimiser;
-  if (passer.round != optimiser.round() || optimiser.is_over()) return;
   const Clock::duration time = Clock::now() - passer.left;
+  if (!std::exchange(passer.is_given_up, false)) passer.longest_pass = std::max(passer.longest_pass, time);
+  if (passer.round != optimiser.round() || optimiser.is_over()) return;
   longest_pass_ = std::max(longest_pass_, time);
   optimiser.add(std::chrono::duration<double>(time).count());
 }
@@ -61,8 +63,9 @@ void Checkpoint::note_end(pid_t thread) {
 /// One that sleeps may be waiting for a thread that is held here, so it gets less time than one that runs.
 bool Checkpoint::is_expected(pid_t thread, const Passer& passer) const {
   const Clock::duration away = Clock::now() - passer.left;
-  if (away < (3 * longest_pass_) + 10ms) return true;
-  return away < (30 * longest_pass_) + 500ms && state_of(thread) == 'R';
+  const Clock::duration longest = std::max(passer.longest_pass, longest_pass_);
+  if (away < (3 * longest) + (passer.passes > 1 ? 20ms : 1000ms)) return true;
+  return away < (30 * longest) + 1000ms && state_of(thread) == 'R';
 }
 
 bool Checkpoint::is_gathering() const {
@@ -77,8 +80,16 @@ void Checkpoint::poll() {
     return each.second.held_at == nullptr && is_expected(each.first, each.second);
   };
   if (is_gathering() && llvm::any_of(passers_, is_missing)) return;
+  const auto is_held = [](const Passer& each) { return each.held_at != nullptr; };
+  const bool has_gathered = is_gathering() && llvm::any_of(llvm::make_second_range(passers_), is_held);
   for (auto& [thread, passer] : passers_) {
-    if (passer.held_at != nullptr) send_on(thread, passer);
+    if (is_held(passer)) {
+      send_on(thread, passer);
+    } else if (has_gathered) {
+      passer.is_given_up = true;
+      if (!std::exchange(has_given_up_, true))
+        say(fmt::format("thread {} has not come back, so globals change without it", thread));
+    }
   }
 
   const auto has_last_values = [](const Passer& each) {
@@ -89,8 +100,7 @@ void Checkpoint::poll() {
   };
   const bool is_served =
       llvm::any_of(llvm::make_second_range(passers_), has_last_values) && llvm::none_of(passers_, is_unserved);
-  is_done_ = is_cut_short_ ? !is_gathering() && (has_globals_ || has_locals_ || passers_.empty() || is_served)
-                           : is_served && !has_locals_;
+  is_done_ = is_cut_short_ ? !is_gathering() && (passers_.empty() || is_served) : is_served && !has_locals_;
   if (!is_done_) return;
   for (const Site& site : sites_) tracee_.breakpoints().lift(site.address);
 }
@@ -98,7 +108,9 @@ void Checkpoint::poll() {
 void Checkpoint::send_on(pid_t thread, Passer& passer) {
   Optimiser& optimiser = passer.search->optimiser;
   if (optimiser.has_enough()) optimiser.next_round();
-  if (const std::optional<Values> values = optimiser.values()) {
+  if (const std::optional<Values> values = optimiser.values();
+      values && !(is_cut_short_ && passer.held_at->return_address)) {
+    loans_.take(thread, *passer.held_at);
     for (const auto& [slot, value] : llvm::zip(passer.held_at->slots, *values))
       slot.write(value, tracee_.memory(), tracee_.registers(thread));
   }
@@ -124,9 +136,10 @@ void Checkpoint::report(bool can_go_on) {
   cut_short();
   if (searches_.empty()) say("the program did not pass this place");
   for (auto& [thread, search] : searches_) announce(thread, search);
+  if (hits_ == 1) say("it was passed only once; for a loop, name a line in its body");
   if (!can_go_on || searches_.empty()) return;
-  if (has_locals_) say("locals and parameters have the program's own values again");
-  if (is_gathering()) say("no thread came by in time, so the values that were on trial stay in force");
+  if (has_locals_) say("locals and parameters are no longer set in each pass");
+  if (!is_done_) say("no thread came by in time, so the values that were on trial stay in force");
 }
 
 void Checkpoint::say(const std::string& text) const {

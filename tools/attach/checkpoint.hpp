@@ -1,8 +1,8 @@
 // One place in the program: it times the threads that pass, and gives them their values.
 #pragma once
 
+#include "tools/attach/loans.hpp"
 #include "tools/attach/optimiser.hpp"
-#include "tools/attach/tracee.hpp"
 
 namespace sluice::attach {
 
@@ -11,7 +11,7 @@ namespace sluice::attach {
 class Checkpoint {
  public:
   /// Plants the breakpoints.
-  Checkpoint(const Place& place, std::vector<Site> sites, Tracee& tracee);
+  Checkpoint(const Place& place, std::vector<Site> sites, Tracee& tracee, Loans& loans);
 
   /// Returns false if the thread has stopped elsewhere.
   bool take_hit(pid_t thread);
@@ -40,6 +40,8 @@ class Checkpoint {
     Clock::time_point left;
     unsigned round = 0;  // of the values that it left with
     std::size_t passes = 0;
+    Clock::duration longest_pass{};
+    bool is_given_up = false;  // in this pass, which may then have waited for the others
   };
 
   Search& search_for(pid_t thread, const Site& site);
@@ -52,13 +54,16 @@ class Checkpoint {
   const Place& place_;
   std::vector<Site> sites_;
   Tracee& tracee_;
+  Loans& loans_;
   bool has_globals_ = false;
   bool has_locals_ = false;
   bool is_separate_;
   std::map<pid_t, Search> searches_;  // by thread, or one for all under 0
   std::map<pid_t, Passer> passers_;
+  std::size_t hits_ = 0;
   unsigned written_round_ = 0;
-  Clock::duration longest_pass_{};
+  Clock::duration longest_pass_{};  // of those that were measured
+  bool has_given_up_ = false;
   bool is_cut_short_ = false;
   bool is_done_ = false;
 };

@@ -8,6 +8,7 @@
 #include <llvm/Support/Regex.h>
 
 #include <array>
+#include <cstring>
 
 namespace sluice::attach {
 namespace {
@@ -19,15 +20,22 @@ LLVMDisasmContextRef make_disassembler() {
   return LLVMCreateDisasm("x86_64-linux-gnu", nullptr, 0, nullptr, nullptr);
 }
 
+using Text = std::array<char, 256>;
+
+/// Gives the instruction's length, or 0.
+std::size_t decode(std::string& code, std::size_t offset, Text& text) {
+  static auto* const disassembler = make_disassembler();
+  return LLVMDisasmInstruction(disassembler, reinterpret_cast<std::uint8_t*>(&code[offset]), code.size() - offset, 0,
+                               text.data(), text.size());
+}
+
 std::string four_bytes(std::int64_t number) { return {reinterpret_cast<const char*>(&number), 4}; }
 
 }  // namespace
 
 std::optional<std::string> moved_instruction(std::string code, Address from, Address to) {
-  static auto* const disassembler = make_disassembler();
-  std::array<char, 256> text{};
-  code.resize(LLVMDisasmInstruction(disassembler, reinterpret_cast<std::uint8_t*>(code.data()), code.size(), from,
-                                    text.data(), text.size()));
+  Text text{};
+  code.resize(decode(code, 0, text));
   const llvm::Regex must_stay("[[:space:]](j|call|ret|loop|sys|int|rep|xbegin|(lock|data16)$)");
   if (code.empty() || must_stay.match(text.data())) return std::nullopt;
   llvm::SmallVector<llvm::StringRef> parts;
@@ -40,6 +48,19 @@ std::optional<std::string> moved_instruction(std::string code, Address from, Add
   if (place == std::string::npos || place != code.rfind(four_bytes(distance)) || !llvm::isInt<32>(new_distance))
     return std::nullopt;
   return code.replace(place, 4, four_bytes(new_distance));
+}
+
+bool has_jump_to(std::string code, std::size_t offset) {
+  Text text{};
+  for (std::size_t next = 0, length = 0; (length = decode(code, next, text)) > 0;) {
+    next += length;
+    const llvm::StringRef words = text.data();
+    if (!words.ltrim().starts_with("j") || words.contains('*')) continue;
+    std::int32_t far = 0;
+    if (length > sizeof(far)) std::memcpy(&far, &code[next - sizeof(far)], sizeof(far));
+    if (next + (length > sizeof(far) ? far : static_cast<std::int8_t>(code[next - 1])) == offset) return true;
+  }
+  return false;
 }
 
 }  // namespace sluice::attach

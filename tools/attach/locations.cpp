@@ -70,6 +70,21 @@ class Evaluator {
     return slot;
   }
 
+  /// From the tables for unwinding, so it needs no frame pointer.
+  std::optional<Slot> frame_address() {
+    for (const auto table_of : {dwfl_module_eh_cfi, dwfl_module_dwarf_cfi}) {
+      Address bias = 0;
+      Dwarf_CFI* const table = table_of(module_.handle, &bias);
+      Dwarf_Frame* frame = nullptr;
+      if (table == nullptr || dwarf_cfi_addrframe(table, spot_.address + module_.bias - bias, &frame) != 0) continue;
+      const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner(frame, std::free);
+      Dwarf_Op* first = nullptr;
+      std::size_t count = 0;
+      if (dwarf_frame_cfa(frame, &first, &count) == 0) return evaluate({{}, {first, count}});
+    }
+    return std::nullopt;
+  }
+
  private:
   static std::optional<Slot> with_register(Base base, Dwarf_Word number, Dwarf_Word offset) {
     if (number >= general_registers) return std::nullopt;
@@ -126,30 +141,41 @@ class Evaluator {
     return slot;
   }
 
-  /// From the tables for unwinding, so it needs no frame pointer.
-  std::optional<Slot> frame_address() {
-    for (const auto table_of : {dwfl_module_eh_cfi, dwfl_module_dwarf_cfi}) {
-      Address bias = 0;
-      Dwarf_CFI* const table = table_of(module_.handle, &bias);
-      Dwarf_Frame* frame = nullptr;
-      if (table == nullptr || dwarf_cfi_addrframe(table, spot_.address + module_.bias - bias, &frame) != 0) continue;
-      const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner(frame, std::free);
-      Dwarf_Op* first = nullptr;
-      std::size_t count = 0;
-      if (dwarf_frame_cfa(frame, &first, &count) == 0) return evaluate({{}, {first, count}});
-    }
-    return std::nullopt;
-  }
-
   const Spot& spot_;
   const Module& module_;
 };
+
+/// A frame is not there at the start of its function, but an argument that came on the stack lies above it already.
+Slot before_prologue(Entry variable, Spot spot, const Module& module) {
+  spot.address = spot.behind_prologue;
+  Evaluator evaluator(spot, module);
+  const std::optional<Slot> slot = evaluator.evaluate(expression_of(variable, DW_AT_location, spot.address));
+  const std::optional<Slot> frame = evaluator.frame_address();
+  if (slot && frame && slot->base == frame->base && slot->dwarf_register == frame->dwarf_register &&
+      slot->offsets.size() + frame->offsets.size() == 2) {
+    const auto height = static_cast<std::int64_t>(slot->offsets[0] - frame->offsets[0]);
+    if (height >= 0) return {Base::register_value, stack_pointer, {sizeof(Address) + height}};
+  }
+  return {.needs_prologue = true};
+}
 
 }  // namespace
 
 std::optional<Slot> locate(Entry variable, const Spot& spot, const Module& module) {
   std::optional<Slot> slot = Evaluator(spot, module).evaluate(expression_of(variable, DW_AT_location, spot.address));
+  const bool is_in_frame = !slot || slot->base == Base::register_value;
+  if (spot.behind_prologue != 0 && is_in_frame) return before_prologue(variable, spot, module);
+  Dwarf_Attribute attribute;
+  if (slot && slot->base == Base::register_itself && tag_of(variable) == DW_TAG_formal_parameter)
+    slot->may_be_callers = dwarf_whatform(dwarf_attr(&variable, DW_AT_location, &attribute)) == DW_FORM_exprloc;
   if (slot && slot->is_global()) slot->offsets[0] = copy_in_executable(variable, module).value_or(slot->offsets[0]);
+  return slot;
+}
+
+std::optional<Slot> locate_return_address(const Spot& spot, const Module& module) {
+  std::optional<Slot> slot = Evaluator(spot, module).frame_address();
+  if (!slot) return std::nullopt;
+  slot->offsets.back() -= slot->size = sizeof(Address);
   return slot;
 }
 

@@ -16,9 +16,9 @@ using Clock = std::chrono::steady_clock;
 /// After an interrupt, for the next pass, at which the best values can be set.
 constexpr std::chrono::seconds last_wait{3};
 
-void follow(Tracee& tracee, std::deque<Checkpoint>& checkpoints, const Signals& signals) {
+void supervise(Tracee& tracee, std::deque<Checkpoint>& checkpoints, Loans& loans, const Signals& signals) {
   std::optional<Clock::time_point> deadline;
-  while (!tracee.is_gone() && !llvm::all_of(checkpoints, std::mem_fn(&Checkpoint::is_done))) {
+  while (!tracee.is_gone() && !(loans.empty() && llvm::all_of(checkpoints, std::mem_fn(&Checkpoint::is_done)))) {
     const Event event =
         tracee.next_event(llvm::any_of(checkpoints, std::mem_fn(&Checkpoint::is_gathering)) ? 5ms : 100ms);
     if (signals.interrupt() != 0 && !deadline) {
@@ -26,9 +26,13 @@ void follow(Tracee& tracee, std::deque<Checkpoint>& checkpoints, const Signals& 
       for (Checkpoint& each : checkpoints) each.cut_short();
     }
     if (tracee.is_gone() || (deadline && Clock::now() > *deadline)) return;
-    for (Checkpoint& each : checkpoints) {
-      if (event.kind == Event::Kind::hit && each.take_hit(event.thread)) break;
-      if (event.kind == Event::Kind::thread_ended) each.note_end(event.thread);
+    if (event.kind == Event::Kind::hit) {
+      loans.repay(event.thread);
+      if (llvm::none_of(checkpoints, [&](Checkpoint& each) { return !each.is_done() && each.take_hit(event.thread); }))
+        tracee.resume(event.thread);
+    } else if (event.kind == Event::Kind::thread_ended) {
+      loans.forget(event.thread);
+      for (Checkpoint& each : checkpoints) each.note_end(event.thread);
     }
     for (Checkpoint& each : checkpoints) each.poll();
   }
@@ -54,11 +58,12 @@ int attach(const Words& words, driver::Reporter& /*reporter*/) {
   Tracee tracee(signals);
   options.program.empty() ? tracee.seize(options.process) : tracee.start(options.program);
   const std::vector<std::vector<Site>> sites = find_sites(tracee.process(), options.places);
+  Loans loans(tracee);
   std::deque<Checkpoint> checkpoints;
   for (const auto& [place, its_sites] : llvm::zip(options.places, sites))
-    checkpoints.emplace_back(place, its_sites, tracee);
+    checkpoints.emplace_back(place, its_sites, tracee, loans);
   tracee.let_go();
-  follow(tracee, checkpoints, signals);
+  supervise(tracee, checkpoints, loans, signals);
   tracee.release();
   for (Checkpoint& each : checkpoints) each.report(/*can_go_on=*/!tracee.is_gone());
 

@@ -8,6 +8,7 @@ namespace {
 constexpr std::size_t most_rounds_for_each_variable = 140;
 constexpr std::size_t finalists = 6;
 constexpr int laps = 4;
+constexpr double least_gain = 1.02;
 constexpr double hopeless = 1.5;  // times the best
 
 std::string spell(double seconds) {
@@ -24,13 +25,15 @@ Optimiser::Optimiser(const Place& place, Values found) : place_(place), found_(s
     space.push_back({search::Dimension::Kind::integer, place.variables[i].count()});
     start.push_back(place.variables[i].nearest(found_[i]));
   }
+  if (values_at(start) == found_) start_ = start;
   search_ = search::make_search(place.search, space, start, /*seed=*/1);
 }
 
-std::optional<Values> Optimiser::values() const {
-  if (!point_) return std::nullopt;
+std::optional<Values> Optimiser::values() const { return point_ ? std::optional(values_at(*point_)) : std::nullopt; }
+
+Values Optimiser::values_at(const search::Point& point) const {
   Values values;
-  for (std::size_t i = 0; i < point_->size(); ++i) values.push_back(place_.variables[i].at((*point_)[i]));
+  for (std::size_t i = 0; i < point.size(); ++i) values.push_back(place_.variables[i].at(point[i]));
   return values;
 }
 
@@ -68,14 +71,17 @@ void Optimiser::follow_search() {
     return;
   }
   phase_ = Phase::racing;
-  const std::vector<search::Point> best = fastest(searched_, finalists);
+  std::vector<search::Point> best = fastest(searched_, finalists);
+  if (start_ && std::ranges::count(best, *start_) == 0) best.push_back(*start_);
   for (int lap = 0; lap < laps; ++lap) turns_.insert(turns_.end(), best.begin(), best.end());
   follow_race();
 }
 
 void Optimiser::follow_race() {
   if (turns_.empty()) {
-    point_ = fastest(raced_, 1)[0];
+    const search::Point winner = fastest(raced_, 1)[0];
+    const bool is_clear = !start_ || search::median(raced_[winner]) * least_gain < std::ranges::min(raced_[*start_]);
+    point_ = is_clear ? winner : start_;
     phase_ = Phase::over;
   } else {
     point_ = std::move(turns_.back());
@@ -103,12 +109,14 @@ std::vector<search::Point> Optimiser::fastest(const Times& times, std::size_t co
 std::string Optimiser::describe() const {
   const std::optional<Values> best = values();
   if (!best || !point_ || searched_.empty()) return fmt::format("{} passes are too few to compare any values", passes_);
+  const bool is_unchanged = !is_cut_short_ && best == found_;
   Words settings;
   for (std::size_t i = 0; i < found_.size(); ++i)
     settings.push_back(fmt::format("{}={}", place_.variables[i].name, (*best)[i]));
   return fmt::format("{} (was {}); a pass takes {} (was {}); {} {} passes", fmt::join(settings, " "),
                      fmt::join(found_, " "), spell(search::median((raced_.empty() ? searched_ : raced_).at(*point_))),
-                     spell(found_time_), is_cut_short_ ? "the search was cut short after" : "settled in", passes_);
+                     spell(found_time_), is_cut_short_ ? "the search was cut short after" : "settled in", passes_) +
+         (is_unchanged ? "; no other value is faster beyond noise" : "");
 }
 
 }  // namespace sluice::attach

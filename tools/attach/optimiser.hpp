@@ -37,11 +37,13 @@ class Optimiser {
   using Times = std::map<search::Point, search::Samples>;
 
   static std::vector<search::Point> fastest(const Times& times, std::size_t count);
+  Values values_at(const search::Point& point) const;
   void follow_search();
   void follow_race();
 
   const Place& place_;
   Values found_;
+  std::optional<search::Point> start_;  // if that is among the choices
   std::unique_ptr<search::Search> search_;
   Phase phase_ = Phase::as_found;
   unsigned round_ = 0;

@@ -72,24 +72,16 @@ bool is_code(const Module& module, Address address) {
   return section != nullptr && (section->sh_flags & SHF_EXECINSTR) != 0;
 }
 
-/// Behind the prologue, where parameters have reached their frame. In optimised code they are best set as they arrive.
-Address start_of(Entry function) {
-  Address start = 0;
+Spot start_of(const Nesting& scopes, Entry function, int line) {
+  Spot spot{0, scopes, line};
   Address ignored = 0;
-  if (dwarf_entrypc(&function, &start) != 0) dwarf_ranges(&function, 0, &ignored, &start, &ignored);
-  const auto arrives_in_register = [&](Entry child) {
-    Dwarf_Attribute attribute;
-    Dwarf_Op* operations = nullptr;
-    std::size_t count = 0;
-    return tag_of(child) == DW_TAG_formal_parameter &&
-           dwarf_getlocation_addr(dwarf_attr(&child, DW_AT_location, &attribute), start, &operations, &count, 1) > 0 &&
-           count > 0 && operations[0].atom >= DW_OP_reg0 && operations[0].atom <= DW_OP_reg31;
-  };
-  if (tag_of(function) != DW_TAG_subprogram || llvm::any_of(children_of(function), arrives_in_register)) return start;
+  if (dwarf_entrypc(&function, &spot.address) != 0) dwarf_ranges(&function, 0, &ignored, &spot.address, &ignored);
+  if (tag_of(function) != DW_TAG_subprogram) return spot;
   Address* found = nullptr;
   const int count = dwarf_entry_breakpoints(&function, &found);
   const std::unique_ptr<Address, decltype(&std::free)> owner(found, std::free);
-  return count > 0 && dwarf_haspc(&function, found[0]) > 0 ? found[0] : start;
+  spot.behind_prologue = count > 0 && dwarf_haspc(&function, found[0]) > 0 ? found[0] : spot.address;
+  return spot;
 }
 
 /// In each copy of a function, the first code of the line, or of the next line that has any.
@@ -110,7 +102,7 @@ std::vector<Spot> spots_on_line(const Module& module, StringRef file, int line) 
     const bool is_prologue =
         tag_of(function) == DW_TAG_subprogram && dwarf_lowpc(&function, &start) == 0 && start == address;
     spots.try_emplace(dwarf_dieoffset(&function),
-                      Spot{is_prologue ? start_of(function) : address, scopes, first->first});
+                      is_prologue ? start_of(scopes, function, first->first) : Spot{address, scopes, first->first});
   }
   if (spots.empty()) driver::fail("'{}' has no code on line {}", file.str(), line);
   const auto all = llvm::make_second_range(spots);
@@ -127,7 +119,7 @@ std::vector<Spot> spots_of_function(const Module& module, StringRef name) {
       // A compiler may split off a part of a function, and describe that as a call of the function in itself.
       const auto is_wanted = [&](Entry each) { return is_function(each) && is_named(each, name); };
       if (!is_wanted(entry) || llvm::count_if(nesting, is_wanted) > 1) return;
-      if (const Address start = start_of(entry); is_code(module, start)) spots.push_back({start, nesting, 0});
+      if (Spot spot = start_of(nesting, entry, 0); is_code(module, spot.address)) spots.push_back(std::move(spot));
     });
   }
   return spots;

@@ -5,9 +5,9 @@
 namespace sluice::attach {
 
 Signals::Signals() {
-  sigemptyset(&awaited_);
-  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM})
-    sigaddset(&awaited_, signal);
+  sigfillset(&awaited_);
+  for (const int harmless : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, SIGURG, SIGPIPE})
+    sigdelset(&awaited_, harmless);
   struct sigaction action = {};
   sigaction(SIGCHLD, &action, &original_child_action_);
   sigaction(SIGHUP, nullptr, &action);

@@ -5,6 +5,8 @@
 #include <map>
 #include <memory>
 
+#include "tools/attach/instruction.hpp"
+#include "tools/attach/locations.hpp"
 #include "tools/attach/proc.hpp"
 #include "tools/attach/variables.hpp"
 
@@ -17,7 +19,7 @@ std::string path_of(Dwfl_Module* handle) {
 
 class Image {
  public:
-  explicit Image(pid_t process) : session_(dwfl_begin(&callbacks), dwfl_end) {
+  explicit Image(pid_t process) : memory_(process), session_(dwfl_begin(&callbacks), dwfl_end) {
     if (dwfl_linux_proc_report(session_.get(), process) != 0 || dwfl_report_end(session_.get(), nullptr, nullptr) != 0)
       fail("cannot read the memory map of process {}", process);
     Dwfl_Module* const executable = dwfl_addrmodule(session_.get(), entry_point_of(process));
@@ -70,19 +72,38 @@ class Image {
       }
       return modules;
     };
-    std::vector<Site> sites;
-    for (const Spot& spot : spots) {
-      if (std::ranges::count(sites, spot.address + module.bias, &Site::address) > 0) continue;
-      Site& site = sites.emplace_back(Site{spot.address + module.bias, {}});
+    const auto site_at = [&](const Spot& spot) {
+      Site site{spot.address + module.bias, {}};
       for (const Range& range : place.variables) {
         const Slot& slot = site.slots.emplace_back(find_slot(range.name, spot, module, all_modules));
         if (!slot.can_hold(range.least) || !slot.can_hold(range.most))
           fail("the type of '{}' cannot hold all from {} to {}", range.name, range.least, range.most);
+        if (slot.may_be_callers) site.return_address = locate_return_address(spot, module);
       }
+      return site;
+    };
+    std::vector<Site> sites;
+    for (const Spot& spot : spots) {
+      Site site = site_at(spot);
+      if (llvm::any_of(site.slots, std::mem_fn(&Slot::needs_prologue)))
+        site = site_at({spot.behind_prologue, spot.scopes, spot.line});
+      if (spot.line == 0 && spot.behind_prologue != 0) require_no_loop(spot.scopes.back(), site.address, module);
+      if (std::ranges::count(sites, site.address, &Site::address) == 0) sites.push_back(std::move(site));
     }
     return sites;
   }
 
+  /// Each of its rounds would count as a call, and have its parameters set again.
+  void require_no_loop(Entry function, Address address, const Module& module) const {
+    Address ignored = 0;
+    Address start = 0;
+    Address end = 0;
+    if (dwarf_ranges(&function, 0, &ignored, &start, &end) > 0 &&
+        has_jump_to(memory_.read(start + module.bias, end - start), address - module.bias - start))
+      fail("a loop starts at the very start of that function; give the FILE:LINE of its call");
+  }
+
+  Memory memory_;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   std::vector<Dwfl_Module*> handles_;
 };

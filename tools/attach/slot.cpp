@@ -7,13 +7,6 @@
 namespace sluice::attach {
 namespace {
 
-auto& register_numbered(unsigned number, Registers& all) {
-  using R = Registers;
-  constexpr std::array members{&R::rax, &R::rdx, &R::rcx, &R::rbx, &R::rsi, &R::rdi, &R::rbp, &R::rsp,
-                               &R::r8,  &R::r9,  &R::r10, &R::r11, &R::r12, &R::r13, &R::r14, &R::r15};
-  return all.*members.at(number);
-}
-
 Address address_of(const Slot& slot, const Memory& memory, Registers& registers) {
   Address address = 0;
   if (slot.base == Slot::Base::thread_pointer) address = registers.fs_base;
@@ -24,6 +17,13 @@ Address address_of(const Slot& slot, const Memory& memory, Registers& registers)
 }
 
 }  // namespace
+
+unsigned long long& register_numbered(unsigned number, Registers& all) {
+  using R = Registers;
+  constexpr std::array members{&R::rax, &R::rdx, &R::rcx, &R::rbx, &R::rsi, &R::rdi, &R::rbp, &R::rsp,
+                               &R::r8,  &R::r9,  &R::r10, &R::r11, &R::r12, &R::r13, &R::r14, &R::r15};
+  return all.*members.at(number);
+}
 
 bool Slot::can_hold(std::int64_t value) const {
   return is_signed ? llvm::isIntN(8 * size, value) : value >= 0 && llvm::isUIntN(8 * size, value);

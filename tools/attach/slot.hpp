@@ -4,6 +4,7 @@
 #include <sys/user.h>
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "tools/attach/memory.hpp"
@@ -25,6 +26,8 @@ struct Slot {
   std::vector<std::uint64_t> offsets = {};  // added to the base in turn, with a load between two
   std::size_t size = 0;
   bool is_signed = false;
+  bool may_be_callers = false;  // a parameter's register that its function never changes
+  bool needs_prologue = false;  // it was sought at the start of a function, and is there only behind the prologue
 
   bool is_global() const { return base == Base::zero; }
   bool is_in_call() const { return base == Base::register_value || base == Base::register_itself; }
@@ -36,11 +39,15 @@ struct Slot {
 
 /// Those that DWARF numbers from 0 are the general ones.
 inline constexpr unsigned general_registers = 16;
+inline constexpr unsigned stack_pointer = 7;
+
+unsigned long long& register_numbered(unsigned number, Registers& all);
 
 /// One copy of a place in the machine code.
 struct Site {
   Address address = 0;
-  std::vector<Slot> slots;  // one for each variable
+  std::vector<Slot> slots;                  // one for each variable
+  std::optional<Slot> return_address = {};  // if one of them may be the caller's
 };
 
 }  // namespace sluice::attach

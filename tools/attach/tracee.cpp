@@ -67,8 +67,8 @@ void Tracee::seize(pid_t process) {
 
 void Tracee::start(const driver::Words& words) {
   std::array<int, 2> gate{};
-  if (pipe2(gate.data(), O_CLOEXEC) != 0 || (process_ = fork()) < 0)
-    fail("cannot start a process: {}", std::generic_category().message(errno));
+  process_ = pipe2(gate.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (process_ < 0) fail("cannot start a process: {}", std::generic_category().message(errno));
   if (process_ == 0) {
     close(gate[1]);
     char nothing = 0;

@@ -29,7 +29,7 @@ class Tracee {
 
   void seize(pid_t process);
   /// Starts a program, and holds it at its entry point, where its libraries are loaded.
-  void start(const driver::Words& command);
+  void start(const driver::Words& words);
   void let_go();
 
   pid_t process() const { return process_; }

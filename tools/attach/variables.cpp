@@ -114,7 +114,7 @@ Slot find_slot(const std::string& name, const Spot& spot, const Module& home,
     if (const auto found = globals_in(units_of(module), name); !found.empty())
       return slot_of(name, found[0], spot, module);
   }
-  fail("there is no variable '{}' at that place, and no such global; it may have been optimised away", name);
+  fail("there is no variable '{}' at that place, and no such global; it may be a member, or optimised away", name);
 }
 
 }  // namespace sluice::attach

@@ -101,8 +101,9 @@ Words link_flags(const CommandLine& line, const Program& program) {
 
 bool needs_runtime(const CommandLine& line, const Program& program) {
   const auto uses_sluice = [](const CheckedSource& source) { return source.unit.uses_sluice; };
-  return line.link_inputs.size() > program.sources.size() || std::ranges::any_of(program.sources, uses_sluice) ||
-         !program.repairs.empty();
+  const auto names_a_library = [](const std::string& word) { return word.starts_with("-l") || word.ends_with(".a"); };
+  return !line.objects.empty() || std::ranges::any_of(line.link_inputs, names_a_library) ||
+         std::ranges::any_of(program.sources, uses_sluice) || !program.repairs.empty();
 }
 
 void compile_objects(const CommandLine& line, const Program& program, const Compiler& compiler, Reporter& reporter) {

@@ -24,6 +24,7 @@ struct Gain {
 
   /// Under a percent of a measurement counts as noise too: moving the code about does that much.
   bool is_real() const { return share > (is_exact ? 0 : std::max(noise, 0.01)); }
+  bool is_loss() const { return Gain{-share, noise, is_exact}.is_real(); }
 };
 
 /// From costs that were measured in pairs, by Student's t on the logarithms of their ratios. It needs five or more.

@@ -29,6 +29,7 @@ std::unique_ptr<Search> make_search(std::string_view name, const Space& space, c
   if (name == "random") return std::make_unique<RandomSearch>(space, start, seed);
   if (name != "spea2") return make_survey(space, start);
   std::vector<Gene> genes;
+  genes.reserve(space.size());
   for (std::size_t i = 0; i < space.size(); ++i)
     genes.push_back({space[i], start[i], 1 / static_cast<double>(space.size())});
   return std::make_unique<Spea2>(std::move(genes), Breeding{.seed = seed});

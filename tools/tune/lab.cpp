@@ -22,6 +22,23 @@ void read_own_figures(const std::string& errors, Run& run) {
 
 }  // namespace
 
+Lab::Lab(const Project& project, Path workspace) : project_(project), workspace_(std::move(workspace)) {
+  if (fs::exists(project.binary)) fs::copy_file(project.binary, workspace_ / "the original");
+}
+
+Lab::~Lab() {
+  if (has_winner_) return;
+  std::error_code ignored;
+  const Path place = fs::weakly_canonical(project_.binary, ignored);
+  fs::remove(place, ignored);
+  fs::copy_file(workspace_ / "the original", place, ignored);
+}
+
+void Lab::leave_in_place(const Candidate& winner) {
+  install(winner);
+  has_winner_ = true;
+}
+
 void Lab::take_baseline(const Candidate& baseline, bool compares_output) {
   const auto refuse = [&](const std::string& what, const char* log) {
     throw driver::Failure(driver::Status::program_error,

@@ -22,7 +22,11 @@ struct Run {
 
 class Lab {
  public:
-  Lab(const Project& project, const Path& workspace) : project_(project), workspace_(workspace) {}
+  Lab(const Project& project, Path workspace);
+  Lab(const Lab&) = delete;
+  Lab& operator=(const Lab&) = delete;
+  /// Unless a winner was left there, the project gets back the binary that it had.
+  ~Lab();
 
   /// Builds and runs the candidate that all others must agree with. Fails if it does not work, or differs from itself.
   void take_baseline(const Candidate& baseline, bool compares_output);
@@ -32,8 +36,7 @@ class Lab {
   const Build& build(const Candidate& candidate);
   /// A slower run than the baseline's by far is ended, unless it has more `patience`.
   Run run(const Candidate& candidate, double patience = 1);
-  /// Puts its binary where the project runs it.
-  void install(const Candidate& candidate);
+  void leave_in_place(const Candidate& winner);
 
   const Project& project() const { return project_; }
   const Path& workspace() const { return workspace_; }
@@ -43,6 +46,8 @@ class Lab {
   double seconds_for_a_run() const { return run_seconds_; }
 
  private:
+  /// Puts its binary where the project runs it.
+  void install(const Candidate& candidate);
   bool is_at_hand(const Words& flags) const;
   Build keep(const Path& product);
   Path stored(const Binary& binary) const { return workspace_ / ("binary " + binary.digest); }
@@ -54,6 +59,7 @@ class Lab {
   std::string installed_;
   std::map<Path, std::string> expected_;  // the hash of each output that must not change
   std::string identity_;
+  bool has_winner_ = false;
   double build_seconds_ = no_limit;
   double run_seconds_ = no_limit;
 };

@@ -31,7 +31,7 @@ Results search_for_best(const Options& options, Lab& lab, Progress& progress, co
         space.notes.emplace_back("all flags gave the same binary; does 'build' rebuild everything each time?"));
   progress.show(1, "measuring the winner afresh");
   const Verdict verdict = confirm(trials, lab, options.objectives);
-  lab.install(verdict.best().candidate);
+  lab.leave_in_place(verdict.best().candidate);
   return {"Tuning " + lab.project().binary.filename().string(), options.objectives, trials, verdict, space.notes};
 }
 
@@ -44,7 +44,7 @@ void publish(const Results& results, const Path& out) {
   const auto failures = llvm::count_if(results.trials, [](const Trial& each) { return !each.fault.empty(); });
   llvm::outs() << fmt::format("{} trials, of which {} were out\n", results.trials.size(), failures);
   for (const std::string& line : describe(results.verdict, results.objectives)) llvm::outs() << line << '\n';
-  llvm::outs() << fmt::format("best: {}\nreport: {}\n", llvm::join(best.traits(), " "), (out / "report.html").string());
+  llvm::outs() << fmt::format("best: {}\nreport: {}\n", join_quoted(best.flags()), (out / "report.html").string());
 }
 
 int tune(const Words& words, driver::Reporter& reporter) {
@@ -65,6 +65,7 @@ int tune(const Words& words, driver::Reporter& reporter) {
     progress.clear();
     publish(results, options.out);
   } catch (const driver::Interrupted&) {
+    if (!project->deploy.empty()) progress.say("what was last deployed is a trial, and may be wrong");
     progress.say("interrupted; the same command resumes the search");
     throw;
   }

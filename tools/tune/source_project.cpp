@@ -21,7 +21,7 @@ class SourceProject final : public Project {
     const driver::Program program = driver::examine(line, reporter);
     for (const driver::CheckedSource& source : program.sources) {
       const Path lowered = workspace / fmt::format("source {}", units_.size());
-      units_.push_back({source.path, driver::compile_command(line, program, source, compiler, lowered, reporter)});
+      units_.emplace_back(source.path, driver::compile_command(line, program, source, compiler, lowered, reporter));
       given_flags = given_flags + source.flags;
     }
     link_flags_ = driver::link_flags(line, program);
@@ -59,6 +59,8 @@ std::unique_ptr<Project> project_of_sources(const Options& options, const Path& 
     if (llvm::is_contained(options.build_words, flag))
       fail("'sluice tune' takes no '{}': it builds a program to run; tune a library with '--config'", flag);
   }
+  if (llvm::any_of(options.build_words, [](const std::string& word) { return word.ends_with(".c"); }))
+    fail("a C program is tuned through '--config', which says how to build it");
   auto project = std::make_unique<SourceProject>(driver::parse_command_line(Words{"build"} + options.build_words),
                                                  workspace, reporter);
   project->run = Words{project->binary} + options.arguments;

@@ -74,6 +74,15 @@ Candidate without_idle_flags(const Candidate& whole, Lab& lab) {
   return rest;
 }
 
+/// 1 if the winner is ahead in the first objective that tells the two apart, -1 if it is behind, else 0.
+int standing(const Rival& rival, const std::vector<Objective>& objectives) {
+  for (const Objective objective : objectives) {
+    if (rival.gain(objective).is_real()) return 1;
+    if (rival.gain(objective).is_loss()) return -1;
+  }
+  return 0;
+}
+
 std::string describe_gain(const Rival& rival, Objective objective) {
   const search::Gain& gain = rival.gain(objective);
   const std::string theirs =
@@ -81,8 +90,7 @@ std::string describe_gain(const Rival& rival, Objective objective) {
   const std::string noise = gain.is_exact ? "" : fmt::format(" ± {:.1f}", 100 * gain.noise);
   const std::string amount = fmt::format("{:.1f}{}%", 100 * std::abs(gain.share), noise);
   if (gain.is_real()) return fmt::format("{} less than {}", amount, theirs);
-  if (search::Gain{-gain.share, gain.noise, gain.is_exact}.is_real())
-    return fmt::format("{} more than {}", amount, theirs);
+  if (gain.is_loss()) return fmt::format("{} more than {}", amount, theirs);
   return (gain.is_exact ? "the same as " : "within the noise of ") + theirs;
 }
 
@@ -91,8 +99,9 @@ std::string describe_gain(const Rival& rival, Objective objective) {
 Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Objective>& objectives) {
   const std::size_t rounds = objectives == std::vector{Objective::size} ? 2 : rounds_against_rivals;
   std::vector<Candidate> candidates = finalists(trials, lab, objectives);
-  candidates.push_back(at_level("-O2"));
-  for (const Candidate& candidate : candidates) {
+  candidates.insert(candidates.end(), {at_level("-O3"), at_level("-O2")});
+  for (bool prefers_o3 = false; const Candidate& candidate : candidates) {
+    if (prefers_o3 && candidate != at_level("-O3") && candidate != at_level("-O2")) continue;
     const std::vector<Entrant> entrants = race({candidate, at_level("-O2"), at_level("-O3")}, rounds, lab);
     if (!entrants[0].trial.fault.empty() || !entrants[1].trial.fault.empty()) continue;
     Verdict verdict{entrants[0].trial, {}};
@@ -104,7 +113,13 @@ Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Ob
         rival.gains[i] = search::gain_over(entrants[0].samples[i], other.samples[i]);
       rival.gains[static_cast<std::size_t>(Objective::size)].is_exact = true;
     }
-    verdict.has_gain = llvm::any_of(objectives, [&](Objective each) { return verdict.rivals[0].gain(each).is_real(); });
+    // Where -O3 proves better than the one that the search liked, it is the next to be checked.
+    if (!prefers_o3 && verdict.rivals.size() > 1 && standing(verdict.rivals[1], objectives) < 0 &&
+        &candidate != &candidates.back()) {
+      prefers_o3 = true;
+      continue;
+    }
+    verdict.has_gain = standing(verdict.rivals[0], objectives) > 0;
     if (verdict.has_gain) verdict.winner.candidate = without_idle_flags(candidate, lab);
     verdict.removed_flags = candidate.options.size() - verdict.winner.candidate.options.size();
     return verdict;

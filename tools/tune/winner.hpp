@@ -19,7 +19,7 @@ struct Verdict {
   Trial winner;               // with no flag that leaves its binary as it is
   std::vector<Rival> rivals;  // -O2, and -O3 if that works
   std::size_t removed_flags = 0;
-  bool has_gain = false;  // over -O2, in some objective
+  bool has_gain = false;  // over -O2, in the first objective that tells them apart
 
   const Trial& best() const { return has_gain ? winner : rivals[0].trial; }
 };

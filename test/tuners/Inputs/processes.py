@@ -31,7 +31,8 @@ def code_is_original(process):
     line = next(line.split() for line in Path(f"/proc/{process}/maps").open() if " r-xp " in line)
     start, end = (int(bound, 16) for bound in line[0].split("-"))
     with open(f"/proc/{process}/mem", "rb", buffering=0) as memory:
-        return os.pread(memory.fileno(), end - start, start) == Path(PROGRAM).read_bytes()[int(line[2], 16):][:end - start]
+        code = os.pread(memory.fileno(), end - start, start)
+    return code == Path(PROGRAM).read_bytes()[int(line[2], 16):][:end - start]
 
 
 class Processes(unittest.TestCase):
@@ -76,7 +77,8 @@ class Processes(unittest.TestCase):
 
     def test_an_interrupt_leaves_the_program_running(self):
         for send in [os.kill, os.killpg] * 3:
-            tuner, process = self.start("sluice", "attach", *SLOW_SEARCH, "--", PROGRAM, ENDLESS, start_new_session=True)
+            tuner, process = self.start("sluice", "attach", *SLOW_SEARCH, "--", PROGRAM, ENDLESS,
+                                        start_new_session=True)
             self.assertFalse(code_is_original(process))
             send(tuner.pid, signal.SIGINT)
             self.assertEqual(tuner.wait(), 128 + signal.SIGINT)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -48,6 +49,7 @@ int main(int argc, char** argv) {
   passes = atoi(argv[1]);
   const long has_depths = argc > 2;
   signal(SIGUSR1, count);
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   pthread_t threads[4];
   pthread_create(&threads[0], NULL, work, (void*)(2 * has_depths));
   pthread_create(&threads[1], NULL, work, (void*)(4 * has_depths));
