@@ -53,6 +53,12 @@ void assume(Terms& terms, TermId condition, bool holds, Facts& facts) {
   }
 }
 
+bool Prover::proves_nonzero(TermId difference, const Facts& facts) {
+  const auto [entry, is_new] = verdicts_.try_emplace({difference, facts});
+  if (is_new) entry->second = is_nonzero(difference, facts, most_digits);
+  return entry->second;
+}
+
 // An index such as `y * width + x` is a number of two digits. If the low ones differ by less than the radix, the whole
 // differs where either digit does.
 bool Prover::is_nonzero(TermId difference, const Facts& facts, unsigned digits) {

@@ -3,6 +3,8 @@
 // Atoms are taken to be natural numbers that do not overflow, since they are sizes and indices.
 #pragma once
 
+#include <map>
+
 #include "analysis/symbolic/terms.hpp"
 
 namespace sluice::analysis {
@@ -18,7 +20,7 @@ class Prover {
   Prover(Terms& terms, Budget& budget) : terms_(terms), budget_(budget) {}
 
   bool proves_natural(TermId goal, const Facts& facts) { return split_choices(goal, facts, most_splits); }
-  bool proves_nonzero(TermId difference, const Facts& facts) { return is_nonzero(difference, facts, most_digits); }
+  bool proves_nonzero(TermId difference, const Facts& facts);
 
  private:
   static constexpr unsigned most_splits = 4;
@@ -34,6 +36,7 @@ class Prover {
 
   Terms& terms_;
   Budget& budget_;
+  std::map<std::pair<TermId, Facts>, bool> verdicts_;  // arrays that swap roles ask the same again and again
 };
 
 }  // namespace sluice::analysis
