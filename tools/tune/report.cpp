@@ -14,9 +14,9 @@ namespace json = llvm::json;
 constexpr const char* style = R"(
 body { font: 15px/1.45 system-ui, sans-serif; color: #20262c; background: white; max-width: 72em; margin: 2em auto; padding: 0 1em }
 h2 { margin-top: 1.8em } pre { background: #f2f5f8; padding: .8em; overflow-x: auto }
-table { border-collapse: collapse } th, td { padding: .25em .8em; border-bottom: 1px solid #dde3e8; text-align: right }
-th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere }
-svg { width: 35em; max-width: 100%; font-size: 12px } .grid { stroke: #e4e9ed } .stairs { fill: none; stroke: #1565c0 }
+table { border-collapse: collapse } th, td { padding: .25em .8em; border-bottom: 1px solid #dde3e8; text-align: right; white-space: nowrap }
+th:first-child, td:first-child { text-align: left; white-space: normal; overflow-wrap: anywhere }
+svg { width: 530px; max-width: 100%; font-size: 12px } .grid { stroke: #e4e9ed } .stairs { fill: none; stroke: #1565c0 }
 .trial { fill: #9aa7b3; opacity: .6 } .front { fill: #1565c0 } .level { fill: #d84f00 }
 .scroll { max-height: 32em; overflow-y: auto; display: inline-block } th { position: sticky; top: 0; background: white }
 )";
