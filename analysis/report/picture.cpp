@@ -150,13 +150,8 @@ class Painter {
                               : lines;
   }
 
-  void draw_instance(InstanceId id, const PlacedStage& stage) {
+  std::string heading_of(InstanceId id, const PlacedStage& stage) {
     const Function& filter = execution_.filter_of(id);
-    std::vector<StageId> nested;
-    for (const NodeId node : execution_.nodes_of(id)) {
-      if (execution_.at(node).op == Op::run && !execution_.instances_in(execution_.stage_named_by(node)).empty())
-        nested.push_back(execution_.stage_named_by(node));
-    }
     const std::string copies = copies_of(stage);
     const bool is_suffix = stage.written->replication != Replication::none;
     std::string label = "<b>" + escape(filter.name + (is_suffix ? copies : "")) + "</b>";
@@ -164,6 +159,16 @@ class Painter {
     if (const std::string* const head = entry_for(stage, chains_)) label += small_line("inlined into " + *head, grey);
     if (filter.is_pinned) label += small_line("pinned", grey);
     if (execution_.instances()[id].is_recursive) label += small_line("recursive", grey);
+    return label;
+  }
+
+  void draw_instance(InstanceId id, const PlacedStage& stage) {
+    std::vector<StageId> nested;
+    for (const NodeId node : execution_.nodes_of(id)) {
+      if (execution_.at(node).op == Op::run && !execution_.instances_in(execution_.stage_named_by(node)).empty())
+        nested.push_back(execution_.stage_named_by(node));
+    }
+    std::string label = heading_of(id, stage);
     const auto state = states_.find(id);
     const bool is_wrong = state != states_.end() && dealing_stage(execution_, id) != none;
     if (state != states_.end())

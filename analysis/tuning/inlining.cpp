@@ -7,8 +7,6 @@
 namespace sluice::analysis {
 namespace {
 
-using Kind = Heft::Kind;
-
 /// In nanoseconds. Both sides pay for a hand-over, and inlining saves a part of the estimate too.
 constexpr double longest_light_action = 2 * handover_cost;
 
@@ -32,15 +30,15 @@ class Scales {
 
   Heft weigh() {
     const bool is_source = flow_.work() == none;
-    if (is_source && (filter_.input != "void" || filter_.output == "void")) return {Kind::barred};
+    if (is_source && (filter_.input != "void" || filter_.output == "void")) return {Heft::Kind::barred};
     for (const auto& [id, block] : llvm::enumerate(filter_.blocks)) {
       const Phase phase = is_source ? Phase::action : flow_.phase_of(block.begin);
       inspect(filter_, block, phase);
-      if (phase == Phase::action && !is_brief_loop(static_cast<BlockId>(id))) raise_to(Kind::heavy);
+      if (phase == Phase::action && !is_brief_loop(static_cast<BlockId>(id))) raise_to(Heft::Kind::heavy);
     }
     while (!pending_.empty()) {
       const auto [callee, phase] = pending_.pop_back_val();
-      if (phase == Phase::action && functions_.flow_of(*callee).has_loops()) raise_to(Kind::heavy);
+      if (phase == Phase::action && functions_.flow_of(*callee).has_loops()) raise_to(Heft::Kind::heavy);
       for (const Block& block : callee->blocks) inspect(*callee, block, phase);
     }
     heft_.is_endless = has_endless_loop();
@@ -48,23 +46,25 @@ class Scales {
   }
 
  private:
-  void raise_to(Kind kind) { heft_.kind = std::max(heft_.kind, kind); }
+  void raise_to(Heft::Kind kind) { heft_.kind = std::max(heft_.kind, kind); }
 
   /// Printing may wait, but not for a neighbour, and an epilogue does it once.
   void inspect(const Function& function, const Block& block, Phase phase) {
     const bool may_wait = function.code[block.end - 1].op == Op::raise;
     for (const LibraryUse& use : block.library_uses) {
       const std::string& name = functions_.module().names[use.name];
-      if (name == "Tunable") raise_to(Kind::barred);  // its value could not change between actions
+      if (name == "Tunable") raise_to(Heft::Kind::barred);  // its value could not change between actions
       const bool asks = name == "cancelled" || name == "stop_token";
       heft_.must_be_last |= asks;
       if (phase == Phase::epilogue && prints(name)) continue;
-      if (asks || (!may_wait && (!use.is_self_contained || waits(name) || reads_a_stream(name)))) raise_to(Kind::heavy);
+      if (asks || (!may_wait && (!use.is_self_contained || waits(name) || reads_a_stream(name))))
+        raise_to(Heft::Kind::heavy);
     }
     for (const Instruction& each : code_of(function, block)) {
-      if (each.op == Op::run || each.op == Op::send) raise_to(&function == &filter_ ? Kind::barred : Kind::heavy);
-      if (each.op == Op::lock || each.op == Op::try_lock) raise_to(Kind::heavy);
-      if (!may_wait && (each.op == Op::wait || each.has(Flag::atomic))) raise_to(Kind::heavy);
+      if (each.op == Op::run || each.op == Op::send)
+        raise_to(&function == &filter_ ? Heft::Kind::barred : Heft::Kind::heavy);
+      if (each.op == Op::lock || each.op == Op::try_lock) raise_to(Heft::Kind::heavy);
+      if (!may_wait && (each.op == Op::wait || each.has(Flag::atomic))) raise_to(Heft::Kind::heavy);
       if (each.op == Op::call) follow(function, each, phase);
     }
   }
@@ -74,7 +74,7 @@ class Scales {
     const auto is_assumed = [](const Function* target) { return target->is_assumed; };
     if (targets.empty() || call.has(Flag::dispatch) || llvm::any_of(targets, is_assumed)) {
       heft_.must_be_last = true;
-      raise_to(Kind::heavy);
+      raise_to(Heft::Kind::heavy);
     }
     for (const Function* target : targets) {
       if (!target->is_assumed && seen_.emplace(target, phase).second) pending_.emplace_back(target, phase);
@@ -126,10 +126,10 @@ void Heft::widen_to(const Heft& other) {
 }
 
 Heft weigh(const Functions& functions, const Function& filter, const Cost& cost) {
-  if (filter.is_assumed || filter.is_pinned) return {Kind::barred};
+  if (filter.is_assumed || filter.is_pinned) return {Heft::Kind::barred};
   Heft heft = Scales(functions, filter).weigh();
   heft.nanoseconds = cost.nanoseconds / std::max(1.0, cost.pushes);
-  if (heft.nanoseconds >= longest_light_action || cost.is_recursive) heft.widen_to({Kind::heavy});
+  if (heft.nanoseconds >= longest_light_action || cost.is_recursive) heft.widen_to({Heft::Kind::heavy});
   return heft;
 }
 

@@ -43,7 +43,8 @@ class Image {
   std::vector<Site> sites_of(const Place& place) const {
     for (Dwfl_Module* const handle : handles_) {
       const std::optional<Module> module = open(handle);
-      const std::vector<Spot> spots = module ? find_spots(*module, place.where) : std::vector<Spot>();
+      if (!module) continue;
+      const std::vector<Spot> spots = find_spots(*module, place.where);
       if (!spots.empty()) return sites_at(spots, *module, place);
     }
     const std::string program = path_of(handles_[0]);
