@@ -6,13 +6,14 @@
 #include <map>
 
 #include "analysis/ir/text.hpp"
+#include "frontend/utf8.hpp"
 
 namespace sluice::analysis {
 namespace {
 
-constexpr int format_version = 1;
+using frontend::as_utf8;
 
-std::string as_utf8(const std::string& text) { return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text); }
+constexpr int format_version = 1;
 
 /// The object may be linked from another folder.
 std::string real_path_of(const frontend::SourceFile& file) {

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "frontend/utf8.hpp"
 #include "frontend/warnings.hpp"
 
 namespace sluice::frontend {
@@ -14,9 +15,7 @@ namespace {
 using llvm::json::Array;
 using llvm::json::Object;
 
-Object text_of(std::string_view text) {
-  return Object{{"text", llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text)}};
-}
+Object text_of(std::string_view text) { return Object{{"text", as_utf8(text)}}; }
 
 /// SARIF reads square brackets in a message as a link, and braces as the place of an argument.
 Object message_of(std::string_view text) {

@@ -44,7 +44,7 @@ Operand Model::component(const Operand& tuple, std::size_t index) {
 
 Operand Model::size_field(const Operand& object) { return part(object, step::size, unit_.context().IntTy); }
 
-Operand Model::data_field(const Operand& view) { return part(view, "(data)", unit_.context().VoidPtrTy); }
+Operand Model::data_field(const Operand& view) { return part(view, step::data, unit_.context().VoidPtrTy); }
 
 ValueId Model::elements(const Operand& container) {
   if (kind(container) == TypeKind::packed) return container.value;

@@ -190,6 +190,10 @@ struct Function {
   std::vector<Instruction> code;
   std::vector<Block> blocks;  // in reverse postorder
   std::vector<Stage> stages;
+
+  llvm::ArrayRef<Instruction> code_of(const Block& block) const {
+    return llvm::ArrayRef(code).slice(block.begin, block.end - block.begin);
+  }
 };
 
 struct Global {
@@ -223,6 +227,7 @@ struct Site {
 
 /// Steps in a path that are not members of the program's own.
 namespace step {
+inline constexpr const char* data = "(data)";
 inline constexpr const char* size = "(size)";
 inline constexpr const char* table = "(virtuals)";
 inline constexpr const char* pointee = "(pointee)";

@@ -1,10 +1,11 @@
 #include "analysis/report/picture.hpp"
 
 #include <fmt/format.h>
-#include <llvm/Support/JSON.h>
 #include <llvm/Support/Path.h>
 
 #include <set>
+
+#include "frontend/utf8.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -19,7 +20,7 @@ constexpr const char* grey = "#607080";
 /// For a label in Graphviz's HTML-like form, where a backslash also starts an escape.
 std::string escape(const std::string& bytes) {
   std::string text;
-  for (const char c : llvm::json::isUTF8(bytes) ? bytes : llvm::json::fixUTF8(bytes)) {
+  for (const char c : frontend::as_utf8(bytes)) {
     if (c == '\\') {
       text += "\\\\";
     } else if (llvm::StringRef("<>&\"[]").contains(c)) {

@@ -174,7 +174,7 @@ TermId Values::read_argument(NodeId at, NodeId address, Path path, const Instruc
     path.insert(path.begin(), execution_.at(address).name);
   }
   const llvm::StringRef member = path.empty() ? "" : llvm::StringRef(execution_.module().names[path.back()]);
-  if (member != "(data)" && member != "(size)") return none;
+  if (member != step::data && member != step::size) return none;
   const auto passes_own_object = [&](NodeId caller) {
     const NodeId argument = execution_.argument(address, caller);
     return argument != none && execution_.at(argument).op == Op::local;

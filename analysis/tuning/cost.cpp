@@ -169,7 +169,7 @@ Cost CostModel::of_function(const Function& function, Arguments arguments) {
 
 Cost CostModel::of_block(const Function& function, const Arguments& arguments, const Block& block) {
   Cost cost;
-  for (const Instruction& instruction : llvm::ArrayRef(function.code).slice(block.begin, block.end - block.begin)) {
+  for (const Instruction& instruction : function.code_of(block)) {
     cost.nanoseconds += nanoseconds_of(function, instruction);
     if (instruction.op == Op::push) ++cost.pushes;
     if (instruction.op == Op::call) cost.add(of_call(function, arguments, instruction), 1);

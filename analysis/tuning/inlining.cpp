@@ -10,10 +10,6 @@ namespace {
 /// In nanoseconds. Both sides pay for a hand-over, and inlining saves a part of the estimate too.
 constexpr double longest_light_action = 2 * handover_cost;
 
-llvm::ArrayRef<Instruction> code_of(const Function& function, const Block& block) {
-  return llvm::ArrayRef(function.code).slice(block.begin, block.end - block.begin);
-}
-
 bool reads_a_stream(llvm::StringRef name) {
   return llvm::is_contained({"getline", "getc", "operator>>", "read", "peek", "ignore"}, name);
 }
@@ -50,21 +46,21 @@ class Scales {
 
   /// Printing may wait, but not for a neighbour, and an epilogue does it once.
   void inspect(const Function& function, const Block& block, Phase phase) {
-    const bool may_wait = function.code[block.end - 1].op == Op::raise;
+    const bool ends_in_throw = function.code[block.end - 1].op == Op::raise;
     for (const LibraryUse& use : block.library_uses) {
       const std::string& name = functions_.module().names[use.name];
       if (name == "Tunable") raise_to(Heft::Kind::barred);  // its value could not change between actions
       const bool asks = name == "cancelled" || name == "stop_token";
       heft_.must_be_last |= asks;
       if (phase == Phase::epilogue && prints(name)) continue;
-      if (asks || (!may_wait && (!use.is_self_contained || waits(name) || reads_a_stream(name))))
+      if (asks || (!ends_in_throw && (!use.is_self_contained || waits(name) || reads_a_stream(name))))
         raise_to(Heft::Kind::heavy);
     }
-    for (const Instruction& each : code_of(function, block)) {
+    for (const Instruction& each : function.code_of(block)) {
       if (each.op == Op::run || each.op == Op::send)
         raise_to(&function == &filter_ ? Heft::Kind::barred : Heft::Kind::heavy);
       if (each.op == Op::lock || each.op == Op::try_lock) raise_to(Heft::Kind::heavy);
-      if (!may_wait && (each.op == Op::wait || each.has(Flag::atomic))) raise_to(Heft::Kind::heavy);
+      if (!ends_in_throw && (each.op == Op::wait || each.has(Flag::atomic))) raise_to(Heft::Kind::heavy);
       if (each.op == Op::call) follow(function, each, phase);
     }
   }
@@ -100,7 +96,7 @@ class Scales {
       const auto is_push = [](const Instruction& each) { return each.op == Op::push; };
       const bool is_inner_loop = block != header && flow_.loop_of(block) == block;
       if (!flow_.is_in_loop(block, header)) return false;
-      if (!is_inner_loop && llvm::none_of(code_of(filter_, filter_.blocks[block]), is_push)) return false;
+      if (!is_inner_loop && llvm::none_of(filter_.code_of(filter_.blocks[block]), is_push)) return false;
       return llvm::all_of(flow_.predecessors(header), [&](BlockId from) {
         return !flow_.is_in_loop(from, header) || flow_.dominates(block, from);
       });

@@ -6,12 +6,14 @@
 #include <array>
 #include <cmath>
 
+#include "frontend/utf8.hpp"
+
 namespace sluice::analysis {
 namespace {
 
 namespace json = llvm::json;
 
-std::string as_utf8(const std::string& text) { return json::isUTF8(text) ? text : json::fixUTF8(text); }
+using frontend::as_utf8;
 
 json::Value number_or_text(const std::string& text) {
   std::int64_t number = 0;

@@ -99,7 +99,7 @@ class SwitchCheck {
       if (!use.is_self_contained)
         return fmt::format("it calls '{}', which may keep something", functions_.module().names[use.name]);
     }
-    for (const Instruction& each : llvm::ArrayRef(function.code).slice(block.begin, block.end - block.begin)) {
+    for (const Instruction& each : function.code_of(block)) {
       if (each.op == Op::run || each.op == Op::send || each.op == Op::wait)
         return "it runs a statement, sends or waits";
       if (phase != Phase::action && each.op == Op::push) return fmt::format("it pushes in its {}", part);

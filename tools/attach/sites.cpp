@@ -51,8 +51,7 @@ class Image {
     if (!open(handles_[0])) fail("'{}' has no debug information; build it with -g, and do not strip it", program);
     fail(
         "the debug information of '{}' and its libraries has no such function, file or label with code; it may have "
-        "been "
-        "optimised away, or built without -g",
+        "been optimised away, or built without -g",
         program);
   }
 

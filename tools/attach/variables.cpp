@@ -91,8 +91,7 @@ Slot slot_of(const std::string& name, Entry variable, const Spot& spot, const Mo
   if (!slot) {
     fail(
         "'{}' was optimised away at that place; make it volatile or a global that is not static, keep its function "
-        "from "
-        "being inlined, or build with -O0",
+        "from being inlined, or build with -O0",
         name);
   }
   if (slot->base == Slot::Base::thread_pointer && !module.is_executable())

@@ -1,6 +1,8 @@
 #include "tools/driver/process.hpp"
 
 #include <fcntl.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/StringSaver.h>
 #include <llvm/Support/Threading.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -66,6 +68,14 @@ class Children {
 };
 
 }  // namespace
+
+Words split_command(const std::string& text) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::SmallVector<const char*> words;
+  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
+  return {words.begin(), words.end()};
+}
 
 std::vector<char*> c_arguments(const Words& words) {
   std::vector<char*> list;

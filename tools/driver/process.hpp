@@ -14,6 +14,9 @@ inline Words operator+(Words left, const Words& right) {
   return left;
 }
 
+/// Splits at blanks and honours quotes, as GCC does in a response file. Nothing is expanded.
+Words split_command(const std::string& text);
+
 /// As exec takes them. They point into `words`.
 std::vector<char*> c_arguments(const Words& words);
 

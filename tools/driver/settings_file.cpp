@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/SmallString.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SourceMgr.h>
-#include <llvm/Support/StringSaver.h>
 #include <llvm/Support/YAMLParser.h>
 
 #include "tools/driver/failure.hpp"
@@ -107,11 +105,7 @@ Words Setting::command() const {
   if (kind == Kind::list) {
     for (const Setting& item : items) words.push_back(item.text());
   } else {
-    llvm::BumpPtrAllocator allocator;
-    llvm::StringSaver saver(allocator);
-    llvm::SmallVector<const char*> parts;
-    llvm::cl::TokenizeGNUCommandLine(text(), saver, parts);
-    words.assign(parts.begin(), parts.end());
+    words = split_command(text());
     for (const std::string& word : words) {
       if (llvm::is_contained({"&&", "||", "|", ";", "<", ">"}, word))
         refuse("has '" + word + "', but no shell runs it; write sh -c '...', or use a script");

@@ -1,9 +1,7 @@
 #include "tools/driver/toolchain.hpp"
 
 #include <fmt/format.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Program.h>
-#include <llvm/Support/StringSaver.h>
 
 #include <algorithm>
 #include <array>
@@ -29,11 +27,8 @@ std::vector<Path> files_in(const Path& folder) {
 
 Words split_words(const std::string& text) {
   if (fs::exists(text)) return {text};
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  llvm::SmallVector<const char*> words;
-  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
-  return words.empty() ? Words{text} : Words(words.begin(), words.end());
+  const Words words = split_command(text);
+  return words.empty() ? Words{text} : words;
 }
 
 /// Those of a program's flags that the code it links with must share.

@@ -3,8 +3,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include <chrono>
-
 #include "analysis/extract/extract.hpp"
 #include "analysis/program.hpp"
 #include "analysis/tuning/parameters.hpp"
@@ -12,19 +10,12 @@
 #include "tools/driver/failure.hpp"
 #include "tools/driver/header_cache.hpp"
 #include "tools/driver/run_report.hpp"
+#include "tools/driver/stopwatch.hpp"
 
 namespace sluice::driver {
 namespace {
 
 Path summary_path(const Path& object) { return object.string() + ".sluice"; }
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 /// The text of the files that diagnostics point into.
 class Texts {

@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "frontend/utf8.hpp"
+
 namespace sluice::lsp {
 namespace {
 
@@ -45,7 +47,7 @@ std::string frame(const json::Value& message) {
   return fmt::format("Content-Length: {}\r\n\r\n{}", body.size(), body);
 }
 
-json::Value text_value(std::string_view text) { return json::isUTF8(text) ? std::string(text) : json::fixUTF8(text); }
+json::Value text_value(std::string_view text) { return frontend::as_utf8(text); }
 
 const json::Value& member(const json::Value& value, std::initializer_list<llvm::StringRef> path) {
   static const json::Value null = nullptr;

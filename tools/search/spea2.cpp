@@ -91,7 +91,7 @@ void Spea2::breed() {
     island.archive = survivors(parents.back(), breeding_.population);
     merged_ = ranked(std::move(merged_), island.archive);
   }
-  merged_ = survivors(ranked(std::move(merged_), {}), breeding_.islands * breeding_.population);
+  merged_ = survivors(std::move(merged_), breeding_.islands * breeding_.population);
   for (std::size_t i = 0; i < islands_.size() && !merged_.empty(); ++i) {
     if (generation_ % migration_period != 0 && !parents[i].empty()) continue;
     const Individuals migrants{tournament(merged_), tournament(merged_)};

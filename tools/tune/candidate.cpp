@@ -22,12 +22,7 @@ Words Candidate::traits() const {
 
 Candidate Candidate::without(std::size_t index) const {
   Candidate rest = *this;
-  const auto place = static_cast<std::ptrdiff_t>(index);
-  if (index < options.size()) {
-    rest.options.erase(rest.options.begin() + place);
-  } else {
-    rest.settings.erase(std::next(rest.settings.begin(), place - std::ssize(options)));
-  }
+  rest.options.erase(rest.options.begin() + static_cast<std::ptrdiff_t>(index));
   return rest;
 }
 

@@ -21,7 +21,7 @@ struct Candidate {
   Words flags() const;
   /// A text for each option and each setting.
   Words traits() const;
-  /// It without trait number `index`.
+  /// It without option number `index`.
   Candidate without(std::size_t index) const;
   /// As `@FILE` takes them.
   std::string flags_file() const;

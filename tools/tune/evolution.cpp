@@ -10,6 +10,26 @@ constexpr std::size_t least_runs = 3;
 constexpr std::size_t most_runs = 15;
 constexpr double least_seconds = 0.25;  // a short program gets more runs
 
+/// The medians of a few runs.
+Trial measure(const Candidate& candidate, Lab& lab, const Options& options) {
+  const Binary binary = lab.build(candidate).binary;
+  const bool is_timed = llvm::is_contained(options.objectives, Objective::time);
+  const std::size_t wanted = options.objectives == std::vector{Objective::size} ? 1 : least_runs;
+  search::Samples seconds;
+  search::Samples kibibytes;
+  for (const Stopwatch watch;
+       seconds.size() < wanted || (is_timed && seconds.size() < most_runs && watch.seconds() < least_seconds);) {
+    const Run run = lab.run(candidate);
+    if (!run.fault.empty()) return {candidate, run.fault, binary.digest};
+    seconds.push_back(run.seconds);
+    kibibytes.push_back(run.kibibytes);
+  }
+  return {candidate,
+          "",
+          binary.digest,
+          {search::median(seconds), static_cast<double>(binary.size), search::median(kibibytes)}};
+}
+
 class Evolution {
  public:
   Evolution(const Options& options, const Space& space, Lab& lab, Journal& journal, const Stopwatch& watch)
@@ -65,9 +85,10 @@ class Evolution {
 
   std::string status() const {
     const Objective objective = options_.objectives[0];
+    const double least = best().cost(objective);
     return fmt::format("{:.0f}/{:.0f} s, {} trials, best {} ({:+.1f}%)", spent(), options_.budget,
-                       journal_.trials().size(), spell(objective, best().cost(objective)),
-                       100 * ((best().cost(objective) / journal_.trials()[0].cost(objective)) - 1));
+                       journal_.trials().size(), spell(objective, least),
+                       100 * ((least / journal_.trials()[0].cost(objective)) - 1));
   }
 
   const Options& options_;
@@ -93,25 +114,6 @@ search::Breeding breeding_for(const Options& options, const Lab& lab) {
 void evolve(const Options& options, const Space& space, Lab& lab, Journal& journal, Progress& progress,
             const Stopwatch& watch) {
   Evolution(options, space, lab, journal, watch).run(progress);
-}
-
-Trial measure(const Candidate& candidate, Lab& lab, const Options& options) {
-  const Binary binary = lab.build(candidate).binary;
-  const bool is_timed = llvm::is_contained(options.objectives, Objective::time);
-  const std::size_t wanted = options.objectives == std::vector{Objective::size} ? 1 : least_runs;
-  search::Samples seconds;
-  search::Samples kibibytes;
-  for (const Stopwatch watch;
-       seconds.size() < wanted || (is_timed && seconds.size() < most_runs && watch.seconds() < least_seconds);) {
-    const Run run = lab.run(candidate);
-    if (!run.fault.empty()) return {candidate, run.fault, binary.digest};
-    seconds.push_back(run.seconds);
-    kibibytes.push_back(run.kibibytes);
-  }
-  return {candidate,
-          "",
-          binary.digest,
-          {search::median(seconds), static_cast<double>(binary.size), search::median(kibibytes)}};
 }
 
 }  // namespace sluice::tune

@@ -14,7 +14,4 @@ search::Breeding breeding_for(const Options& options, const Lab& lab);
 void evolve(const Options& options, const Space& space, Lab& lab, Journal& journal, Progress& progress,
             const Stopwatch& watch);
 
-/// The medians of a few runs.
-Trial measure(const Candidate& candidate, Lab& lab, const Options& options);
-
 }  // namespace sluice::tune

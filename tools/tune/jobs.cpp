@@ -93,16 +93,16 @@ class Running {
 
 }  // namespace
 
-Words run_jobs(const std::vector<Job>& jobs, std::size_t at_once) {
+Words run_jobs(const std::vector<Job>& jobs) {
   sigset_t endings;
   sigemptyset(&endings);
   sigaddset(&endings, SIGCHLD);
   pthread_sigmask(SIG_BLOCK, &endings, nullptr);
   Words faults(jobs.size());
   std::list<Running> running;
-  for (std::size_t next = 0; next < jobs.size() || !running.empty();) {
+  for (const auto& [job, fault] : llvm::zip(jobs, faults)) running.emplace_back(job, fault);
+  while (!running.empty()) {
     driver::throw_if_interrupted();
-    for (; next < jobs.size() && running.size() < at_once; ++next) running.emplace_back(jobs[next], faults[next]);
     const timespec pause{0, 200'000'000};
     if (running.remove_if([](Running& each) { return !each.advance(); }) == 0) sigtimedwait(&endings, nullptr, &pause);
   }

@@ -1,19 +1,12 @@
 // Commands with a time limit, whose output goes to files.
 #pragma once
 
-#include <chrono>
-
+#include "tools/driver/stopwatch.hpp"
 #include "tools/tune/options.hpp"
 
 namespace sluice::tune {
 
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
+using driver::Stopwatch;
 
 inline constexpr double no_limit = 1e9;
 
@@ -27,11 +20,11 @@ struct Job {
   double limit = no_limit;
 };
 
-/// Runs so many at a time. For each it gives what went wrong, or nothing. What a job started ends with it.
+/// Runs them side by side. For each it gives what went wrong, or nothing. What a job started ends with it.
 /// It needs a SignalGuard.
-Words run_jobs(const std::vector<Job>& jobs, std::size_t at_once);
+Words run_jobs(const std::vector<Job>& jobs);
 
-inline std::string run_job(const Job& job) { return run_jobs({job}, 1)[0]; }
+inline std::string run_job(const Job& job) { return run_jobs({job})[0]; }
 
 /// What is wrong with a status from wait(), or nothing.
 std::string fault_in(int status);

@@ -106,7 +106,7 @@ void Lab::build_all(const std::vector<Candidate>& candidates) {
                       .limit = 10 * (build_seconds_ + 3)});
       if (recipe.product == project_.binary) installed_.clear();
     }
-    const Words faults = run_jobs(jobs, jobs.size());
+    const Words faults = run_jobs(jobs);
     for (const auto& [flags, fault, product] : llvm::zip(batch, faults, products))
       builds_[flags] = fault.empty() ? keep(product) : Build{"the build " + fault, {}};
   }

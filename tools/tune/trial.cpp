@@ -1,11 +1,13 @@
 #include "tools/tune/trial.hpp"
 
+#include "frontend/utf8.hpp"
+
 namespace sluice::tune {
 namespace {
 
 namespace json = llvm::json;
 
-std::string as_utf8(const std::string& text) { return json::isUTF8(text) ? text : json::fixUTF8(text); }
+using frontend::as_utf8;
 
 }  // namespace
 
