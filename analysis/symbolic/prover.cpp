@@ -16,17 +16,17 @@ bool is_negative(const Monomial& monomial) { return monomial.coefficient < 0; }
 
 /// Divides by the coefficients' common factor. Rounding the constant down is exact for integers.
 TermId reduce(Terms& terms, TermId term) {
-  Polynomial polynomial = terms[term];
   std::uint64_t factor = 0;
-  for (const Monomial& each : polynomial) {
+  for (const Monomial& each : terms[term]) {
     const auto bits = static_cast<std::uint64_t>(each.coefficient);
     if (!each.atoms.empty()) factor = std::gcd(factor, is_negative(each) ? -bits : bits);
   }
   const auto divisor = static_cast<std::int64_t>(factor);
   if (divisor <= 1) return term;
+  Polynomial polynomial = terms[term];
   for (Monomial& each : polynomial)
     each.coefficient = (each.coefficient / divisor) - (each.coefficient % divisor < 0 ? 1 : 0);
-  return terms.of(std::move(polynomial));
+  return terms.of(polynomial);
 }
 
 /// Larger coefficients could overflow when two are multiplied.
@@ -234,7 +234,7 @@ TermId Prover::cancel(TermId goal, const Monomial& target, TermId fact, const Mo
   const std::int64_t common = std::gcd(target.coefficient, part.coefficient);
   const std::int64_t scale = std::abs(part.coefficient) / common;
   multiplier->coefficient = std::abs(target.coefficient) / common;
-  const TermId scaled = terms_.plus(terms_.multiply(goal, terms_.constant(scale)), scale - 1);
+  const TermId scaled = scale == 1 ? goal : terms_.add(terms_.constant(scale - 1), goal, scale);
   return terms_.subtract(scaled, terms_.multiply(fact, terms_.of(Polynomial{*multiplier})));
 }
 

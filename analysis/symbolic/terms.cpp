@@ -35,24 +35,30 @@ std::pair<Id, bool> Terms::intern(llvm::DenseMap<llvm::ArrayRef<std::int64_t>, I
   return {id, true};
 }
 
-TermId Terms::of(Polynomial polynomial) {
-  std::ranges::sort(polynomial, {}, &Monomial::atoms);
-  Polynomial merged;
-  for (Monomial& monomial : polynomial) {
-    if (merged.empty() || merged.back().atoms != monomial.atoms) {
-      merged.push_back(std::move(monomial));
-    } else {
-      merged.back().coefficient = wrapping_sum(merged.back().coefficient, monomial.coefficient);
-    }
+TermId Terms::of(const Polynomial& polynomial) {
+  Parts parts;
+  for (const Monomial& each : polynomial) parts.push_back({each.coefficient, each.atoms});
+  return sum_of(parts);
+}
+
+// Most sums are known already, so nothing is copied until one proves new.
+TermId Terms::sum_of(Parts& parts) {
+  std::ranges::sort(parts, std::ranges::lexicographical_compare, &Part::atoms);
+  for (std::size_t i = 1; i < parts.size(); ++i) {
+    if (parts[i].atoms == parts[i - 1].atoms)
+      parts[i].coefficient = wrapping_sum(parts[i].coefficient, std::exchange(parts[i - 1].coefficient, 0));
   }
-  llvm::erase_if(merged, [](const Monomial& each) { return each.coefficient == 0; });
+  llvm::erase_if(parts, [](const Part& each) { return each.coefficient == 0; });
   Key key{0};
-  for (const Monomial& monomial : merged) {
-    key.append({monomial.coefficient, static_cast<std::int64_t>(monomial.atoms.size())});
-    key.append(monomial.atoms.begin(), monomial.atoms.end());
+  for (const Part& part : parts) {
+    key.append({part.coefficient, static_cast<std::int64_t>(part.atoms.size())});
+    key.append(part.atoms.begin(), part.atoms.end());
   }
   const auto [id, is_new] = intern(polynomial_ids_, key);
-  if (is_new) polynomials_.push_back(std::move(merged));
+  if (!is_new) return id;
+  Polynomial& merged = polynomials_.emplace_back();
+  merged.reserve(parts.size());
+  for (const Part& part : parts) merged.push_back({part.coefficient, {part.atoms.begin(), part.atoms.end()}});
   return id;
 }
 
@@ -62,18 +68,23 @@ TermId Terms::of(Atom atom) {
           atom.is_primed ? 1 : 0};
   key.append(atom.operands.begin(), atom.operands.end());
   const auto [id, is_new] = intern(atom_ids_, key);
-  if (is_new) atoms_.push_back(std::move(atom));
+  if (is_new) {
+    atoms_.push_back(std::move(atom));
+    atom_terms_.push_back(of(Polynomial{{1, {id}}}));
+  }
   return of_atom(id);
 }
 
 TermId Terms::add(TermId left, TermId right, std::int64_t times) {
-  Polynomial sum = polynomials_[left];
+  Parts parts;
+  for (const Monomial& each : polynomials_[left]) parts.push_back({each.coefficient, each.atoms});
   for (const Monomial& each : polynomials_[right])
-    sum.push_back({wrapping_product(each.coefficient, times), each.atoms});
-  return of(std::move(sum));
+    parts.push_back({wrapping_product(each.coefficient, times), each.atoms});
+  return sum_of(parts);
 }
 
 TermId Terms::multiply(TermId left, TermId right) {
+  if (as_constant(left) == 1 || as_constant(right) == 1) return as_constant(left) == 1 ? right : left;
   constexpr std::size_t most_monomials = 48;
   constexpr std::size_t highest_degree = 5;
   Polynomial product;
@@ -86,7 +97,7 @@ TermId Terms::multiply(TermId left, TermId right) {
       is_too_large |= product.back().atoms.size() > highest_degree;
     }
   }
-  return is_too_large ? derive(Kind::apply, {left, right}, -1) : of(std::move(product));
+  return is_too_large ? derive(Kind::apply, {left, right}, -1) : of(product);
 }
 
 TermId Terms::derive(Kind kind, llvm::ArrayRef<TermId> operands, std::int64_t number) {
@@ -121,7 +132,7 @@ TermId Terms::simplify(const Atom& atom) {
     if (each.coefficient % divisor != 0) return none;
     each.coefficient /= divisor;
   }
-  return atom.kind == Kind::quotient ? of(std::move(quotient)) : constant(0);
+  return atom.kind == Kind::quotient ? of(quotient) : constant(0);
 }
 
 TermId Terms::rewrite(TermId term, llvm::function_ref<TermId(AtomId)> rule) {
@@ -130,9 +141,8 @@ TermId Terms::rewrite(TermId term, llvm::function_ref<TermId(AtomId)> rule) {
 }
 
 TermId Terms::rewrite(TermId term, llvm::function_ref<TermId(AtomId)> rule, llvm::DenseMap<AtomId, TermId>& done) {
-  TermId sum = constant(0);
+  bool is_changed = false;
   for (const Monomial& monomial : polynomials_[term]) {
-    TermId product = constant(monomial.coefficient);
     for (const AtomId id : monomial.atoms) {
       if (!done.contains(id)) {
         Atom rebuilt = atoms_[id];
@@ -141,8 +151,14 @@ TermId Terms::rewrite(TermId term, llvm::function_ref<TermId(AtomId)> rule, llvm
         const TermId replacement = as_atom(result) != none ? rule(as_atom(result)) : none;
         done[id] = replacement != none ? replacement : result;
       }
-      product = multiply(product, done[id]);
+      is_changed |= as_atom(done[id]) != id;
     }
+  }
+  if (!is_changed) return term;
+  TermId sum = constant(0);
+  for (const Monomial& monomial : polynomials_[term]) {
+    TermId product = constant(monomial.coefficient);
+    for (const AtomId id : monomial.atoms) product = multiply(product, done[id]);
     sum = add(sum, product);
   }
   return sum;

@@ -62,8 +62,8 @@ class Terms {
  public:
   TermId constant(std::int64_t number) { return of(Polynomial{{number, {}}}); }
   TermId of(Atom atom);
-  TermId of_atom(AtomId atom) { return of(Polynomial{{1, {atom}}}); }
-  TermId of(Polynomial polynomial);
+  TermId of_atom(AtomId atom) const { return atom_terms_[atom]; }
+  TermId of(const Polynomial& polynomial);
 
   TermId add(TermId left, TermId right, std::int64_t times = 1);
   TermId subtract(TermId left, TermId right) { return add(left, right, -1); }
@@ -92,8 +92,14 @@ class Terms {
   TermId offset_of(TermId address) { return subtract(address, of_atom(base_of(address))); }
 
  private:
-  using Key = llvm::SmallVector<std::int64_t, 16>;
+  using Key = llvm::SmallVector<std::int64_t, 32>;
+  struct Part {
+    std::int64_t coefficient;
+    llvm::ArrayRef<AtomId> atoms;
+  };
+  using Parts = llvm::SmallVector<Part, 16>;
 
+  TermId sum_of(Parts& parts);
   std::pair<Id, bool> intern(llvm::DenseMap<llvm::ArrayRef<std::int64_t>, Id>& ids, const Key& key);
   TermId simplify(const Atom& atom);
   TermId rewrite(TermId term, llvm::function_ref<TermId(AtomId)> rule, llvm::DenseMap<AtomId, TermId>& done);
@@ -101,6 +107,7 @@ class Terms {
   // Deques, since callers keep references while they make more.
   std::deque<Polynomial> polynomials_;
   std::deque<Atom> atoms_;
+  std::vector<TermId> atom_terms_;
   llvm::DenseMap<llvm::ArrayRef<std::int64_t>, Id> polynomial_ids_;
   llvm::DenseMap<llvm::ArrayRef<std::int64_t>, Id> atom_ids_;
   llvm::BumpPtrAllocator keys_;
