@@ -11,8 +11,9 @@
 namespace sluice::frontend {
 namespace {
 
-/// Brings the preamble up to date on the way, if one is kept.
-Preprocessed preprocess_with(Preamble& preamble, const SourceRef& main_file, const Options& options, Unit& unit) {
+/// Brings the preambles up to date on the way, if they are kept.
+Preprocessed preprocess_with_preambles(const SourceRef& main_file, const Options& options, Unit& unit) {
+  Preamble preamble(options, Preamble::Layer::system);
   const std::string precompiled = preamble.precompiled();
   Preprocessed result = preprocess(main_file, options, precompiled, unit);
   if (!precompiled.empty() && (unit.files.empty() || !preamble.is_of(result.preamble))) {
@@ -20,8 +21,15 @@ Preprocessed preprocess_with(Preamble& preamble, const SourceRef& main_file, con
     unit = {};
     result = preprocess(main_file, options, "", unit);
   }
-  if (!unit.files.empty()) preamble.update(result.preamble);
+  if (unit.files.empty()) return result;
+  preamble.update(result.preamble);
+  Preamble(options, Preamble::Layer::plain).update(result.plain, result.plain_key);
   return result;
+}
+
+std::string best_preamble(const Options& options) {
+  const std::string plain = options.is_quick ? Preamble(options, Preamble::Layer::plain).precompiled() : "";
+  return plain.empty() ? Preamble(options, Preamble::Layer::system).precompiled() : plain;
 }
 
 std::string find_leading_headers(const Preprocessed& preprocessed, const Options& options) {
@@ -71,8 +79,7 @@ bool includes_sluice_file(const SourceRef& main_file, const Options& options) {
 Unit check_unit(const SourceRef& main_file, const Options& options) {
   Unit unit;
   if (!is_readable_text(*main_file, unit.diagnostics)) return unit;
-  Preamble preamble(options);
-  const Preprocessed preprocessed = preprocess_with(preamble, main_file, options, unit);
+  const Preprocessed preprocessed = preprocess_with_preambles(main_file, options, unit);
   if (unit.diagnostics.has_errors()) return unit;
 
   std::vector<std::optional<EditedText>> views(unit.files.size());
@@ -86,7 +93,7 @@ Unit check_unit(const SourceRef& main_file, const Options& options) {
 
   if (std::ranges::all_of(unit.files, [](const UnitFile& file) { return file.syntax.is_usable; }) &&
       !check_from_leading_headers(views, preprocessed, options, unit)) {
-    check_views(views, options, preamble.precompiled(), unit);
+    check_views(views, options, best_preamble(options), unit);
   }
   unit.diagnostics.tidy();
   return unit;

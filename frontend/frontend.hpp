@@ -28,14 +28,14 @@ struct Options {
   std::function<void(const Checker&)> inspect = nullptr;
   /// Texts to read in place of the files at their paths.
   std::vector<SourceRef> unsaved = {};
-  /// Where to keep the unit's system headers precompiled from check to check, or empty. With it, the unit lists
-  /// only some of those headers.
+  /// Where to keep the unit's headers precompiled from check to check, or empty. With it, the unit lists
+  /// only some of the system's.
   std::string preamble_folder = {};
   /// Without such a folder: gives the path of these headers in precompiled form, or an empty string.
   std::function<std::string(const LeadingHeaders&)> find_precompiled = nullptr;
-  /// Whether to leave uninstantiated the libraries' functions that cannot call the program's. That is quicker, and
-  /// misses only the errors inside them.
-  bool skips_library_code = false;
+  /// Whether to leave uninstantiated the libraries' functions that cannot call the program's, and to take the user's
+  /// plain headers from the preamble too. That misses errors inside either.
+  bool is_quick = false;
 };
 
 /// Checks one source file with all that it includes. The unit can be lowered unless it has errors.

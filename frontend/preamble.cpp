@@ -11,42 +11,54 @@
 namespace sluice::frontend {
 namespace {
 
-constexpr const char* header_name = "preamble.hpp";
-constexpr const char* result_name = "preamble.pch";
+using Layer = Preamble::Layer;
+
+constexpr const char* header = ".hpp";
+constexpr const char* result = ".pch";
 /// Says that the header has been tried. If it has errors there is no result, and trying again would not help.
-constexpr const char* stamp_name = "settled";
+constexpr const char* stamp = ".tried";
+
+std::filesystem::path path_in(const std::filesystem::path& folder, Layer layer, const char* extension) {
+  return (folder / (layer == Layer::system ? "system" : "plain")).concat(extension);
+}
 
 }  // namespace
 
-Preamble::Preamble(const Options& options) : options_(options), folder_(options.preamble_folder) {}
+bool Preamble::is_settled(const std::filesystem::path& folder) { return exists(path_in(folder, Layer::plain, stamp)); }
 
-bool Preamble::is_settled(const std::filesystem::path& folder) { return std::filesystem::exists(folder / stamp_name); }
-
-std::string Preamble::precompiled() const {
-  return !folder_.empty() && is_settled(folder_) && exists(folder_ / result_name) ? folder_ / result_name : "";
+std::filesystem::path Preamble::path(const char* extension) const {
+  return path_in(options_.preamble_folder, layer_, extension);
 }
 
-std::string Preamble::with_flags(const std::string& text) const {
-  const std::string flags = fmt::to_string(fmt::join(options_.flags, "\n"));
-  return fmt::format("// flags {:x}\n{}", llvm::xxh3_64bits(flags), text);
+bool Preamble::is_tried() const { return !options_.preamble_folder.empty() && exists(path(stamp)); }
+
+std::string Preamble::precompiled() const { return is_tried() && exists(path(result)) ? path(result) : ""; }
+
+std::string Preamble::with_digest(const std::string& text, const std::string& key) const {
+  return fmt::format("// {:x}\n{}", llvm::xxh3_64bits(fmt::format("{}\n{}", fmt::join(options_.flags, "\n"), key)),
+                     text);
 }
 
-bool Preamble::is_of(const std::string& text) const {
-  const auto header = llvm::MemoryBuffer::getFile((folder_ / header_name).string());
-  return is_settled(folder_) && header && (*header)->getBuffer() == with_flags(text);
+bool Preamble::is_of(const std::string& text, const std::string& key) const {
+  if (!is_tried()) return false;
+  const auto written = llvm::MemoryBuffer::getFile(path(header).string());
+  return written && (*written)->getBuffer() == with_digest(text, key);
 }
 
-void Preamble::update(const std::string& text) {
-  if (folder_.empty() || is_of(text)) return;
+void Preamble::update(const std::string& text, const std::string& key) {
+  if (options_.preamble_folder.empty() || is_of(text, key)) return;
   discard();
-  std::ofstream(folder_ / header_name) << with_flags(text);
-  precompile(folder_ / header_name, options_, folder_ / result_name);
-  std::ofstream(folder_ / stamp_name).flush();
+  std::ofstream(path(header)) << with_digest(text, key);
+  const std::string base = layer_ == Layer::plain ? Preamble(options_, Layer::system).precompiled() : "";
+  if (layer_ == Layer::system || (!base.empty() && !text.empty()))
+    precompile(path(header), options_, path(result), base);
+  std::ofstream(path(stamp)).flush();
 }
 
 void Preamble::discard() {
-  std::filesystem::remove(folder_ / stamp_name);
-  std::filesystem::remove(folder_ / result_name);
+  if (layer_ == Layer::system) Preamble(options_, Layer::plain).discard();
+  std::filesystem::remove(path(stamp));
+  std::filesystem::remove(path(result));
 }
 
 }  // namespace sluice::frontend

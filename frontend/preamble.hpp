@@ -1,4 +1,4 @@
-// A unit's system headers, kept precompiled in a folder so that checking it again is quick.
+// A unit's headers, kept precompiled in a folder so that checking it again is quick.
 //
 // They are read before the unit's first line, and their own #include then does nothing. All state is on disk and
 // changes in single steps, so a check may be killed at any time.
@@ -13,23 +13,29 @@ namespace sluice::frontend {
 
 class Preamble {
  public:
+  /// The user's plain C++ headers are precompiled on top of the system's.
+  enum class Layer : std::uint8_t { system, plain };
+
   /// Does nothing if the options name no folder.
-  explicit Preamble(const Options& options);
+  Preamble(const Options& options, Layer layer) : options_(options), layer_(layer) {}
 
   /// Whether no preamble in the folder is yet to be made.
   static bool is_settled(const std::filesystem::path& folder);
 
   /// The path for Clang, or an empty string.
   std::string precompiled() const;
-  bool is_of(const std::string& text) const;
-  void update(const std::string& text);
+  /// `key` stands for what else the result depends on.
+  bool is_of(const std::string& text, const std::string& key = "") const;
+  void update(const std::string& text, const std::string& key = "");
   void discard();
 
  private:
-  std::string with_flags(const std::string& text) const;
+  std::filesystem::path path(const char* extension) const;
+  bool is_tried() const;
+  std::string with_digest(const std::string& text, const std::string& key) const;
 
   const Options& options_;
-  std::filesystem::path folder_;
+  Layer layer_;
 };
 
 }  // namespace sluice::frontend

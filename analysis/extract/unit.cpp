@@ -49,7 +49,7 @@ Module UnitExtractor::run() {
 
 // What is inline in a plain header waits until something uses it.
 void UnitExtractor::find_definitions(const clang::DeclContext& scope) {
-  for (const clang::Decl* declaration : scope.noload_decls()) {  // a preamble holds only libraries
+  for (const clang::Decl* declaration : scope.noload_decls()) {  // what a preamble holds waits too
     if (declaration->isImplicit() || !checker_.locator().is_users(declaration->getLocation())) continue;
     const frontend::UnitFile& file = *checker_.locator().spot(declaration->getLocation()).file;
     const auto* const defined = llvm::dyn_cast<clang::FunctionDecl>(declaration);

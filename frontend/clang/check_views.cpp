@@ -118,8 +118,7 @@ class Consumer final : public clang::SemaConsumer {
   bool HandleTopLevelDecl(clang::DeclGroupRef /*declarations*/) override {
     // Clang also reports each instantiation here, while it works through the list; and what a precompiled header has,
     // before there is a Sema.
-    if (options_.skips_library_code && sema_ != nullptr && !sema_->inTemplateInstantiation())
-      skip_library_code(*sema_, locator_);
+    if (options_.is_quick && sema_ != nullptr && !sema_->inTemplateInstantiation()) skip_library_code(*sema_, locator_);
     return true;
   }
 

@@ -12,10 +12,13 @@
 namespace sluice::frontend {
 namespace {
 
+using Reach = PreambleWriter::Reach;
+
 /// Whether the file there is one that each check reads anew.
-bool is_checked(const clang::SourceManager& sources, clang::SourceLocation location) {
+bool is_checked(const clang::SourceManager& sources, clang::SourceLocation location, Reach reach) {
   const auto file = sources.getFileEntryRefForID(sources.getFileID(location));
-  return file && (!sources.isInSystemHeader(location) || is_sluice_path(file->getName()));
+  return file &&
+         (is_sluice_path(file->getName()) || (reach != Reach::plain_headers && !sources.isInSystemHeader(location)));
 }
 
 class PreambleCallbacks final : public clang::PPCallbacks {
@@ -28,16 +31,24 @@ class PreambleCallbacks final : public clang::PPCallbacks {
                           llvm::StringRef /*search_path*/, llvm::StringRef /*relative_path*/,
                           const clang::Module* /*module*/, bool /*imported*/,
                           clang::SrcMgr::CharacteristicKind kind) override {
+    if (!file) return;
+    const bool is_system = clang::SrcMgr::isSystem(kind);
+    if (takes_plain_headers()) {
+      if (is_sluice_path(name) && !is_checked(hash)) writer_.abandon();  // only its view is C++
+      if (!is_sluice_path(name) && !is_system && is_checked(hash))
+        writer_.include(file->getFileEntry().tryGetRealPathName());
+      return;
+    }
     const bool may_be_beside = !is_angled && sources_.isInSystemHeader(hash);
-    if (file && clang::SrcMgr::isSystem(kind) && !is_sluice_path(name) && !may_be_beside && is_checked(hash))
-      writer_.include(name);
+    if (is_system && !is_sluice_path(name) && !may_be_beside && is_checked(hash)) writer_.include(name);
   }
 
-  void LexedFileChanged(clang::FileID id, LexedFileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
+  void LexedFileChanged(clang::FileID id, LexedFileChangeReason reason, clang::SrcMgr::CharacteristicKind kind,
                         clang::FileID /*previous*/, clang::SourceLocation /*location*/) override {
     const auto file = sources_.getFileEntryRefForID(id);
     if (writer_.is_closed() || reason != LexedFileChangeReason::EnterFile || !file) return;
-    if (is_checked(sources_.getLocForStartOfFile(id))) return;
+    if (is_checked(sources_.getLocForStartOfFile(id)) || (takes_plain_headers() && clang::SrcMgr::isSystem(kind)))
+      return;
     writer_.note_header(fmt::format("{} {} {:x}", file->getName().str(), file->getModificationTime(),
                                     llvm::xxh3_64bits(sources_.getBufferData(id))));
   }
@@ -76,7 +87,10 @@ class PreambleCallbacks final : public clang::PPCallbacks {
   }
 
  private:
-  bool is_checked(clang::SourceLocation location) const { return frontend::is_checked(sources_, location); }
+  bool is_checked(clang::SourceLocation location) const {
+    return frontend::is_checked(sources_, location, writer_.reach());
+  }
+  bool takes_plain_headers() const { return writer_.reach() == Reach::plain_headers; }
 
   void note_directive(clang::SourceLocation location) const {
     if (!writer_.is_closed() && is_checked(location) && !sources_.isInSystemHeader(location)) writer_.note_own_text();
@@ -111,7 +125,12 @@ void PreambleWriter::listen_to(clang::Preprocessor& preprocessor) {
 void PreambleWriter::read(const clang::Token& token) {
   open_braces_ += (token.is(clang::tok::l_brace) ? 1 : 0) - (token.is(clang::tok::r_brace) ? 1 : 0);
   if (is_closed_ || reach_ != Reach::leading_headers) return;
-  if (is_checked(*sources_, sources_->getExpansionLoc(token.getLocation()))) close();
+  if (is_checked(*sources_, sources_->getExpansionLoc(token.getLocation()), reach_)) close();
+}
+
+void PreambleWriter::abandon() {
+  close();
+  text_ = includes_ = undefinitions_ = "";
 }
 
 void PreambleWriter::note_header(llvm::StringRef identity) {
@@ -135,15 +154,18 @@ void PreambleWriter::note_macro(llvm::StringRef name, const std::string& directi
 // The unit will include each header again. Doing so here makes one that cannot bear it fail now.
 std::string PreambleWriter::text() const { return text_ + includes_ + undefinitions_; }
 
-void precompile(const std::string& header, const Options& options, const std::string& output) {
+void precompile(const std::string& header, const Options& options, const std::string& output, const std::string& base) {
   Options own{{}, options.resource_folder};
   for (std::size_t i = 0; i < options.flags.size(); ++i) {
     options.flags[i] == "-include" ? void(++i) : own.flags.push_back(options.flags[i]);  // that is the user's file
   }
+  // The user's headers would not be read again, so their warnings would be lost.
+  own.reports_cpp_warnings = !base.empty();
+  if (own.reports_cpp_warnings) own.flags.emplace_back("-Werror");
   PrecompileAction action(output);
   clang::IgnoringDiagConsumer later;
   Diagnostics ignored;
-  run_clang({own, header, {options.resource_folder + "/view_prelude.hpp"}, {}, ""}, action, later, ignored);
+  run_clang({own, header, {options.resource_folder + "/view_prelude.hpp"}, {}, base}, action, later, ignored);
 }
 
 }  // namespace sluice::frontend

@@ -1,4 +1,4 @@
-// Follows the preprocessor, and writes a header that includes the system headers of the user's files.
+// Follows the preprocessor, and writes a header that includes some of the headers of the user's files.
 #pragma once
 
 #include <llvm/ADT/StringRef.h>
@@ -16,10 +16,15 @@ namespace sluice::frontend {
 
 class PreambleWriter {
  public:
-  enum class Reach : std::uint8_t { whole_unit, leading_headers };
+  enum class Reach : std::uint8_t {
+    system_headers,
+    leading_headers,  // the system headers before the unit's own text
+    plain_headers,    // the user's C++ headers that Sluice files include
+  };
 
   explicit PreambleWriter(Reach reach) : reach_(reach) {}
 
+  Reach reach() const { return reach_; }
   void listen_to(clang::Preprocessor& preprocessor);
   void read(const clang::Token& token);
 
@@ -27,13 +32,16 @@ class PreambleWriter {
   /// A #define or #undef of the user's, which later headers may look at.
   void note_macro(llvm::StringRef name, const std::string& directive);
 
-  /// A system header is entered.
+  /// One of the headers is entered.
   void note_header(llvm::StringRef identity);
   /// The user's own text has something other than an #include.
   void note_own_text() { is_closed_ |= reach_ == Reach::leading_headers; }
 
   /// Takes no more headers, since what comes now would be wrong for the lines above.
   void close() { is_closed_ = true; }
+
+  /// Takes none at all.
+  void abandon();
 
   bool is_closed() const { return is_closed_; }
 

@@ -235,15 +235,21 @@ Preprocessed preprocess(const SourceRef& main_file, const Options& options, cons
   // Conditionals must see the macros that the runtime's own includes will define.
   if (is_sluice_path(main_file->path()) && precompiled.empty()) run.preludes.emplace_back("sluice/generated.hpp");
   Recorder recorder(main_file, unit);
-  std::array preambles{PreambleWriter(PreambleWriter::Reach::whole_unit),
-                       PreambleWriter(PreambleWriter::Reach::leading_headers)};
-  auto& [whole, leading] = preambles;
+  std::array preambles{PreambleWriter(PreambleWriter::Reach::system_headers),
+                       PreambleWriter(PreambleWriter::Reach::leading_headers),
+                       PreambleWriter(PreambleWriter::Reach::plain_headers)};
+  auto& [whole, leading, plain] = preambles;
   if (!options.find_precompiled) leading.close();
+  const auto is_plain = [](const SourceRef& file) { return !is_sluice_path(file->path()); };
+  // What is precompiled must be on disk, and would come before a forced header.
+  if (options.preamble_folder.empty() || llvm::any_of(options.unsaved, is_plain) ||
+      llvm::is_contained(options.flags, "-include"))
+    plain.close();
   Action action(recorder, preambles);
   clang::IgnoringDiagConsumer later;  // the check meets the same errors
   run_clang(run, action, later, unit.diagnostics);
   if (unit.mentions_stop_token) whole.include("sluice/stop_token.hpp");
-  return {recorder.finish(), whole.text(), leading.text(), leading.key()};
+  return {recorder.finish(), whole.text(), leading.text(), leading.key(), plain.text(), plain.key()};
 }
 
 }  // namespace sluice::frontend

@@ -145,7 +145,7 @@ Program extract(const CommandLine& line, frontend::Diagnostics& diagnostics, con
     };
     source.unit = frontend::check_unit(open_source(path, editing),
                                        {source.flags, resource_folder(), is_last_word, inspect, editing.unsaved,
-                                        editing.preamble_folder, header_cache_for(line), editing.skips_library_code});
+                                        editing.preamble_folder, header_cache_for(line), editing.is_quick});
     source.summary = analysis::summarise(source.unit, std::move(code));
     diagnostics.append(std::exchange(source.unit.diagnostics, {}));
   }

@@ -37,7 +37,7 @@ struct Program {
 struct Editing {
   std::vector<frontend::SourceRef> unsaved;
   Path preamble_folder;
-  bool skips_library_code = false;  // as in frontend::Options
+  bool is_quick = false;  // as in frontend::Options
 };
 
 /// Checks each source, and sums it up. The program can be analysed unless `diagnostics` gets an error.

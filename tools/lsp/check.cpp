@@ -18,17 +18,16 @@ class Check {
     for (const auto& [uri, each] : documents.open) editing.unsaved.push_back(each.source);
     try {
       program_ = extract(document.line, diagnostics_, editing);
-      errors_ = static_cast<std::size_t>(
-          llvm::count(llvm::map_range(diagnostics_.list(), std::mem_fn(&frontend::Diagnostic::severity)),
-                      frontend::Severity::error));
-      if (errors_ == 0) analyse(document.line, program_, reporter_);
+      has_errors_ = diagnostics_.has_errors();
+      if (!has_errors_) analyse(document.line, program_, reporter_);
     } catch (const driver::Failure& failure) {
       if (*failure.what() != '\0') diagnostics_.error({}, "{}", failure.what());
     }
   }
 
-  /// Those of the front end.
-  std::size_t errors() const { return errors_; }
+  /// In the front end.
+  bool has_errors() const { return has_errors_; }
+  std::size_t findings() const { return diagnostics_.list().size(); }
 
   void write_verdict(bool needs_full_check) {
     json::Object verdict = present(diagnostics_, unit(), document_, documents_);
@@ -57,7 +56,7 @@ class Check {
   driver::Reporter reporter_;
   frontend::Diagnostics& diagnostics_;
   driver::Program program_;
-  std::size_t errors_ = 0;
+  bool has_errors_ = false;
 };
 
 }  // namespace
@@ -65,11 +64,14 @@ class Check {
 void check_document(const Document& document, const Documents& documents) {
   const bool is_quick = !document.needs_full_check && frontend::Preamble::is_settled(document.preamble_folder);
   Check first(document, documents, is_quick);
-  first.write_verdict(!is_quick && first.errors() > 0);
+  // What only a full check finds must not flicker, so those go on until it is mended.
+  first.write_verdict(document.needs_full_check ? first.findings() > 0 : !is_quick && first.has_errors());
   first.write_hovers();
   if (!is_quick) return;
   Check full(document, documents, /*is_quick=*/false);
-  if (full.errors() != first.errors()) full.write_verdict(/*needs_full_check=*/true);
+  if (full.findings() == first.findings() && full.has_errors() == first.has_errors()) return;
+  full.write_verdict(/*needs_full_check=*/true);
+  full.write_hovers();
 }
 
 }  // namespace sluice::lsp

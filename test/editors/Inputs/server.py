@@ -113,6 +113,35 @@ class Warnings(Session):
         (self.folder / "library.h").write_text("inline int wide() { return 0; }\n")  # and it has no guard
         self.assertEqual(client.diagnostics(client.change(self.path, "#include <library.h>\n" + use)), [])
 
+    def test_precompiled_plain_headers_keep_their_races_and_follow_the_disk(self):
+        header = self.folder / "plain.hpp"
+        header.write_text("#pragma once\ninline long total;\ninline void add(int x) { total += x; }\n")
+        text = '#include "plain.hpp"\n' + RACY.replace("total += x", "add(x)").replace("long total = 0;", "")
+        client = self.start()
+        [race] = client.diagnostics(client.open(self.path, text))
+        self.assertEqual(race["code"], "sluice-race")
+        self.assertEqual(client.diagnostics(client.change(self.path, text + "int more;\n")), [race])
+        header.write_text("#pragma once\ninline void add(int) {}\n")
+        for more in ["", "int more;\n"]:
+            self.assertEqual(client.diagnostics(client.change(self.path, text + more)), [])
+
+    def test_plain_headers_that_cannot_be_precompiled_give_the_same_at_every_edit(self):
+        (self.folder / "inner.xhpp").write_text("#pragma once\ninline filter void => int one() { push 1; }\n")
+        client = self.start("-Wall")
+        client.diagnostics(client.open(self.path, ""))
+        for header, text, count in [
+            ("inline int warns() { int unused; return 0; }", "#include HEADER", 1),
+            ("inline Own make() { return {}; }", "struct Own {};\n#include HEADER", 0),
+            ("inline int in() { return 0; }", "namespace space {\n#include HEADER\n}\nint x = space::in();", 0),
+            ("#ifdef WIDE\nint wide();\n#endif", "#define WIDE\n#include HEADER\nint x = wide();", 0),
+            ("#ifdef WIDE\nint wide();\n#endif", "#include HEADER\n#define WIDE\nint x = wide();", 1),
+            ('#include "inner.xhpp"', "#include HEADER\nfilter void => int two() { one(); }", 0),
+        ]:
+            (self.folder / "plain.hpp").write_text(f"#pragma once\n{header}\n")
+            for edit in range(2):
+                version = client.change(self.path, text.replace("HEADER", '"plain.hpp"') + f"\nint edit_{edit};\n")
+                self.assertEqual(len(client.diagnostics(version)), count, text)
+
 
 class Flags(Session):
     def test_they_come_from_a_build_folder_also_for_headers(self):
