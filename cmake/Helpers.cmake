@@ -28,7 +28,7 @@ target_compile_options(sluice_warnings INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno
 
 # GCC 12 reports these inside the standard library, and takes an enumerator for a variable's shadow.
 target_compile_options(sluice_warnings INTERFACE
-  "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-maybe-uninitialized;-Wno-shadow>")
+  "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-maybe-uninitialized;-Wno-restrict;-Wno-shadow>")
 
 # The driver finds its resources at ../share/sluice from its own folder.
 set(SLUICE_RESOURCE_DIR ${PROJECT_BINARY_DIR}/share/sluice)

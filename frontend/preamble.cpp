@@ -26,6 +26,10 @@ std::filesystem::path path_in(const std::filesystem::path& folder, Layer layer, 
 
 bool Preamble::is_settled(const std::filesystem::path& folder) { return exists(path_in(folder, Layer::plain, stamp)); }
 
+void Preamble::reject_plain_layer(const std::filesystem::path& folder) {
+  if (!folder.empty()) std::filesystem::remove(path_in(folder, Layer::plain, result));
+}
+
 std::filesystem::path Preamble::path(const char* extension) const {
   return path_in(options_.preamble_folder, layer_, extension);
 }

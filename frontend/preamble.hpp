@@ -22,6 +22,9 @@ class Preamble {
   /// Whether no preamble in the folder is yet to be made.
   static bool is_settled(const std::filesystem::path& folder);
 
+  /// Does without the plain headers' result until they change.
+  static void reject_plain_layer(const std::filesystem::path& folder);
+
   /// The path for Clang, or an empty string.
   std::string precompiled() const;
   /// `key` stands for what else the result depends on.

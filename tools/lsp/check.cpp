@@ -27,10 +27,10 @@ class Check {
 
   /// In the front end.
   bool has_errors() const { return has_errors_; }
-  std::size_t findings() const { return diagnostics_.list().size(); }
+  json::Object findings() const { return present(diagnostics_, unit(), document_, documents_); }
 
   void write_verdict(bool needs_full_check) {
-    json::Object verdict = present(diagnostics_, unit(), document_, documents_);
+    json::Object verdict = findings();
     json::Array includes;
     for (const frontend::UnitFile& file : unit().files) {
       if (file.is_sluice || !file.is_system) includes.push_back(text_value(file.real_path));
@@ -64,14 +64,20 @@ class Check {
 void check_document(const Document& document, const Documents& documents) {
   const bool is_quick = !document.needs_full_check && frontend::Preamble::is_settled(document.preamble_folder);
   Check first(document, documents, is_quick);
-  // What only a full check finds must not flicker, so those go on until it is mended.
-  first.write_verdict(document.needs_full_check ? first.findings() > 0 : !is_quick && first.has_errors());
+  first.write_verdict(!is_quick && first.has_errors());
   first.write_hovers();
+  if (document.needs_full_check) return;
+
+  // After a full check, a quick one only tells whether later ones can be trusted.
+  Check second(document, documents, !is_quick);
+  if (second.findings() == first.findings()) return;
+  const Check& quick = is_quick ? first : second;
+  const Check& full = is_quick ? second : first;
+  // Skipping the libraries' code can only hide errors. Anything else comes from reading the plain headers too early.
+  if (quick.has_errors() || !full.has_errors()) frontend::Preamble::reject_plain_layer(document.preamble_folder);
   if (!is_quick) return;
-  Check full(document, documents, /*is_quick=*/false);
-  if (full.findings() == first.findings() && full.has_errors() == first.has_errors()) return;
-  full.write_verdict(/*needs_full_check=*/true);
-  full.write_hovers();
+  second.write_verdict(second.has_errors());
+  second.write_hovers();
 }
 
 }  // namespace sluice::lsp

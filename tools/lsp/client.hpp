@@ -22,6 +22,20 @@ inline void refuse(const json::Value& id, const Refusal& refusal) {
   write_message(json::Object{{"jsonrpc", "2.0"}, {"id", id}, {"error", std::move(error)}});
 }
 
+/// A header may be edited as plain C++, and a build may write new flags.
+inline void ask_to_watch_files() {
+  json::Array watchers;
+  for (const char* pattern : {"**/compile_commands.json", "**/*.{xhpp,h,hh,hpp,hxx}"})
+    watchers.push_back(json::Object{{"globPattern", pattern}});
+  json::Object registration{{"id", "files"},
+                            {"method", "workspace/didChangeWatchedFiles"},
+                            {"registerOptions", json::Object{{"watchers", std::move(watchers)}}}};
+  write_message(json::Object{{"jsonrpc", "2.0"},
+                             {"id", "watch"},
+                             {"method", "client/registerCapability"},
+                             {"params", json::Object{{"registrations", json::Array{std::move(registration)}}}}});
+}
+
 inline void warn_user(const std::string& text) {
   notify("window/showMessage", json::Object{{"type", 2}, {"message", text_value("sluice: " + text)}});
 }

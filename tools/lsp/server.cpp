@@ -117,6 +117,8 @@ class Server {
     takes_symbol_trees_ = member(editor, {"textDocument", "documentSymbol", "hierarchicalDocumentSymbolSupport"})
                               .getAsBoolean()
                               .value_or(false);
+    can_watch_files_ =
+        member(editor, {"workspace", "didChangeWatchedFiles", "dynamicRegistration"}).getAsBoolean().value_or(false);
     clangd_.set_capabilities(editor);
     constexpr int incremental = 2;
     json::Object capabilities{
@@ -139,6 +141,7 @@ class Server {
     if (!is_initialized_ || is_shut_down_) return;
     if (method == "initialized" && !clangd_.is_installed())
       log_line("clangd was not found, so there is no completion for C++; SLUICE_CLANGD can name it");
+    if (method == "initialized" && can_watch_files_) ask_to_watch_files();
     if (method == "textDocument/didOpen") open(uri, member(params, {"textDocument"}));
     if (method == "textDocument/didChange") change(document_at(uri), params);
     if (method == "textDocument/didClose") close(document_at(uri));
@@ -247,6 +250,7 @@ class Server {
   Clangd clangd_{documents_};
   std::vector<Request> waiting_;
   std::set<std::string> unprepared_;  // until their first check has ended
+  bool can_watch_files_ = false;
   bool takes_symbol_trees_ = false;
   bool is_initialized_ = false;
   bool is_shut_down_ = false;

@@ -125,6 +125,31 @@ class Warnings(Session):
         for more in ["", "int more;\n"]:
             self.assertEqual(client.diagnostics(client.change(self.path, text + more)), [])
 
+    def test_a_plain_header_that_must_not_come_first_is_found_out(self):
+        header = "#pragma once\ninline int other;\ninline void f(long) { ++other; }\ninline void add(int x) { f(x); }\n"
+        (self.folder / "plain.hpp").write_text(header)
+        text = 'int own; void f(int) { ++own; }\n#include "plain.hpp"\n' + RACY.replace("total += x", "add(x)")
+        client = self.start()
+        [race] = client.diagnostics(client.open(self.path, text))
+        self.assertIn("'own'", race["message"])
+        version = client.change(self.path, text + "int more;\n")
+        if client.diagnostics(version) != [race]:  # this edit may have cut the trial of the header short
+            self.assertEqual(client.diagnostics(version), [race])
+        for edit in range(3):
+            self.assertEqual(client.diagnostics(client.change(self.path, text + f"int edit_{edit};\n")), [race])
+
+    def test_the_editor_is_asked_to_watch_headers(self):
+        header = self.folder / "plain.hpp"
+        header.write_text("")
+        client = self.start(capabilities={"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}})
+        request = client.wait_for(lambda message: message.get("method") == "client/registerCapability")
+        self.assertIn("hpp", str(request["params"]["registrations"][0]["registerOptions"]["watchers"]))
+        version = client.open(self.path, '#include "plain.hpp"\n')
+        self.assertEqual(client.diagnostics(version), [])
+        header.write_text("int broken = nothing;\n")
+        client.tell("workspace/didChangeWatchedFiles", {"changes": [{"uri": header.as_uri(), "type": 2}]})
+        self.assertEqual(len(client.diagnostics(version)), 1)
+
     def test_plain_headers_that_cannot_be_precompiled_give_the_same_at_every_edit(self):
         (self.folder / "inner.xhpp").write_text("#pragma once\ninline filter void => int one() { push 1; }\n")
         client = self.start("-Wall")

@@ -31,12 +31,7 @@ async function deactivate() {
  * @returns {Promise<void>}
  */
 async function activate(context) {
-  // A header may be edited as plain C++, or a build may write new flags.
-  const watcher = vscode.workspace.createFileSystemWatcher('**/{compile_commands.json,*.{xhpp,h,hh,hpp,hxx}}');
-  /** @param {vscode.Uri} uri */
-  const tell = (uri) => client?.isRunning() &&
-    client.sendNotification('workspace/didChangeWatchedFiles', { changes: [{ uri: uri.toString(), type: 2 }] });
-  context.subscriptions.push(watcher, watcher.onDidChange(tell), watcher.onDidCreate(tell),
+  context.subscriptions.push(
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('sluice') && deactivate().then(start)));
   await start();
 }
