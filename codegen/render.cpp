@@ -27,10 +27,11 @@ class Renderer {
       const std::string_view text = std::string_view(edited.text).substr(segment.begin, end - segment.begin);
       if (segment.kind == Segment::Kind::kept) {
         add_kept(text, segment.origin);
-      } else {
+      } else if (segment.kind == Segment::Kind::copied) {
         output_ += text;
         lost_line_ = lost_line_ || text.find_first_of("\r\n") != std::string_view::npos;
-        if (text.back() == '\n') set_line(segment.origin);
+      } else {
+        add_inserted(text, segment.origin);
       }
     }
     if (!output_.ends_with('\n')) output_ += '\n';
@@ -38,6 +39,14 @@ class Renderer {
   }
 
  private:
+  /// What follows its own lines must count as the user's line again, or a debugger would show a later one.
+  void add_inserted(std::string_view text, Offset origin) {
+    const std::size_t rest = text.rfind('\n') + 1;
+    output_ += text.substr(0, rest);
+    if (rest > 0) set_line(origin);
+    output_ += text.substr(rest);
+  }
+
   void add_kept(std::string_view text, Offset origin) {
     const std::size_t word = text.find_first_not_of(" \t");
     const bool has_code = word != std::string_view::npos && text[word] != '\r' && text[word] != '\n';
