@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Sluice VERSION 0.1.0 DESCRIPTION "Stream programming for C++" LANGUAGES C CXX)
 
 option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_LTTNG "Give the runtime LTTng-UST tracepoints" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Helpers.cmake)

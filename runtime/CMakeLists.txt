@@ -9,6 +9,13 @@ endforeach()
 sluice_add_resource_target(sluice_runtime_resources)
 file(MAKE_DIRECTORY ${SLUICE_RESOURCE_DIR}/include)
 
+# The driver and the CMake package look for this file.
+if(SLUICE_LTTNG)
+  file(TOUCH ${SLUICE_RESOURCE_DIR}/lttng)
+else()
+  file(REMOVE ${SLUICE_RESOURCE_DIR}/lttng)
+endif()
+
 # It is compiled as two units: few, since the files share their headers, but side by side.
 set(part 0)
 foreach(file IN LISTS runtime_sources)
@@ -24,4 +31,6 @@ if(PROJECT_IS_TOP_LEVEL OR SLUICE_BUILD_TESTS)
   set_target_properties(sluice_runtime PROPERTIES OUTPUT_NAME sluice-runtime POSITION_INDEPENDENT_CODE ON)
   target_include_directories(sluice_runtime PUBLIC include)
   target_link_libraries(sluice_runtime PUBLIC Threads::Threads PRIVATE sluice_warnings)
+  include(${PROJECT_SOURCE_DIR}/cmake/package/SluiceRuntime.cmake)
+  _sluice_add_tracepoints(sluice_runtime)
 endif()

@@ -4,6 +4,20 @@
 # Matches the options and definitions that the runtime must share with a program.
 set_property(GLOBAL PROPERTY _SLUICE_ABI "-fsanitize|-fno-sanitize|-stdlib=|-m32|-mx32|-mabi=|-fabi-version=|_GLIBCXX_|_LIBCPP_")
 
+function(_sluice_add_tracepoints runtime)
+  if(NOT SLUICE_LTTNG)
+    return()
+  endif()
+  find_path(SLUICE_LTTNG_INCLUDE_DIR lttng/tracepoint.h)
+  find_library(SLUICE_LTTNG_LIBRARY lttng-ust)
+  if(NOT SLUICE_LTTNG_INCLUDE_DIR OR NOT SLUICE_LTTNG_LIBRARY)
+    message(FATAL_ERROR "Sluice: SLUICE_LTTNG needs LTTng-UST 2.13 or later; on Debian, install liblttng-ust-dev")
+  endif()
+  target_compile_definitions(${runtime} PRIVATE SLUICE_LTTNG)
+  target_include_directories(${runtime} SYSTEM PRIVATE "${SLUICE_LTTNG_INCLUDE_DIR}")
+  target_link_libraries(${runtime} INTERFACE "${SLUICE_LTTNG_LIBRARY}" ${CMAKE_DL_LIBS})
+endfunction()
+
 function(_sluice_add_runtime_build name type)
   get_property(resources GLOBAL PROPERTY _SLUICE_RESOURCES)
   file(GLOB parts "${resources}/parts/*.cpp")
@@ -15,6 +29,7 @@ function(_sluice_add_runtime_build name type)
     INCLUDE_DIRECTORIES "${resources}/include" COMPILE_OPTIONS "-O2;-w;-pthread;-fexceptions" COMPILE_DEFINITIONS ""
     LINK_LIBRARIES "" INTERFACE_LINK_LIBRARIES "" POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default
     VISIBILITY_INLINES_HIDDEN OFF INTERPROCEDURAL_OPTIMIZATION OFF)
+  _sluice_add_tracepoints(${name})
   # Where Sluice is part of the project, this also makes all that links the runtime wait for the compiler.
   add_dependencies(${name} Sluice::sluice)
 endfunction()
@@ -22,6 +37,11 @@ endfunction()
 # It is an imported target, so that a library which links it can be exported.
 function(_sluice_add_runtime)
   get_property(resources GLOBAL PROPERTY _SLUICE_RESOURCES)
+  set(has_tracepoints OFF)
+  if(EXISTS "${resources}/lttng")
+    set(has_tracepoints ON)
+  endif()
+  option(SLUICE_LTTNG "Give Sluice's runtime LTTng-UST tracepoints" ${has_tracepoints})
   _sluice_add_runtime_build(sluice_runtime_build STATIC)
   set(type "$<TARGET_PROPERTY:TYPE>")
   add_library(Sluice::runtime INTERFACE IMPORTED GLOBAL)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "debugging.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -28,6 +30,10 @@ Channel::Channel(const ElementType* type, const ChannelLimits& limits)
       capacity_(limits.capacity != 0 ? limits.capacity : least_capacity, largest_capacity(type, limits.capacity),
                 limits.horizon, limits.created),
       is_capped_(limits.capacity != 0) {}
+
+Channel::~Channel() {
+  if (followed != nowhere) sluice_element_is_lost();
+}
 
 std::size_t Channel::room() const noexcept {
   const std::size_t used = size() + reserved();

@@ -31,11 +31,18 @@ struct ChannelLimits {
   Time created;
 };
 
+/// Is no element's position.
+inline constexpr Position nowhere = ~Position{0};
+
 /// Guarded by the graph's lock. A stream of `void` has a channel too, which carries only marks and its end.
 class Channel : public ElementQueue {
  public:
   Channel(const ElementType* type, const ChannelLimits& limits);
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel();
 
+  Position followed = nowhere;  // the element that a debugger follows; see debugging.hpp
   Graph* graph = nullptr;
   Node* producer = nullptr;
   Node* consumer = nullptr;
@@ -95,6 +102,8 @@ class Channel : public ElementQueue {
   bool poke() noexcept;
 
  private:
+  friend struct Layout;
+
   std::size_t segment_length() const noexcept;
 
   Capacity capacity_;

@@ -6,10 +6,19 @@
 #include "builder.hpp"
 
 namespace sluice::detail {
+namespace {
+
+const char* name_in(const FilterSetup& setup) noexcept {
+  if (setup.recipe == nullptr) return nullptr;
+  return setup.stage != nullptr ? setup.stage->name.c_str() : "(filter)";
+}
+
+}  // namespace
 
 FilterNode::FilterNode(Statement& owner, const FilterSetup& setup)
     : Node(owner),
       setup_(setup),
+      name_(name_in(setup)),
       context_{&instance_, owner.creator, &cancellation_, &thrown_, &latch_, setup.replica.index, setup.replica.count} {
   instance_.outlet = setup.output;
   instance_.node = this;

@@ -57,6 +57,7 @@ class FilterNode : public Node {
   bool has_trait(Trait trait) const noexcept {
     return setup_.recipe != nullptr && (setup_.recipe->traits & trait) != 0;
   }
+  bool is_conversion() const noexcept { return setup_.recipe == nullptr; }
   Channel& input() const noexcept { return *setup_.input; }
   Channel& output() const noexcept { return *setup_.output; }
 
@@ -87,11 +88,14 @@ class FilterNode : public Node {
   bool cancelled_ = false;
 
  private:
+  friend struct Layout;
+
   StageRecord* crowded_stage() const;
 
   static void* thread_main(void* node);
 
   FilterSetup setup_;
+  const char* name_;  // for a debugger; null for a conversion
   Cancellation cancellation_;
   Latch latch_;
   Context context_;

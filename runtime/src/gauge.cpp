@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "telemetry/tracepoints.hpp"
+
 namespace sluice::detail {
 
 void Gauge::attach(StageRecord* stage, const Account* accounts) noexcept {
@@ -19,7 +21,7 @@ void Gauge::close(Time time) noexcept {
 }
 
 void Gauge::start(Time time, Position written) noexcept {
-  is_running_ = true;
+  if (!std::exchange(is_running_, true) && stage_ != nullptr) tracepoints::stage_begin(stage_->name);
   started_ = booked_ = time;
   written_ = written;
 }
@@ -36,7 +38,9 @@ void Gauge::catch_up(Time time) noexcept {
 
 void Gauge::stop(Time time, Position written) noexcept {
   catch_up(time);
-  if (!std::exchange(is_running_, false) || observer_ == nullptr) return;
+  if (!std::exchange(is_running_, false)) return;
+  if (stage_ != nullptr) tracepoints::stage_end(stage_->name);
+  if (observer_ == nullptr) return;
   if (written > written_) stage_->meter.add_pushes(written - written_);
   if (Trace* const trace = observer_->trace()) trace->add(stage_, thread_number(), started_, time);
 }

@@ -103,6 +103,8 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   bool is_essential() const noexcept override { return true; }
 
  private:
+  friend struct Layout;
+
   bool work(Lock& lock, Worker& worker, const Statement* only);
   Node* pick(const Node* previous, const Statement* only) const;
   void execute(Lock& lock, Node& node);

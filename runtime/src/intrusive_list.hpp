@@ -42,6 +42,8 @@ class IntrusiveList {
   }
 
  private:
+  friend struct Layout;
+
   void insert(T& item, T* previous, T* next) noexcept {
     item.*Links = {previous, next};
     (previous != nullptr ? (previous->*Links).next : first_) = &item;

@@ -46,6 +46,8 @@ class Join final : public Mover {
   void join_first_come() override;
 
  private:
+  friend struct Layout;
+
   void advance(Lock& lock) override;
   void wind_up(Lock& lock) override;
   void on_throw(Channel& output, const std::exception_ptr& failure) override;

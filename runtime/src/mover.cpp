@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "debugging.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -141,7 +143,11 @@ void Mover::commit(std::size_t done, std::size_t partly_done) {
     Transfer& transfer = plan_[i];
     if (i >= done) transfer.source.count = i == done ? partly_done : 0;
     if (transfer.source.count == 0) continue;
-    if (transfer.to != nullptr) transfer.to->publish(transfer.source.count);
+    if (transfer.to != nullptr) {
+      if (transfer.from->followed != nowhere)
+        follow_transfer(*transfer.from, *transfer.to, transfer.source.count, transfer.consumes);
+      transfer.to->publish(transfer.source.count);
+    }
     if (transfer.consumes) transfer.from->release(transfer.source.count);
   }
   for (const Transfer& transfer : plan_) {

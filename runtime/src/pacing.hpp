@@ -41,6 +41,8 @@ class Capacity {
   void note_taken(std::size_t count, Time time) noexcept;
 
  private:
+  friend struct Layout;
+
   std::size_t least_;
   std::size_t most_;
   std::size_t value_;

@@ -49,6 +49,8 @@ class ThreadProbe {
   bool is_asleep() const noexcept;
 
  private:
+  friend struct Layout;
+
   clockid_t clock_ = 0;
   long id_ = 0;
 };

@@ -61,6 +61,7 @@ class Worker {
 
  private:
   friend class Pool;
+  friend struct Layout;
   enum class Token : std::uint8_t { none, held, lent };
 
   // All guarded by the pool's mutex.

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include "debugging.hpp"
+
 namespace sluice::detail {
 namespace {
 
@@ -75,6 +77,7 @@ void Portal::accept(void* element) {
     }
     lock.lock();
   }
+  if (followed_sender != nullptr) follow_send(channel);
   channel.publish(1);
   if (!launched_) return;
   if (!output_->is_full()) nudge();

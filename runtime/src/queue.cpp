@@ -7,15 +7,6 @@
 
 namespace sluice::detail {
 
-/// Followed in memory by `length` slots and one more, into which a push spills when memory has run out.
-struct ElementQueue::Segment {
-  Segment* next;
-  Position first;
-  std::size_t length;
-  char* data;
-  char* end;
-};
-
 namespace {
 
 constexpr std::size_t first_segment_bytes = 256;

@@ -75,7 +75,16 @@ class ElementQueue : public Outlet {
   void destroy(Span span) const noexcept;
 
  private:
-  struct Segment;
+  friend struct Layout;
+
+  /// Followed in memory by `length` slots and one more, into which a push spills when memory has run out.
+  struct Segment {
+    Segment* next;
+    Position first;
+    std::size_t length;
+    char* data;
+    char* end;
+  };
 
   Segment* allocate(std::size_t length) const;
   void deallocate(Segment* segment) const noexcept;

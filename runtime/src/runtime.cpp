@@ -7,9 +7,11 @@
 #include "tasks.hpp"
 
 namespace sluice::detail {
-namespace {
 
 std::atomic<Runtime*> the_runtime = nullptr;
+
+namespace {
+
 std::mutex start_mutex;
 
 // The child of a fork has none of the runtime's threads, so it starts afresh.

@@ -30,6 +30,7 @@ class Watched {
 
  private:
   friend class Runtime;
+  friend struct Layout;
   ListLinks<Watched> links_;
 };
 
@@ -53,6 +54,8 @@ class Runtime {
   std::shared_ptr<Job> task_board;
 
  private:
+  friend struct Layout;
+
   Runtime();
   static void* monitor_main(void* runtime);
   [[noreturn]] void monitor();
@@ -63,6 +66,9 @@ class Runtime {
   std::atomic<std::uint64_t> seed_;
   bool is_draining_ = false;
 };
+
+/// Null until the first statement.
+extern std::atomic<Runtime*> the_runtime;
 
 /// The error for a thread that could not be started.
 Error thread_error(int error_number);

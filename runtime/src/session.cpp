@@ -8,6 +8,7 @@
 
 #include "telemetry/files.hpp"
 #include "telemetry/report.hpp"
+#include "telemetry/tracepoints.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -92,6 +93,8 @@ Overrides Session::read_overrides() {
 
 StatementRecord* Session::add_statement(Site& site) {
   const std::lock_guard lock(mutex_);
+  // Not in the constructor, which a global Tunable may call before LTTng's own initialisers.
+  if (tracepoints::are_wanted()) is_observed_ = counts_statements_ = true;
   StatementRecord* const record = &catalogue_.add_statement(site);
   if (record->is_observed != is_observed_) record->is_observed = is_observed_;  // only when it is new
   journal_.follow_new(catalogue_.knobs());

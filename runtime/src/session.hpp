@@ -62,7 +62,7 @@ class Session {
   const std::string report_path_;
   const std::string trace_path_;
   std::string save_path_;
-  const bool is_observed_;
+  std::atomic<bool> is_observed_;
   Catalogue catalogue_;
   const Knob& threads_;
   Tuner tuner_;

@@ -5,6 +5,7 @@
 
 #include "context.hpp"
 #include "runtime.hpp"
+#include "telemetry/tracepoints.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -24,7 +25,9 @@ Offers& own_offers() noexcept {
 /// Books a task while it lives. The time of the tasks that it runs or waits for is not its own.
 class TaskWatch {
  public:
-  explicit TaskWatch(StageRecord* stage) noexcept : stage_(stage), outer_inner_time_(std::exchange(inner_time, {})) {}
+  explicit TaskWatch(StageRecord* stage) noexcept : stage_(stage), outer_inner_time_(std::exchange(inner_time, {})) {
+    if (stage_ != nullptr) tracepoints::stage_begin(stage_->name);
+  }
   TaskWatch(const TaskWatch&) = delete;
   TaskWatch& operator=(const TaskWatch&) = delete;
 
@@ -32,6 +35,7 @@ class TaskWatch {
     const Time end = now();
     const Nanoseconds own = end - start_ - std::exchange(inner_time, outer_inner_time_ + (end - start_));
     if (stage_ == nullptr) return;
+    tracepoints::stage_end(stage_->name);
     Session& session = Session::get();
     session.note_start(*stage_, end - own);
     session.note_end(*stage_, end);

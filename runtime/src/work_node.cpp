@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "debugging.hpp"
 #include "region.hpp"
 
 namespace sluice::detail {
@@ -170,10 +171,25 @@ bool WorkNode::next_run() noexcept {
   if (claim_.done > 0 && hurried_.load(std::memory_order_relaxed)) return false;
   std::size_t end = std::min(claim_.span.count, claim_.done + longest_run);
   if (claim_.marks_done < claim_.marks.size()) end = std::min(end, claim_.marks[claim_.marks_done]);
+  if (input().followed != nowhere) end = cut_at_followed(end);
   instance_.batch.end = claim_.span.data + (end * input().type()->size);
   instance_.batch.returned = true;
   claim_.done = end;
   return true;
+}
+
+/// Makes the element that a debugger follows the first of a run, and announces it then.
+std::size_t WorkNode::cut_at_followed(std::size_t end) noexcept {
+  const Position index = input().followed - input().released();
+  if (index < claim_.done || !takes_input_) return end;
+  if (index > claim_.done) return std::min<Position>(end, index);
+  input().followed = nowhere;
+  if (is_conversion()) {
+    output().followed = output().written();
+  } else {
+    sluice_element_arrives();
+  }
+  return end;
 }
 
 /// Corrects the count after an action has left its run.

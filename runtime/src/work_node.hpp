@@ -49,6 +49,7 @@ class WorkNode final : public FilterNode {
   void follow_input();
   void begin_batch(Position last);
   bool next_run() noexcept;
+  std::size_t cut_at_followed(std::size_t end) noexcept;
   void end_run() noexcept;
   void run_batches(Lock& lock);
   Nanoseconds run_batch(Lock& lock, Position last);

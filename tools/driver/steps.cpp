@@ -147,7 +147,7 @@ Inputs compile_and_link(const CommandLine& line, const Program& program, const C
   RuntimeBuild runtime(compiler, flags);
   if (needs_runtime(line, program)) {
     for (Words& command : runtime.commands()) commands.push_back(std::move(command));
-    link_inputs = runtime.objects() + link_inputs;
+    link_inputs = runtime.objects() + link_inputs + runtime.libraries();
   }
   run_compiler(commands, program, compiler);
   runtime.commit();

@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 /// As in runtime/CMakeLists.txt.
 constexpr std::size_t runtime_parts = 2;
 
+constexpr const char* tracing_flag = "-DSLUICE_LTTNG";
+
 std::vector<Path> files_in(const Path& folder) {
   std::vector<Path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
@@ -86,6 +88,8 @@ RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)
     : compiler_(compiler), flags_(Words{"-std=c++20", "-O2", "-fPIC", "-pthread", "-w"} + abi_flags(program_flags)) {
   const auto is_sanitizer = [](const std::string& flag) { return flag.starts_with("-fsanitize="); };
   if (std::ranges::any_of(flags_, is_sanitizer)) flags_.insert(flags_.end(), {"-O1", "-g1", "-fno-omit-frame-pointer"});
+  if (llvm::is_contained(program_flags, "SLUICE_LTTNG") || exists(resource_folder() / "lttng"))
+    flags_.emplace_back(tracing_flag);
   folder_ = cache_folder("runtime") /
             hash_text(fmt::format("{}\n{}\n{}", compiler.identity(), fmt::join(flags_, "\n"), hash_resources()));
 }
@@ -94,6 +98,10 @@ Words RuntimeBuild::objects() const {
   Words paths;
   for (std::size_t part = 0; part < runtime_parts; ++part) paths.push_back(folder_ / fmt::format("runtime-{}.o", part));
   return paths;
+}
+
+Words RuntimeBuild::libraries() const {
+  return llvm::is_contained(flags_, tracing_flag) ? Words{"-llttng-ust", "-ldl"} : Words{};
 }
 
 std::vector<Words> RuntimeBuild::commands() {

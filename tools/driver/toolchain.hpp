@@ -44,6 +44,8 @@ class RuntimeBuild {
   std::vector<Words> commands();
   void commit();
   Words objects() const;
+  /// What a program must link behind them.
+  Words libraries() const;
 
  private:
   const Compiler& compiler_;

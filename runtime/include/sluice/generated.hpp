@@ -15,6 +15,21 @@
 #define SLUICE_BEGIN_PARAMETERS _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
 #define SLUICE_END_PARAMETERS _Pragma("GCC diagnostic pop")
 
+// For `sluice debug`: a place to stop in each action, and a use of the variables that its lambda would not capture.
+#ifdef __OPTIMIZE__
+#define SLUICE_ACTION
+#define SLUICE_SHOW(...)
+#else
+#define SLUICE_ACTION ::sluice::detail::enter_action();
+#define SLUICE_SHOW(...) ::sluice::detail::show_variables(__VA_ARGS__);
+
+namespace sluice::detail {
+inline void enter_action() noexcept {}
+template <class... Types>
+void show_variables(const Types&... /*variables*/) noexcept {}
+}  // namespace sluice::detail
+#endif
+
 // GCC takes the frame of an inlined filter for a class that other files could see.
 #ifdef __clang__
 #define SLUICE_BEGIN_OPEN _Pragma("GCC diagnostic push")

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "tracepoints.hpp"
+
 namespace sluice::detail {
 
 double pulse_between(const Journal::Beat& earlier, const Journal::Beat& later) noexcept {
@@ -15,7 +17,10 @@ void Journal::follow_new(const std::deque<Knob>& knobs) {
 
 void Journal::note(Nanoseconds time, std::uint64_t events, const std::deque<Knob>& knobs) {
   const Beat beat{time, events};
-  if (time - beats_.back().time >= beat_interval_) beats_.push_back(beat);
+  if (time - beats_.back().time >= beat_interval_) {
+    tracepoints::pulse(pulse_between(beats_.back(), beat));
+    beats_.push_back(beat);
+  }
   if (beats_.size() > most_beats) {  // a long run keeps every other one
     for (std::size_t i = 1; 2 * i < beats_.size(); ++i) beats_[i] = beats_[2 * i];
     beats_.resize((beats_.size() + 1) / 2);
@@ -26,7 +31,9 @@ void Journal::note(Nanoseconds time, std::uint64_t events, const std::deque<Knob
   std::vector<Change> changes;
   for (std::size_t i = 0; i < knobs.size(); ++i) {
     const int value = knobs[i].value();
-    if (std::exchange(values_[i], value) != value) changes.push_back({&knobs[i], value});
+    if (std::exchange(values_[i], value) == value) continue;
+    changes.push_back({&knobs[i], value});
+    tracepoints::parameter(knobs[i].name(), value);
   }
   if (changes.empty()) return;
   changes_ += changes.size();

@@ -8,6 +8,13 @@
 #include <coroutine>
 #include <cstddef>
 
+// Without optimisation, inlined code would only put a debugger's breakpoint behind the `push` of its line.
+#ifdef __OPTIMIZE__
+#define SLUICE_INLINE [[gnu::always_inline]]
+#else
+#define SLUICE_INLINE
+#endif
+
 namespace sluice::detail {
 
 /// Constructs an element at `to` from the one at `from`.

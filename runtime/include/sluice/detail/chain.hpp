@@ -82,7 +82,7 @@ class Link {
   Link(const Handle& self, const Action& action) noexcept : self_(self), action_(action) {}
 
   /// Returns false if the filter has left.
-  [[gnu::always_inline]] bool act(Batch& batch) const {
+  SLUICE_INLINE bool act(Batch& batch) const {
     action_(self_.at(batch));
     if (!batch.interrupted) [[likely]] {
       return true;
@@ -93,7 +93,7 @@ class Link {
 
   /// The pusher must not catch what the action throws, so it is told that it is cancelled.
   template <class Pushed, class Value>
-  [[gnu::always_inline]] bool take(Value&& value) const {
+  SLUICE_INLINE bool take(Value&& value) const {
     Room room;
     In* const element = ::new (static_cast<void*>(__builtin_addressof(room.element))) In(static_cast<Value&&>(value));
     Batch batch{static_cast<char*>(static_cast<void*>(element)), static_cast<char*>(static_cast<void*>(element + 1)),

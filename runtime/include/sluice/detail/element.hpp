@@ -44,7 +44,7 @@ inline constexpr const ElementType* element_type<void> = nullptr;
 /// `guess` is where the writer expects the cursor. Checking it is a branch that the processor predicts, whereas using
 /// the cursor would make each push wait for the store of the one before.
 template <class T, class Value>
-[[gnu::always_inline]] inline bool append(Outlet& outlet, char*& guess, Value&& value) {
+SLUICE_INLINE inline bool append(Outlet& outlet, char*& guess, Value&& value) {
   char* slot = is_plain_bytes<T> ? guess : outlet.cursor;
   if constexpr (is_plain_bytes<T>) {
     __asm__("" : "+r"(slot));  // or the compiler would see that both branches give the cursor

@@ -35,7 +35,7 @@ struct ToChannel {
   mutable char* guess = nullptr;
 
   template <class T, class Value>
-  [[gnu::always_inline]] bool take(Value&& value) const {
+  SLUICE_INLINE bool take(Value&& value) const {
     return append<T>(*outlet, guess, static_cast<Value&&>(value));
   }
 };
@@ -46,11 +46,11 @@ class Pusher {
   explicit Pusher(const Target& target) noexcept : target_(target) {}
 
   // Scalars go by value, so that bit-fields, volatiles and constants with no definition can be pushed.
-  [[gnu::always_inline]] bool push(std::conditional_t<std::is_scalar_v<Out>, Out, Out&&> element) const {
+  SLUICE_INLINE bool push(std::conditional_t<std::is_scalar_v<Out>, Out, Out&&> element) const {
     return target_.template take<Out>(static_cast<Out&&>(element));
   }
 
-  [[gnu::always_inline]] bool push(const Out& element) const
+  SLUICE_INLINE bool push(const Out& element) const
     requires(!std::is_scalar_v<Out>)
   {
     return target_.template take<Out>(element);

@@ -27,7 +27,7 @@ bool may_run_in_place(const Instance* parent, const Calls&... calls) noexcept {
 
 /// These two return false if the filter that holds the statement has to leave.
 template <class... Calls>
-[[gnu::always_inline]] inline bool run_in_place(Instance& parent, Calls&... calls) {
+SLUICE_INLINE inline bool run_in_place(Instance& parent, Calls&... calls) {
   std::size_t started = 0;
   std::exception_ptr failure;
   try {
@@ -42,7 +42,7 @@ template <class... Calls>
 }
 
 template <class... Calls>
-[[gnu::always_inline]] inline bool run_as_tasks(Instance* parent, Site* site, Calls&... calls) {
+SLUICE_INLINE inline bool run_as_tasks(Instance* parent, Site* site, Calls&... calls) {
   if (may_run_in_place(parent, calls...)) return run_in_place(*parent, calls...);
   const Task tasks[] = {{&calls, Calls::template start<false>}...};
   run_tasks(tasks, sizeof...(Calls), site);
