@@ -148,6 +148,7 @@ void Lowering::lower_work(FilterId id, const frontend::WorkBlock& work) {
     if (is_plain) return Text(fmt::format("{}.{}()", self, range));
     return Text(fmt::format("{}.template {}<", self, range)) + binding_argument(work, work.binding) + ">()";
   };
+  edits_.insert(work.body.begin + 1, " SLUICE_ACTION ");
   if (form_of(id) == Form::loop) {
     edit_work_head(work, "try { ", elements("sluice_self", "stream"), edits_);
     edits_.wrap(work.range(), {},
@@ -159,8 +160,10 @@ void Lowering::lower_work(FilterId id, const frontend::WorkBlock& work) {
                     fmt::format(" if (!sluice_self.pass_label()) {{ return; }}{}", is_in_block ? "" : " else "));
     return;
   }
+  const std::vector<std::string>& outer = facts_of(id).outer_variables;
+  const std::string shown = outer.empty() ? "" : fmt::format("SLUICE_SHOW({}) ", fmt::join(outer, ", "));
   // `co_await` is a statement of its own on named objects, since GCC 12 miscompiles other uses.
-  edit_work_head(work, "auto sluice_work = [&](decltype(sluice_self) sluice_action) { ",
+  edit_work_head(work, "auto sluice_work = [&](decltype(sluice_self) sluice_action) { " + shown,
                  elements("sluice_action", "batch"), edits_);
   edits_.wrap(work.range(), {}, " sluice_action.end_batch(); }; co_await sluice_self.work(sluice_work);");
 }

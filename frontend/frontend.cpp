@@ -85,6 +85,10 @@ Unit check_unit(const SourceRef& main_file, const Options& options) {
   std::vector<std::optional<EditedText>> views(unit.files.size());
   for (std::size_t i = 0; i < unit.files.size(); ++i) {
     UnitFile& file = unit.files[i];
+    file.facts.is_unsaved = std::ranges::any_of(options.unsaved, [&](const SourceRef& each) {
+      std::error_code ignored;
+      return !file.is_system && std::filesystem::equivalent(each->path(), file.real_path, ignored);
+    });
     if (!file.is_sluice) continue;
     file.syntax = parse(file.syntax.file, &preprocessed.files[i], unit.diagnostics);
     unit.uses_sluice |= file.syntax.has_constructs() || i > 0;

@@ -161,6 +161,8 @@ inline constexpr Text ambiguous_report = "'{}' has several stages named '{}', so
 inline constexpr Text left_out = "the analyses leave out '{}', which Clang cannot read: {}";
 inline constexpr Text unusable_summary =
     "the analyses leave out a library, since '{}' is damaged or of another version";
+inline constexpr Text stale_profile = "'{}' has changed since '{}' was made, so its cost is estimated";
+inline constexpr Text foreign_profile = "'{}' has nothing on the functions of this program";
 inline constexpr Text stale_report = "'{}' is of another program or version: these files have no stage '{}'";
 inline constexpr Text unreadable =
     "the analyses cannot follow the control flow of '{}', so faults in it may go unreported";

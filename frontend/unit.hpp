@@ -46,9 +46,10 @@ struct FilterFacts {
   std::set<std::string> named_teleports;  // members and globals, as the body's first line can name them
   bool sends_from_lambda = false;
   bool has_detached_lambda = false;
-  bool binds_by_type = false;    // the work variable may be a reference without showing it
-  std::string function_name;     // if the body uses __func__
-  std::set<Range> inner_scopes;  // the lambdas and local classes, where that means something else
+  bool binds_by_type = false;                // the work variable may be a reference without showing it
+  std::string function_name;                 // if the body uses __func__
+  std::vector<std::string> outer_variables;  // those that the work block can name; a pack has its dots
+  std::set<Range> inner_scopes;              // the lambdas and local classes, where that means something else
 };
 
 /// A statement that is nothing but a filter call, or in a template may be.
@@ -106,8 +107,11 @@ struct FileFacts {
   std::map<Range, std::string> renamed_calls;
   std::map<Offset, std::optional<OpenableCall>> openable_calls;  // nothing unless all instantiations agree
   std::set<Range> teleport_names;                                // those that mean Sluice's
+  bool is_unsaved = false;                                       // its text is not that on the disk
 
-  bool needs_edits() const { return !lone_calls.empty() || !lock_guards.empty() || !teleport_names.empty(); }
+  bool needs_edits() const {
+    return is_unsaved || !lone_calls.empty() || !lock_guards.empty() || !teleport_names.empty();
+  }
 };
 
 struct Include {

@@ -1,7 +1,7 @@
 sluice_add_phase(sluice_driver
-  driver/command.cpp driver/command_line.cpp driver/database.cpp driver/depfile.cpp driver/files.cpp driver/graphviz.cpp
-  driver/header_cache.cpp driver/process.cpp driver/reporter.cpp driver/run_cache.cpp driver/run_report.cpp
-  driver/settings_file.cpp driver/steps.cpp driver/toolchain.cpp driver/whole_program.cpp)
+  driver/command.cpp driver/command_line.cpp driver/database.cpp driver/debugger.cpp driver/depfile.cpp
+  driver/files.cpp driver/graphviz.cpp driver/header_cache.cpp driver/process.cpp driver/profile_use.cpp driver/reporter.cpp driver/run_cache.cpp
+  driver/run_report.cpp driver/settings_file.cpp driver/steps.cpp driver/toolchain.cpp driver/whole_program.cpp)
 target_link_libraries(sluice_driver PUBLIC sluice_codegen sluice_extraction PRIVATE clang-cpp)
 target_compile_definitions(sluice_driver PUBLIC SLUICE_VERSION="${PROJECT_VERSION}")
 
@@ -20,9 +20,17 @@ target_link_libraries(sluice PRIVATE sluice_build_steps sluice_lsp sluice_warnin
 # The expression keeps a generator with many configurations from adding a folder.
 set_target_properties(sluice PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}/bin> INSTALL_RPATH_USE_LINK_PATH ON)
-add_dependencies(sluice sluice_frontend_resources sluice_runtime_resources)
 
-# The tuners are programs of their own, which `sluice` becomes. A project that only builds with Sluice needs neither.
+# What `sluice profile` compiles into programs, and what `sluice debug` loads into GDB.
+file(GLOB_RECURSE resources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} profile/sampler/* debugger/*.py)
+foreach(file IN LISTS resources)
+  string(REPLACE "profile/" "" destination ${file})
+  sluice_add_resource(${file} ${destination})
+endforeach()
+sluice_add_resource_target(sluice_tool_resources)
+add_dependencies(sluice sluice_frontend_resources sluice_runtime_resources sluice_tool_resources)
+
+# These are programs of their own, which `sluice` becomes. A project that only builds with Sluice needs none of them.
 if(NOT TARGET sluice_runtime)
   return()
 endif()
@@ -51,6 +59,13 @@ sluice_add_tool(sluice-tune bin tune/main.cpp)
 target_link_libraries(sluice-tune PRIVATE sluice_tune)
 sluice_add_tool(sluice-measure libexec tune/measure/main.cpp)
 target_link_options(sluice-measure PRIVATE LINKER:--as-needed)
+
+sluice_add_phase(sluice_profile
+  profile/harness.cpp profile/instrument.cpp profile/options.cpp profile/report_json.cpp profile/report_text.cpp
+  profile/runner.cpp profile/sampling.cpp profile/statistics.cpp profile/subject.cpp)
+target_link_libraries(sluice_profile PUBLIC sluice_driver)
+sluice_add_tool(sluice-profile bin profile/main.cpp)
+target_link_libraries(sluice-profile PRIVATE sluice_profile)
 
 sluice_add_phase(sluice_attach_search attach/optimiser.cpp attach/options.cpp)
 target_link_libraries(sluice_attach_search PUBLIC sluice_search)

@@ -5,6 +5,7 @@
 #include "frontend/parse.hpp"
 #include "tools/build_steps/steps.hpp"
 #include "tools/driver/command.hpp"
+#include "tools/driver/debugger.hpp"
 #include "tools/driver/failure.hpp"
 #include "tools/driver/graphviz.hpp"
 #include "tools/driver/run_cache.hpp"
@@ -91,7 +92,8 @@ Path build_for_run(const CommandLine& line, Reporter& reporter) {
   return cache.store(compile_and_link(line, program, compiler, cache.scratch_path(), reporter));
 }
 
-/// The tuners are programs of their own, so the compiler carries neither their code nor their libraries.
+/// The tuners and the profiler are programs of their own, so the compiler carries neither their code nor their
+/// libraries.
 [[noreturn]] void become_tool(const Words& words) {
   const Path tool = program_path().replace_filename("sluice-" + words[0]);
   if (!exists(tool))
@@ -101,7 +103,8 @@ Path build_for_run(const CommandLine& line, Reporter& reporter) {
 }
 
 int execute(const Words& words, Reporter& reporter) {
-  if (!words.empty() && (words[0] == "tune" || words[0] == "attach")) become_tool(words);
+  if (!words.empty() && llvm::is_contained({"tune", "attach", "profile"}, words[0])) become_tool(words);
+  if (!words.empty() && words[0] == "debug") return start_debugger({std::next(words.begin()), words.end()});
   const CommandLine line = parse_command_line(words);
   if (line.reports_sarif) reporter.use_sarif();
   std::optional<LargeStack> stack(std::in_place);
@@ -116,6 +119,7 @@ int execute(const Words& words, Reporter& reporter) {
     case Command::build: build(line, reporter); break;
     case Command::lsp: lsp::serve(line); break;
     case Command::step: build_steps::run(line.program_arguments, reporter); break;
+    case Command::profile: become_tool(words);
     case Command::run: {
       const Path executable = build_for_run(line, reporter);
       reporter.finish();

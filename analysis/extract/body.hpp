@@ -38,6 +38,7 @@ class Body {
   void take_parameters();
   void copy_parameter(const clang::ParmVarDecl& declaration, const Operand& given);
   void translate_block(const clang::CFGBlock& block);
+  void note_start(const clang::Stmt& statement);
   void translate_element(const clang::CFGElement& element);
   void translate_statement(const clang::Stmt& statement);
   void enter_try_blocks(const clang::Stmt& statement);

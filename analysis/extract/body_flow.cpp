@@ -134,6 +134,8 @@ BlockId Body::block_for(const CFGBlock& block) {
 void Body::translate_block(const CFGBlock& block) {
   code_.continue_in(block_for(block));
   for (const clang::CFGElement& element : block) translate_element(element);
+  if (llvm::isa_and_nonnull<clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(block.getTerminatorStmt()))
+    note_start(*block.getTerminatorStmt());
   if (&block != &graph_->getExit()) return end_block(block);
   emit_own_lock(Op::unlock);
   if (result_ == none) return code_.end_block(Op::leave, {}, {});
@@ -210,9 +212,17 @@ void Body::unwind_after(const clang::CallExpr& call) {
   code_.continue_in(onward);
 }
 
+void Body::note_start(const clang::Stmt& statement) {
+  const frontend::Locator& locator = unit_.checker().locator();
+  const frontend::Spot start =
+      locator.spot(unit_.context().getSourceManager().getExpansionLoc(statement.getBeginLoc()));
+  if (start && start.file == locator.spot(function_->getLocation()).file) code_.note_statement(start.offset);
+}
+
 void Body::translate_element(const clang::CFGElement& element) {
   if (const auto statement = element.getAs<clang::CFGStmt>()) {
     enter_try_blocks(*statement->getStmt());
+    note_start(*statement->getStmt());
     translate_statement(*statement->getStmt());
     if (const auto* call = dyn_cast<clang::CallExpr>(statement->getStmt())) unwind_after(*call);
   } else if (const auto initialiser = element.getAs<clang::CFGInitializer>()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/ir/outline.hpp"
+#include "analysis/profile/callable.hpp"
 
 namespace sluice::frontend {
 class Checker;
@@ -11,5 +12,14 @@ namespace sluice::analysis {
 
 /// Translates the functions that a unit gives to the program, and those that they use. Adds to `outlines`.
 Module extract(const frontend::Checker& checked, Outlines& outlines);
+
+/// The same with the inline functions that nothing uses.
+Module extract_everything(const frontend::Checker& checked);
+
+/// The blocks of the functions in the user's files. One text serves all instantiations of a template.
+std::vector<SourceFunction> trace_functions(const frontend::Checker& checked);
+
+/// Those of them that have this name, with any of their scopes before it.
+std::vector<Callable> find_callables(const frontend::Checker& checked, llvm::StringRef name);
 
 }  // namespace sluice::analysis

@@ -17,14 +17,6 @@ bool is_standard_stream(const clang::VarDecl& variable) {
          llvm::is_contained({"cout", "cerr", "clog", "wcout", "wcerr", "wclog", "ignore"}, variable.getName());
 }
 
-std::string display_name(const clang::FunctionDecl& function) {
-  const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
-  if (method == nullptr) return function.getNameAsString();
-  if (method->getParent()->isLambda()) return "(lambda)";
-  const llvm::StringRef owner = method->getParent()->getName();
-  return owner.empty() ? function.getNameAsString() : owner.str() + "::" + function.getNameAsString();
-}
-
 bool is_in_template(const clang::FunctionDecl& function) {
   for (const clang::DeclContext* scope = &function; scope != nullptr; scope = scope->getParent()) {
     const auto* const outer = llvm::dyn_cast<clang::FunctionDecl>(scope);
@@ -36,7 +28,25 @@ bool is_in_template(const clang::FunctionDecl& function) {
 
 }  // namespace
 
+std::string display_name(const clang::FunctionDecl& function) {
+  const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
+  if (method == nullptr) return function.getNameAsString();
+  if (method->getParent()->isLambda()) return "(lambda)";
+  const llvm::StringRef owner = method->getParent()->getName();
+  return owner.empty() ? function.getNameAsString() : owner.str() + "::" + function.getNameAsString();
+}
+
 Module extract(const frontend::Checker& checked, Outlines& outlines) { return UnitExtractor(checked, outlines).run(); }
+
+Module extract_everything(const frontend::Checker& checked) {
+  Outlines unused;
+  UnitExtractor unit(checked, unused);
+  if (const clang::FunctionDecl* const wanted = wanted_specialisation(checked)) unit.function(*wanted);
+  for_each_definition(checked, [&](const clang::FunctionDecl& each) {
+    if (!each.isTemplated()) unit.function(each);
+  });
+  return unit.run();
+}
 
 UnitExtractor::UnitExtractor(const frontend::Checker& checker, Outlines& outlines)
     : checker_(checker), outlines_(outlines), types_(checker.locator()), mangler_(checker.context()) {}

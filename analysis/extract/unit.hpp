@@ -77,6 +77,15 @@ class UnitExtractor {
   unsigned private_names_ = 0;
 };
 
+/// As messages show it.
+std::string display_name(const clang::FunctionDecl& function);
+
+/// Visits the functions that the user has written, lambdas and templates too, but no instantiations.
+void for_each_definition(const frontend::Checker& checked, llvm::function_ref<void(const clang::FunctionDecl&)> visit);
+
+/// The function that `wanted_alias` names, with its body, or null.
+const clang::FunctionDecl* wanted_specialisation(const frontend::Checker& checked);
+
 /// Records the statements of a function's body.
 void outline_body(UnitExtractor& unit, const clang::FunctionDecl& function);
 

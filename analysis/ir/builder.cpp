@@ -269,7 +269,7 @@ void Builder::compact() {
       position[id] = size_of(code);
       code.push_back(std::move(function_.code[id]));
     }
-    function_.blocks.push_back({begin, size_of(code), open.successors, open.library_uses});
+    function_.blocks.push_back({begin, size_of(code), open.successors, open.library_uses, open.statements});
   }
   for (Instruction& instruction : code) {
     for (ValueId& operand : instruction.operands) operand = position[operand];

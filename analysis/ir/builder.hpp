@@ -35,6 +35,8 @@ class Builder {
     blocks_[current_].library_uses.push_back({names_.add(name), is_self_contained});
   }
 
+  void note_statement(frontend::Offset start) { blocks_[current_].statements.push_back(start); }
+
   /// The number that a value is.
   std::optional<std::int64_t> known_number(ValueId value) const;
 
@@ -54,6 +56,7 @@ class Builder {
     llvm::SmallVector<BlockId, 2> successors;
     llvm::SmallVector<BlockId, 2> predecessors;
     llvm::SmallVector<LibraryUse, 0> library_uses;
+    llvm::SmallVector<frontend::Offset, 0> statements;
   };
   class Promotion;
 

@@ -148,6 +148,7 @@ struct Block {
   ValueId end = 0;
   llvm::SmallVector<BlockId, 2> successors;
   llvm::SmallVector<LibraryUse, 0> library_uses;
+  llvm::SmallVector<frontend::Offset, 0> statements;  // where its code starts in the function's file, for profiles
 };
 
 struct Variable {

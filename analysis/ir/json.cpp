@@ -12,7 +12,7 @@ inline constexpr int members<Variable> = 3;
 template <>
 inline constexpr int members<LibraryUse> = 2;
 template <>
-inline constexpr int members<Block> = 4;
+inline constexpr int members<Block> = 5;
 template <>
 inline constexpr int members<Override> = 3;
 template <>

@@ -123,13 +123,14 @@ void Cost::add(const Cost& part, double times) {
   nanoseconds = std::min(nanoseconds + (part.nanoseconds * times), ceiling);
   pushes = std::min(pushes + (part.pushes * times), ceiling);
   is_recursive |= part.is_recursive;
+  is_measured |= part.is_measured;
   if (unknown.empty() && times >= rare) unknown = part.unknown;
   if (blocker.empty() && times >= rare) blocker = part.blocker;
 }
 
 void Cost::widen_to(const Cost& other) {
   add({std::max(0.0, other.nanoseconds - nanoseconds), std::max(0.0, other.pushes - pushes), other.unknown,
-       other.blocker, other.is_recursive},
+       other.blocker, other.is_recursive, other.is_measured},
       1);
 }
 
@@ -153,18 +154,32 @@ Cost CostModel::of_function(const Function& function, Arguments arguments) {
 
   open_[&function] = false;
   const ControlFlow& flow = functions_.flow_of(function);
-  const std::vector<double> frequencies =
-      block_frequencies(function, flow, estimate_branches(function, flow, arguments));
+  std::vector<double> frequencies = block_frequencies(function, flow, estimate_branches(function, flow, arguments));
   Cost once;
+  if (const auto measured = measurements_.find(&function); measured != measurements_.end()) {
+    frequencies = measured_frequencies(function, flow, frequencies, measured->second);
+    once.is_measured = true;
+  }
   for (const auto& [block, frequency] : llvm::zip(function.blocks, frequencies)) {
     if (frequency > 0 && (flow.work() == none || flow.phase_of(block.begin) == Phase::action))
       once.add(of_block(function, arguments, block), frequency);
   }
   Cost cost;
-  cost.add(once, open_[&function] ? 1 / (1 - loop_odds) : 1);  // recursion counts as a loop
+  cost.add(once, open_[&function] ? 1 / (1 - odds_of_recursion(function, frequencies)) : 1);
   cost.is_recursive |= open_[&function];
   open_.erase(&function);
   return known_[{&function, arguments}] = cost;
+}
+
+/// The share of a function's calls that it makes itself. Unless that was measured, a recursion counts as a loop.
+double CostModel::odds_of_recursion(const Function& function, llvm::ArrayRef<double> frequencies) const {
+  double odds = 0;
+  for (const auto& [block, frequency] : llvm::zip(function.blocks, frequencies)) {
+    for (const Instruction& call : function.code_of(block)) {
+      if (call.op == Op::call && functions_.named_by(function, call) == &function) odds += frequency;
+    }
+  }
+  return measurements_.contains(&function) && odds > 0 && odds < 1 ? odds : loop_odds;
 }
 
 Cost CostModel::of_block(const Function& function, const Arguments& arguments, const Block& block) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "analysis/profile/measurements.hpp"
 #include "analysis/tuning/frequency.hpp"
 #include "analysis/tuning/functions.hpp"
 
@@ -15,6 +16,7 @@ struct Cost {
   std::string unknown;  // why the time is only a part of the whole, as in "it calls 'deflate'"
   std::string blocker;  // a function that it is likely to wait in
   bool is_recursive = false;
+  bool is_measured = false;  // a profile has told how often some of its blocks run
 
   void add(const Cost& part, double times);
   void widen_to(const Cost& other);
@@ -28,16 +30,19 @@ bool waits(llvm::StringRef name);
 
 class CostModel {
  public:
-  explicit CostModel(const Functions& functions) : functions_(functions) {}
+  explicit CostModel(const Functions& functions, Measurements measurements = Measurements())
+      : functions_(functions), measurements_(std::move(measurements)) {}
 
   /// Of what a `call` runs, or of one action of the filter that a `start` runs. `arguments` are the caller's.
   Cost of_call(const Function& caller, const Arguments& arguments, const Instruction& call);
 
  private:
   Cost of_function(const Function& function, Arguments arguments);
+  double odds_of_recursion(const Function& function, llvm::ArrayRef<double> frequencies) const;
   Cost of_block(const Function& function, const Arguments& arguments, const Block& block);
 
   const Functions& functions_;
+  Measurements measurements_;
   std::map<std::pair<const Function*, Arguments>, Cost> known_;
   llvm::DenseMap<const Function*, unsigned> versions_;
   llvm::DenseMap<const Function*, bool> open_;  // being estimated, and whether it has called itself

@@ -4,7 +4,8 @@
 
 namespace sluice::analysis {
 
-Estimates::Estimates(const Module& program) : functions_(program) {
+Estimates::Estimates(const Module& program, Measurements measurements)
+    : functions_(program), costs_(functions_, std::move(measurements)) {
   for (const Function& function : program.functions) {
     if (function.is_filter && function.site != none) filters_.emplace(spot_of(function.site), &function);
     for (const Instruction& start : function.code) {

@@ -21,7 +21,7 @@ struct CallEstimate {
 
 class Estimates {
  public:
-  explicit Estimates(const Module& program);
+  Estimates(const Module& program, Measurements measurements);
 
   /// A header is lowered in one way for all who include it, so the instantiations at hand do not count for it.
   CallEstimate of_call(const std::string& real_path, frontend::Offset start, bool is_header);
@@ -36,7 +36,7 @@ class Estimates {
   const std::string& obstacle_of(const Function& filter);
 
   Functions functions_;
-  CostModel costs_{functions_};
+  CostModel costs_;
   std::multimap<Spot, std::pair<const Function*, const Instruction*>> starts_;
   std::multimap<Spot, const Function*> filters_;
   std::map<const Function*, std::string> obstacles_;

@@ -32,7 +32,8 @@ bool is_cheap(const Cost& action) {
 std::string describe(const Cost& action) {
   if (!action.blocker.empty()) return fmt::format("an action waits in '{}'", action.blocker);
   if (!action.unknown.empty()) return "the cost is unknown, since " + action.unknown;
-  return "an action takes about " + spell_time(action.nanoseconds);
+  return (action.is_measured ? "by the profile, an action takes about " : "an action takes about ") +
+         spell_time(action.nanoseconds);
 }
 
 Preset<int> preset_batch(const Cost& action) {

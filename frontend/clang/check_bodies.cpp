@@ -230,6 +230,7 @@ void BodyCheck::note_inner_scope(clang::SourceRange braces) {
 void BodyCheck::check_work(const clang::Stmt& loop) {
   CurrentFilter& filter = *filter_;  // NOLINT(bugprone-unchecked-optional-access): the caller has checked
   if (!filter.syntax.work) return;
+  if (!function_.isTemplateInstantiation()) filter.facts.outer_variables = variables_before(checker_, function_, loop);
   const clang::VarDecl& variable = *llvm::cast<clang::CXXForRangeStmt>(loop).getLoopVariable();
   const clang::QualType declared = variable.getType();
   const clang::QualType element = filter.types.input.getNonReferenceType();

@@ -114,6 +114,11 @@ bool is_confined(const Checker& checker, const clang::Expr& teleport);
 /// How a filter call can be made to show its body to the C++ compiler, if it can.
 std::optional<OpenableCall> find_opening(const Checker& checker, const clang::CallExpr& call);
 
+/// The names of a filter's parameters, and of the locals before its work block, that every C++ compiler will know
+/// there.
+std::vector<std::string> variables_before(const Checker& checker, const clang::FunctionDecl& filter,
+                                          const clang::Stmt& work);
+
 /// Drops the pending instantiations that cannot call the program's own code.
 void skip_library_code(clang::Sema& sema, const Locator& locator);
 

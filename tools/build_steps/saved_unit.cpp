@@ -33,7 +33,7 @@ inline constexpr int members<frontend::Parameter> = 6;
 template <>
 inline constexpr int members<frontend::Bridge> = 4;
 template <>
-inline constexpr int members<frontend::FilterFacts> = 15;
+inline constexpr int members<frontend::FilterFacts> = 16;
 template <>
 inline constexpr int members<frontend::LoneCall> = 4;
 template <>
@@ -43,7 +43,7 @@ inline constexpr int members<frontend::Opening> = 3;
 template <>
 inline constexpr int members<frontend::OpenableCall> = 5;
 template <>
-inline constexpr int members<frontend::FileFacts> = 16;
+inline constexpr int members<frontend::FileFacts> = 17;
 template <>
 inline constexpr int members<frontend::Include> = 3;
 template <>

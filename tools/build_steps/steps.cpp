@@ -27,11 +27,12 @@ void write_anew(const Path& path, std::string_view text) {
   driver::write_file(path, text);
 }
 
-std::vector<std::string> inputs_of(const frontend::Unit& unit) {
+std::vector<std::string> inputs_of(const frontend::Unit& unit, const CommandLine& line) {
   std::vector<std::string> files;
   files.reserve(unit.files.size() + 1);
   for (const frontend::UnitFile& file : unit.files) files.push_back(std::filesystem::absolute(file.source().path()));
   files.push_back(driver::program_path());
+  if (line.profile) files.push_back(*line.profile);
   return files;
 }
 
@@ -64,7 +65,7 @@ void extract(const CompilerCall& call, Reporter& reporter) {
   frontend::Diagnostics diagnostics;
   Program program = driver::extract(line, diagnostics);
   const frontend::Unit& unit = program.sources[0].unit;
-  call.write_dependencies(inputs_of(unit));
+  call.write_dependencies(inputs_of(unit, line));
   const bool is_plain = !frontend::is_sluice_path(call.source().native()) && llvm::none_of(unit.files, wants_sluice);
   if (is_plain && diagnostics.has_errors()) {
     // Its own compiler may accept what Clang does not, and otherwise says best what is wrong.
@@ -168,7 +169,7 @@ void compile_alone(const CompilerCall& call, Reporter& reporter) {
   driver::make_folder(folder);
   write_lowered(line, program, program.sources[0], folder / "source.cpp", reporter);
   compile_lowered(call, folder / "source.cpp");
-  call.add_dependencies(inputs_of(program.sources[0].unit));
+  call.add_dependencies(inputs_of(program.sources[0].unit, line));
 }
 
 void compile(const Target& target, const CompilerCall& call, Reporter& reporter) {

@@ -26,6 +26,8 @@ usage: sluice run FILES... [flags] [-- ARGS...]   build if anything changed, the
        sluice lsp [flags]                         serve an editor on standard input and output
        sluice tune ...                            search flags and parameters; see 'sluice tune --help'
        sluice attach ...                          tune a running program; see 'sluice attach --help'
+       sluice profile ...                         count how often each block runs; see 'sluice profile --help'
+       sluice debug PROGRAM [GDB's arguments]     start GDB with step-push, info filters and step-rpc
        sluice --help | --version
 
 flags:
@@ -39,6 +41,7 @@ flags:
                      with emit or build -c: write the included files for make
   --report FILE      with graph: show the load that a run wrote to $SLUICE_REPORT
   -fno-sluice-fuse   never run neighbouring stages as one; implied by -O0
+  --profile-use=FILE take the filters' costs from what 'sluice profile --json' wrote
 
 analysis:
   -Wsluice-NAME -Wno-sluice-NAME -Werror[=sluice-NAME]
@@ -166,6 +169,7 @@ bool take_analysis_flag(Cursor& cursor, CommandLine& line) {
   const Outcome outcome = options.levels.apply(cursor.peek());
   if (outcome == Outcome::unknown) fail("unknown warning in '{}'; see 'sluice --help'", cursor.take());
   if (outcome == Outcome::taken) return line.warning_flags.push_back(cursor.take()), true;
+  if (const auto profile = cursor.take_value("--profile-use")) return line.profile = *profile, true;
   if (const auto budget = cursor.take_value("--analysis-budget")) {
     constexpr std::uint64_t largest = 1000000000;
     if (StringRef(*budget).getAsInteger(10, options.budget) || options.budget == 0 || options.budget > largest)
@@ -186,7 +190,7 @@ void add_file(const Path& file, CommandLine& line) {
   require_file(file);
   if (!is_object && !is_source && line.command != Command::ast) {
     fail("cannot tell what '{}' is; expected .xcpp, .xhpp, .cpp, .cc, .cxx, .o, .a or .so{}", file.string(),
-         line.command == Command::run ? ", and the program's arguments after '--'" : "");
+         line.runs() ? ", and the program's arguments after '--'" : "");
   }
   if (llvm::is_contained(line.sources, file)) fail("'{}' is given twice", file.string());
   (is_object ? line.objects : line.sources).push_back(file);
@@ -255,7 +259,8 @@ void validate_files(const CommandLine& line, const std::string& name) {
 void validate_flags(const CommandLine& line, const std::string& name) {
   const bool writes_one = line.command == Command::emit || line.compiles_only;
   if (line.compiles_only && line.command != Command::build) fail("'-c' goes with 'sluice build'");
-  if (line.output && line.command != Command::build && line.command != Command::emit && line.command != Command::graph)
+  if (line.output && line.command != Command::build && line.command != Command::emit &&
+      line.command != Command::graph && line.command != Command::profile)
     fail("'sluice {}' takes no '-o'", name);
   if (line.dependencies.is_wanted && !writes_one) fail("'-MD' goes with 'sluice emit' or 'sluice build -c'");
   if (!line.dependencies.is_wanted && (!line.dependencies.file.empty() || !line.dependencies.targets.empty())) {
@@ -272,6 +277,7 @@ void validate_flags(const CommandLine& line, const std::string& name) {
       !llvm::is_contained({".dot", ".svg", ".png", ".pdf"}, line.output->extension().string())) {
     fail("cannot tell what to write to '{}'; expected .dot, .svg, .png or .pdf", line.output->string());
   }
+  if (line.profile) require_file(*line.profile);
   if (line.output) check_output(line, *line.output);
   check_output(line, line.dependencies.file);
 }
@@ -308,15 +314,18 @@ CommandLine parse_command_line(const Words& words) {
                            .Case("graph", Command::graph)
                            .Case("params", Command::params)
                            .Case("lsp", Command::lsp)
+                           .Case("profile", Command::profile)
                            .Default(std::nullopt);
   if (!command)
-    fail("unknown command '{}'; expected run, build, emit, check, graph, params, ast, lsp, tune or attach", words[0]);
+    fail(
+        "unknown command '{}'; expected run, build, emit, check, graph, params, ast, lsp, tune, attach, profile or "
+        "debug",
+        words[0]);
   CommandLine line;
   line.command = llvm::is_contained(own, "--help") || llvm::is_contained(own, "-h") ? Command::help : *command;
   if (line.command == Command::help || line.command == Command::version) return line;
 
-  if (dashes != words.end() && line.command != Command::run)
-    fail("'sluice {}' takes no arguments after '--'", words[0]);
+  if (dashes != words.end() && !line.runs()) fail("'sluice {}' takes no arguments after '--'", words[0]);
   if (dashes != words.end()) line.program_arguments.assign(std::next(dashes), words.end());
   line.compiler = llvm::sys::Process::GetEnv("CXX").value_or("");
   for (Cursor cursor(own); !cursor.at_end();) {
@@ -350,6 +359,7 @@ CommandLine parse_compiler_command(const Words& words, const Path& folder) {
       cursor.take();
     }
   }
+  if (line.profile) line.profile = folder / *line.profile;
   return line;
 }
 

@@ -12,7 +12,7 @@
 
 namespace sluice::driver {
 
-enum class Command : std::uint8_t { help, version, run, build, emit, check, ast, graph, params, lsp, step };
+enum class Command : std::uint8_t { help, version, run, build, emit, check, ast, graph, params, lsp, step, profile };
 
 struct DependencyOptions {
   bool is_wanted = false;
@@ -38,12 +38,14 @@ struct CommandLine {
   Words program_arguments;  // or those of a step
 
   analysis::Options analysis;
-  Words warning_flags;  // those of Sluice's own
+  std::optional<Path> profile;  // from `sluice profile`, for the cost model
+  Words warning_flags;          // those of Sluice's own
   bool reports_sarif = false;
   bool lists_json = false;
   std::optional<Path> report;  // of a run, for the picture
 
-  bool links() const { return command == Command::run || (command == Command::build && !compiles_only); }
+  bool runs() const { return command == Command::run || command == Command::profile; }
+  bool links() const { return runs() || (command == Command::build && !compiles_only); }
 };
 
 /// Fails for anything that is wrong with the words themselves.

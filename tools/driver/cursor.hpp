@@ -32,6 +32,26 @@ class Cursor {
     return word.str();
   }
 
+  /// The same for a length of time.
+  std::optional<double> take_seconds(llvm::StringRef flag) {
+    const std::optional<std::string> text = take_value(flag);
+    if (!text) return std::nullopt;
+    constexpr double longest = 1e8;
+    llvm::StringRef number = *text;
+    double unit = 1;
+    if (number.consume_back("h")) {
+      unit = 3600;
+    } else if (number.consume_back("m") || number.consume_back("min")) {
+      unit = 60;
+    } else {
+      number.consume_back("s");
+    }
+    double count = 0;
+    const bool is_valid = !number.getAsDouble(count) && count > 0 && count * unit < longest;
+    if (!is_valid) fail("'{}' takes a time such as 90s, 20m or 8h, not '{}'", flag.str(), *text);
+    return count * unit;
+  }
+
  private:
   const Words& words_;
   std::size_t next_ = 0;

@@ -20,6 +20,12 @@ void Reporter::report(frontend::Diagnostics diagnostics) {
   if (has_errors) throw Failure(Status::program_error, "");
 }
 
+void Reporter::warn(std::string text) {
+  frontend::Diagnostics diagnostics;
+  diagnostics.add({frontend::Severity::warning, {}, std::move(text), {}, {}, {}});
+  show(std::move(diagnostics));
+}
+
 void Reporter::finish() {
   is_keeping_ = false;
   if (std::exchange(uses_sarif_, false)) print_sarif(kept_, SLUICE_VERSION, llvm::errs());

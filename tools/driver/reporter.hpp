@@ -14,6 +14,8 @@ class Reporter {
   void show(frontend::Diagnostics diagnostics);
   /// Shows them, and fails if there is an error among them.
   void report(frontend::Diagnostics diagnostics);
+  /// About no place in the source.
+  void warn(std::string text);
   void finish();
 
  private:

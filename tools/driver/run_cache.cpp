@@ -25,6 +25,7 @@ RunCache::RunCache(const CommandLine& line, const Compiler& compiler) {
             compiler.identity(),
             fs::current_path(),
             line.may_fuse ? "fused" : "unfused",
+            line.profile ? hash_file(*line.profile) : "",
             fmt::format("{} {} {}", static_cast<int>(line.analysis.sync), line.analysis.tells_frames_apart,
                         line.analysis.budget)};
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {

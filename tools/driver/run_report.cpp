@@ -1,8 +1,7 @@
 #include "tools/driver/run_report.hpp"
 
-#include <llvm/Support/JSON.h>
-
 #include "tools/driver/failure.hpp"
+#include "tools/driver/json_file.hpp"
 
 namespace sluice::driver {
 namespace {
@@ -11,19 +10,9 @@ namespace json = llvm::json;
 
 constexpr int report_version = 1;
 
-void warn(Reporter& reporter, std::string text) {
-  frontend::Diagnostics diagnostics;
-  diagnostics.add({frontend::Severity::warning, {}, std::move(text), {}, {}, {}});
-  reporter.report(std::move(diagnostics));
-}
-
 std::map<std::string, analysis::Load> parse_report(const Path& path, Reporter& reporter) {
-  const std::string text = try_read(path).value_or("");
-  llvm::StringRef content = text;
-  content.consume_front("\xEF\xBB\xBF");
-  llvm::Expected<json::Value> parsed = json::parse(content);
-  if (!parsed) fail("cannot use '{}', which is not JSON: {}", path.string(), llvm::toString(parsed.takeError()));
-  const json::Object* const report = parsed->getAsObject();
+  const json::Value parsed = read_json(path);
+  const json::Object* const report = parsed.getAsObject();
   if (report == nullptr || report->getString("format") != "sluice-report" || report->getArray("stages") == nullptr)
     fail("cannot use '{}', which is not a report that a program wrote to $SLUICE_REPORT", path.string());
   if (report->getInteger("version") != report_version)
@@ -46,7 +35,7 @@ std::map<std::string, analysis::Load> parse_report(const Path& path, Reporter& r
   }
   for (const std::string& name : ambiguous) {
     loads.erase(name);
-    warn(reporter, fmt::format(frontend::message::ambiguous_report, path.string(), name));
+    reporter.warn(fmt::format(frontend::message::ambiguous_report, path.string(), name));
   }
   return loads;
 }
@@ -71,7 +60,7 @@ analysis::Loads read_loads(const Path& path, const Program& program, Reporter& r
     }
   }
   if (!unknown.empty())
-    warn(reporter, fmt::format(frontend::message::stale_report, path.string(), unknown.begin()->first));
+    reporter.warn(fmt::format(frontend::message::stale_report, path.string(), unknown.begin()->first));
   return loads;
 }
 

@@ -6,9 +6,9 @@
 #include "analysis/extract/extract.hpp"
 #include "analysis/program.hpp"
 #include "analysis/tuning/parameters.hpp"
-#include "frontend/frontend.hpp"
 #include "tools/driver/failure.hpp"
 #include "tools/driver/header_cache.hpp"
+#include "tools/driver/profile_use.hpp"
 #include "tools/driver/run_report.hpp"
 #include "tools/driver/stopwatch.hpp"
 
@@ -54,26 +54,6 @@ void read_summaries(const CommandLine& line, Program& program) {
   }
   // A library, or an object with no summary, may define anything.
   program.is_closed = line.links() && known == line.link_inputs.size();
-}
-
-/// The C++ compiler reads what `-include` names from where it is, so no repair of those files would take effect.
-void keep_forced_headers(const CheckedSource& source, analysis::Outlines& outlines) {
-  const std::vector<frontend::UnitFile>& files = source.unit.files;
-  std::vector<std::size_t> forced;
-  for (std::size_t flag = 1; flag < source.flags.size(); ++flag) {
-    if (source.flags[flag - 1] != "-include") continue;
-    const Path name = Path(source.flags[flag]).lexically_normal();
-    for (std::size_t i = 1; i < files.size(); ++i) {
-      if (Path(files[i].source().path()).lexically_normal().native().ends_with(name.native())) forced.push_back(i);
-    }
-  }
-  for (std::set<std::size_t> seen; !forced.empty();) {
-    const std::size_t index = forced.back();
-    forced.pop_back();
-    if (!seen.insert(index).second) continue;
-    outlines.erase(files[index].real_path);
-    for (const frontend::Include& include : files[index].includes) forced.push_back(include.file);
-  }
 }
 
 frontend::SourceRef open_source(const Path& path, const Editing& editing) {
@@ -124,6 +104,26 @@ void check_symbols(const Program& program, const std::vector<const analysis::Sum
 
 }  // namespace
 
+std::set<std::string> forced_headers(const CheckedSource& source) {
+  const std::vector<frontend::UnitFile>& files = source.unit.files;
+  std::vector<std::size_t> forced;
+  for (std::size_t flag = 1; flag < source.flags.size(); ++flag) {
+    if (source.flags[flag - 1] != "-include") continue;
+    const Path name = Path(source.flags[flag]).lexically_normal();
+    for (std::size_t i = 1; i < files.size(); ++i) {
+      if (Path(files[i].source().path()).lexically_normal().native().ends_with(name.native())) forced.push_back(i);
+    }
+  }
+  std::set<std::string> paths;
+  while (!forced.empty()) {
+    const std::size_t index = forced.back();
+    forced.pop_back();
+    if (!paths.insert(files[index].real_path).second) continue;
+    for (const frontend::Include& include : files[index].includes) forced.push_back(include.file);
+  }
+  return paths;
+}
+
 bool may_fuse(const CommandLine& line, const Path& source) {
   const Words flags = flags_for(line, source);
   const auto is_level = [](const std::string& flag) { return flag.starts_with("-O"); };
@@ -142,6 +142,7 @@ Program extract(const CommandLine& line, frontend::Diagnostics& diagnostics, con
       const Stopwatch watch;
       code = analysis::extract(checked, program.outlines);
       program.extracting_seconds += watch.seconds();
+      if (editing.inspect) editing.inspect(checked);
     };
     source.unit = frontend::check_unit(open_source(path, editing),
                                        {source.flags, resource_folder(), is_last_word, inspect, editing.unsaved,
@@ -151,7 +152,9 @@ Program extract(const CommandLine& line, frontend::Diagnostics& diagnostics, con
   }
   program.checking_seconds = whole.seconds() - program.extracting_seconds;
   diagnostics.tidy();  // a header's errors are met once for each file that includes it
-  for (const CheckedSource& source : program.sources) keep_forced_headers(source, program.outlines);
+  for (const CheckedSource& source : program.sources) {
+    for (const std::string& header : forced_headers(source)) program.outlines.erase(header);
+  }
   read_summaries(line, program);
   return program;
 }
@@ -193,7 +196,9 @@ void analyse(const CommandLine& line, Program& program, Reporter& reporter) {
   for (const analysis::Summary* each : summaries) linker.add(each->code);
   const analysis::Module& linked = program.code = linker.take();
   if (line.command != Command::check) {
-    analysis::Estimates estimates(linked);
+    const auto open = [&](const std::string& path) { return texts.open(path); };
+    analysis::Estimates estimates(
+        linked, line.profile ? read_profile(*line.profile, linked, open, reporter) : analysis::Measurements());
     for (CheckedSource& source : program.sources) source.tuning = plan_tuning(source.unit, estimates, source.may_fuse);
   }
   if (line.command == Command::params) return;

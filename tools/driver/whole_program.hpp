@@ -7,6 +7,7 @@
 #include "analysis/summary.hpp"
 #include "analysis/tuning/listing.hpp"
 #include "analysis/tuning/plan.hpp"
+#include "frontend/frontend.hpp"
 #include "tools/driver/command_line.hpp"
 #include "tools/driver/reporter.hpp"
 
@@ -33,11 +34,12 @@ struct Program {
   double extracting_seconds = 0;
 };
 
-/// What an editor adds to the files on disk.
+/// What an editor or the profiler adds to the files on disk.
 struct Editing {
   std::vector<frontend::SourceRef> unsaved;
   Path preamble_folder;
-  bool is_quick = false;  // as in frontend::Options
+  bool is_quick = false;                                            // as in frontend::Options
+  std::function<void(const frontend::Checker&)> inspect = nullptr;  // likewise
 };
 
 /// Checks each source, and sums it up. The program can be analysed unless `diagnostics` gets an error.
@@ -45,6 +47,10 @@ Program extract(const CommandLine& line, frontend::Diagnostics& diagnostics, con
 
 /// The same, but it fails for errors.
 Program extract(const CommandLine& line, Reporter& reporter);
+
+/// The real paths of the files that `-include` brings in. The C++ compiler reads those from where they are, so no edit
+/// of them would take effect.
+std::set<std::string> forced_headers(const CheckedSource& source);
 
 /// Whether a source's stages may run as one.
 bool may_fuse(const CommandLine& line, const Path& source);

@@ -33,23 +33,6 @@ std::vector<Objective> parse_objectives(const std::string& list) {
   return objectives;
 }
 
-double parse_budget(const std::string& text) {
-  constexpr double longest = 1e8;
-  llvm::StringRef number = text;
-  double unit = 1;
-  if (number.consume_back("h")) {
-    unit = 3600;
-  } else if (number.consume_back("m") || number.consume_back("min")) {
-    unit = 60;
-  } else {
-    number.consume_back("s");
-  }
-  double count = 0;
-  const bool is_valid = !number.getAsDouble(count) && count > 0 && count * unit < longest;
-  if (!is_valid) fail("'--budget' takes a time such as 90s, 20m or 8h, not '{}'", text);
-  return count * unit;
-}
-
 }  // namespace
 
 const char* name_of(Objective objective) {
@@ -62,8 +45,8 @@ Options parse_options(const Words& words) {
   while (!cursor.at_end() && !cursor.take_if("--")) {
     if (const auto objectives = cursor.take_value("--objectives")) {
       options.objectives = parse_objectives(*objectives);
-    } else if (const auto budget = cursor.take_value("--budget")) {
-      options.budget = parse_budget(*budget);
+    } else if (const auto budget = cursor.take_seconds("--budget")) {
+      options.budget = *budget;
     } else if (const auto out = cursor.take_value("--out")) {
       options.out = *out;
     } else if (const auto config = cursor.take_value("--config")) {

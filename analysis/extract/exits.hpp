@@ -1,0 +1,27 @@
+// Whether code may end in another way than by going on to what follows it.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include "frontend/clang/checker.hpp"
+
+namespace sluice::analysis {
+
+class Exits {
+ public:
+  explicit Exits(const frontend::Checker& checker) : checker_(checker) {}
+
+  /// By an exception, `exit`, `longjmp`, a suspension, or a `push` of a cancelled filter. If unsure, it may.
+  bool may_leave(const clang::Stmt* code);
+
+ private:
+  bool scan(const clang::Stmt* code);
+  bool scan_call(const clang::FunctionDecl* callee);
+
+  const frontend::Checker& checker_;
+  llvm::DenseMap<const clang::FunctionDecl*, bool> known_;
+  llvm::DenseSet<const clang::FunctionDecl*> seen_;  // in this query, with no way out so far
+};
+
+}  // namespace sluice::analysis

@@ -1,0 +1,129 @@
+#include "tools/profile/harness.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "tools/driver/failure.hpp"
+
+namespace sluice::profile {
+namespace {
+
+using analysis::Callable;
+using driver::fail;
+
+/// The parameters, then the object and the element if there are any. The Nth is drawn into `sluice_N`.
+std::vector<Callable::Parameter> slots_of(const Callable& target) {
+  std::vector<Callable::Parameter> slots = target.parameters;
+  if (!target.object.empty()) slots.push_back({"this", target.object, false});
+  if (!target.element.type.empty()) {
+    const bool is_taken = llvm::any_of(slots, [&](const auto& each) { return each.name == target.element.name; });
+    slots.push_back({is_taken ? "element" : target.element.name, target.element.type, false});
+  }
+  return slots;
+}
+
+std::string passed(std::size_t slot) { return fmt::format("static_cast<sluice_type_{0}&&>(sluice_{0})", slot); }
+
+class HarnessWriter {
+ public:
+  explicit HarnessWriter(const Callable& target)
+      : target_(target), slots_(slots_of(target)), is_given_(slots_.size()) {}
+
+  Harness write(const std::vector<Input>& inputs) {
+    add("#include <sampler/inputs.hpp>");
+    for (const auto& [index, slot] : llvm::enumerate(slots_))
+      add(fmt::format("using sluice_type_{} = {};", index, slot.type));
+    if (target_.is_filter) add_neighbours();
+    add("void sluice_sample(unsigned long long sluice_seed, unsigned long long sluice_number) {");
+    add("  ::sluice_probe::Sample sluice_inputs(sluice_seed, sluice_number);");
+    add("  using ::sluice_probe::uniform, ::sluice_probe::normal, ::sluice_probe::choice, ::sluice_probe::array;");
+    add("  auto& rng = sluice_inputs.rng;");
+    for (const Input& input : inputs) add_input(input);
+    const std::string call = write_call();
+    add("  ::sluice_probe::start_counting();");
+    if (target_.is_filter) {
+      const std::string source = fmt::format("sluice_source(sluice_{}) => ", slots_.size() - 1);
+      add(fmt::format("  {}{}{};", target_.element.type.empty() ? "" : source, call,
+                      target_.result.empty() ? "" : " => sluice_sink()"));
+    } else {
+      add(target_.result.empty() ? "  " + call + ';' : "  ::sluice_probe::keep(" + call + ");");
+    }
+    add("  ::sluice_probe::stop_counting();");
+    add("}");
+    return result_;
+  }
+
+ private:
+  void add(const std::string& line) {
+    result_.text += line + '\n';
+    ++lines_;
+  }
+
+  void add_neighbours() {
+    if (!target_.element.type.empty()) {
+      add(fmt::format(
+          "static filter void => sluice_type_{0} sluice_source(sluice_type_{0}& sluice_{0}) {{ push {1}; }}",
+          slots_.size() - 1, passed(slots_.size() - 1)));
+    }
+    if (target_.result.empty()) return;
+    add(fmt::format("using sluice_result = {};", target_.result));
+    add("static filter sluice_result => void sluice_sink() { work (auto&& sluice_each) { "
+        "::sluice_probe::keep(sluice_each); } }");
+  }
+
+  void add_input(const Input& input) {
+    result_.inputs_at[lines_ + 1] = input;
+    const auto slot = std::ranges::find(slots_, input.name, &Callable::Parameter::name);
+    const auto index = static_cast<std::size_t>(slot - slots_.begin());
+    const std::string type =
+        slot != slots_.end() ? fmt::format("sluice_type_{}", index) : "decltype(" + input.name + ')';
+    const std::string spec =
+        input.spec.starts_with('{') ? fmt::format("::std::remove_cvref_t<{}>{}", type, input.spec) : input.spec;
+    if (slot == slots_.end()) return add(fmt::format("  sluice_inputs.set(\"{0}\", {0}, {1});", input.name, spec));
+    is_given_[index] = true;
+    // Later inputs may use this one.
+    const bool can_be_named = !llvm::is_contained({"this", "rng", "uniform", "normal", "choice", "array"}, input.name);
+    add(fmt::format("  auto& sluice_{} = sluice_inputs.make<{}>(\"{}\", {});{}", index, type, input.name, spec,
+                    can_be_named ? fmt::format(" auto& {} = sluice_{};", input.name, index) : ""));
+  }
+
+  /// Also makes what need not be given: the object, and parameters with no name.
+  std::string write_call() {
+    std::size_t count = target_.parameters.size();
+    while (count > 0 && !is_given_[count - 1] && slots_[count - 1].has_default) --count;
+    Words arguments;
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      if (i >= count && i < target_.parameters.size()) continue;
+      if (i < count) arguments.push_back(passed(i));
+      if (is_given_[i]) continue;
+      const std::string& name = slots_[i].name;
+      if (!name.empty() && name != "this")
+        fail("'{}' needs an input for '{}', of type '{}'; add --input '{}=...'", target_.name, name, slots_[i].type,
+             name);
+      result_.inputs_at[lines_ + 1] = {name, "{}"};
+      add(fmt::format("  ::std::remove_cvref_t<sluice_type_{0}> sluice_{0}{{}};", i));
+    }
+    const std::string object = target_.object.empty() ? "" : passed(target_.parameters.size()) + '.';
+    return fmt::format("{}::{}({})", object, target_.name, llvm::join(arguments, ", "));
+  }
+
+  const Callable& target_;
+  std::vector<Callable::Parameter> slots_;
+  std::vector<bool> is_given_;
+  Harness result_;
+  unsigned lines_ = 0;
+};
+
+}  // namespace
+
+Harness write_harness(const Callable& target, const std::vector<Input>& inputs) {
+  if (!target.obstacle.empty()) fail("cannot call '{}' by itself: {}", target.name, target.obstacle);
+  return HarnessWriter(target).write(inputs);
+}
+
+std::string list_input_names(const Callable& target) {
+  std::string list;
+  for (const Callable::Parameter& slot : slots_of(target)) list += slot.name.empty() ? "" : '\'' + slot.name + "', ";
+  return list + (list.empty() ? "a global" : "or a global");
+}
+
+}  // namespace sluice::profile

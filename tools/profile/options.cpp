@@ -1,0 +1,158 @@
+#include "tools/profile/options.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <cmath>
+
+#include "tools/driver/cursor.hpp"
+
+namespace sluice::profile {
+
+const char* const help_text = R"(Tells how often each basic block runs on average, to a stated accuracy.
+
+usage: sluice profile FILES... --function F --input NAME=SPEC... [OPTIONS]   one function, or a filter's action
+       sluice profile FILES... [OPTIONS] -- ARGS...                          whole runs of the program
+       sluice profile FILES... --static [--function F]                       estimates, with no run
+
+FILES and their flags are as for 'sluice build'. F may be Class::member, sort<int>, or F:LINE for one overload.
+NAME is a parameter, a global, the variable of a work block, or this. SPEC is one of:
+  uniform(LOW, HIGH)   normal(MEAN, DEVIATION)   choice(SPEC, ...)   array(LENGTH, SPEC)
+  a function of yours that takes a std::mt19937_64& or nothing, or any C++ expression
+
+options:
+  --epsilon E         how far a mean may be off, in runs of its block; by default 0.3
+  --confidence P      by default 0.95
+  --seed N            by default 1
+  --budget TIME       stop sampling after this long, such as 90s or 5m; by default 30s
+  --max-samples N     or after so many; by default 1000000
+  --timeout TIME      when a sample counts as endless; by default 2s for a function, and the budget for a program
+  --count-all         give every block a counter, and derive none
+  --json              write JSON, which --profile-use=FILE reads, in place of the annotated source
+  -o FILE             where to write
+
+exit status: 0, 1 for errors in the program or a sample that failed, 2 for a wrong command line.
+)";
+
+namespace {
+
+using driver::fail;
+using llvm::StringRef;
+
+bool is_name_character(char character) {
+  return llvm::isAlnum(character) || character == '_' || character == ':' || !llvm::isASCII(character);
+}
+
+/// Whether text can stand between brackets in generated code, and cannot reach beyond them.
+bool is_self_contained(StringRef text) {
+  std::string closers;
+  char quote = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char next = text[i];
+    const std::size_t opener = StringRef("([{").find(next);
+    const bool is_separator = next == '\'' && i > 0 && llvm::isHexDigit(text[i - 1]);
+    if (next == '\n' || next == '\r') return false;
+    if (quote != 0) {
+      i += next == '\\' ? 1 : 0;
+      if (next == quote) quote = 0;
+    } else if (next == '"' || (next == '\'' && !is_separator)) {
+      quote = next;
+    } else if (opener != StringRef::npos) {
+      closers += ")]}"[opener];
+    } else if (!closers.empty() && next == closers.back()) {
+      closers.pop_back();
+    } else if (StringRef(closers.empty() ? ")]}#\\;" : ")]}#\\").contains(next) || text.substr(i, 2) == "//" ||
+               text.substr(i, 2) == "/*") {
+      return false;
+    }
+  }
+  return closers.empty() && quote == 0;
+}
+
+void add_input(const std::string& text, Options& options) {
+  const auto [left, right] = StringRef(text).split('=');
+  const Input input{left.trim().str(), right.trim().str()};
+  if (input.name.empty() || input.spec.empty() || !llvm::all_of(input.name, is_name_character))
+    fail("'--input' takes NAME=SPEC, as in 'x=uniform(0,1023)', not '{}'", text);
+  if (!is_self_contained(input.spec)) fail("the input '{}' is not one expression; are its brackets closed?", text);
+  if (llvm::any_of(options.inputs, [&](const Input& each) { return each.name == input.name; }))
+    fail("the input '{}' is given twice", input.name);
+  options.inputs.push_back(input);
+}
+
+void set_function(const std::string& text, Options& options) {
+  if (!options.function.empty()) fail("'--function' is given twice");
+  const auto [name, line] = StringRef(text).rsplit(':');
+  options.function = line.getAsInteger(10, options.line) ? text : name.str();
+  if (options.function.empty() || !is_self_contained(options.function))
+    fail("'{}' is not the name of a function", text);
+}
+
+bool take_count(driver::Cursor& cursor, const char* flag, std::uint64_t least, std::uint64_t& count) {
+  const std::optional<std::string> text = cursor.take_value(flag);
+  if (text && (StringRef(*text).getAsInteger(10, count) || count < least))
+    fail("'{}' takes a whole number from {}, not '{}'", flag, least, *text);
+  return text.has_value();
+}
+
+bool take_accuracy(driver::Cursor& cursor, Options& options) {
+  const auto is_between = [](const std::string& text, double& number, double bound) {
+    return !StringRef(text).getAsDouble(number) && number > 0 && number < bound;
+  };
+  if (const auto epsilon = cursor.take_value("--epsilon")) {
+    if (!is_between(*epsilon, options.epsilon, HUGE_VAL))
+      fail("'--epsilon' takes a number above 0, not '{}'", *epsilon);
+  } else if (const auto confidence = cursor.take_value("--confidence")) {
+    if (!is_between(*confidence, options.confidence, 1))
+      fail("'--confidence' takes a number between 0 and 1, such as 0.95, not '{}'", *confidence);
+  } else if (const auto budget = cursor.take_seconds("--budget")) {
+    options.budget = *budget;
+  } else if (const auto timeout = cursor.take_seconds("--timeout")) {
+    options.timeout = timeout;
+  } else {
+    return take_count(cursor, "--seed", 0, options.seed) ||
+           take_count(cursor, "--max-samples", 2, options.most_samples);
+  }
+  return true;
+}
+
+bool take_switch(driver::Cursor& cursor, Options& options) {
+  for (const auto& [flag, value] : {std::pair{"--static", &options.is_static},
+                                    {"--json", &options.wants_json},
+                                    {"--count-all", &options.counts_all},
+                                    {"--help", &options.wants_help},
+                                    {"-h", &options.wants_help}}) {
+    if (cursor.take_if(flag)) return *value = true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Options parse_options(const Words& words) {
+  Options options;
+  Words build_words{"profile"};
+  driver::Cursor cursor(words);
+  while (!cursor.at_end() && cursor.peek() != "--") {
+    if (const auto function = cursor.take_value("--function")) {
+      set_function(*function, options);
+    } else if (const auto input = cursor.take_value("--input")) {
+      add_input(*input, options);
+    } else if (!take_accuracy(cursor, options) && !take_switch(cursor, options)) {
+      build_words.push_back(cursor.take());
+    }
+  }
+  if (options.wants_help) return options;
+  options.runs_program = !cursor.at_end() || options.function.empty();
+  while (!cursor.at_end()) build_words.push_back(cursor.take());
+  options.build = driver::parse_command_line(build_words);
+  options.output = std::exchange(options.build.output, std::nullopt);
+  const auto is_scoped = [](const Input& each) { return StringRef(each.name).contains("::"); };
+  if (StringRef(options.function).contains("::") || llvm::any_of(options.inputs, is_scoped))
+    options.build.compile_flags.emplace_back("-fno-access-control");  // for a private member
+  if (options.build.sources.empty()) fail("'sluice profile' needs a source file; see 'sluice profile --help'");
+  if (!options.inputs.empty() && options.runs_program)
+    fail("'--input' goes with '--function', and without the arguments of a whole run");
+  return options;
+}
+
+}  // namespace sluice::profile

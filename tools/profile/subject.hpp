@@ -1,0 +1,26 @@
+// What is known of a program before it runs: its functions' blocks, their estimates, and what is to be called.
+#pragma once
+
+#include "analysis/profile/callable.hpp"
+#include "tools/driver/whole_program.hpp"
+#include "tools/profile/options.hpp"
+
+namespace sluice::profile {
+
+struct Function : analysis::SourceFunction {
+  std::vector<double> estimates;  // for each block, in one call or action
+  bool has_estimates = false;     // of its own code; otherwise they are mere guesses
+  std::optional<double> calls;    // estimated for one call of the target; nothing if that is not seen to reach it
+};
+
+struct Subject {
+  std::vector<Function> functions;                    // in the order of the files' text
+  std::map<std::string, frontend::SyntaxTree> files;  // by their real paths
+  std::optional<analysis::Callable> target;
+  std::string target_unit;  // the real path of a source that defines it
+};
+
+/// Reports the program's errors and warnings on the way.
+Subject study(const Options& options, driver::Reporter& reporter);
+
+}  // namespace sluice::profile
