@@ -9,6 +9,6 @@ endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 # The longest come first, so that two at a time end together.
-foreach(suite IN ITEMS runtime analysis projects tuners examples codegen tools docs frontend editors)
+foreach(suite IN ITEMS runtime analysis projects inspection tuners examples codegen tools docs frontend editors)
   add_test(NAME ${suite} COMMAND ${SLUICE_PYTHON} ${SLUICE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}/${suite})
 endforeach()
