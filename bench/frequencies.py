@@ -27,7 +27,8 @@ TRIALS = 100
 
 def profile(case: list[str], *flags: str) -> Any:
     inputs = [f"--input={each}" for each in case[1:]]
-    return json.loads(subprocess.check_output(["sluice", "profile", SOURCE, "--json", "--function", case[0], *inputs, *flags]))
+    command = ["sluice", "profile", str(SOURCE), "--json", "--function", case[0], *inputs, *flags]
+    return json.loads(subprocess.check_output(command))
 
 
 def holds_truth(seed: int) -> bool:
@@ -46,7 +47,7 @@ def main() -> int:
     print_row(["function", "inputs", "blocks", "hottest block", f"samples, over {SEEDS} seeds"])
     with ThreadPoolExecutor(2) as pool:
         for case in CASES:
-            runs = list(pool.map(lambda seed: profile(case, f"--seed={seed}"), range(1, SEEDS + 1)))
+            runs = list(pool.map(profile, [case] * SEEDS, [f"--seed={seed}" for seed in range(1, SEEDS + 1)]))
             samples = sorted(each["samples"] for each in runs)
             hottest = max(each["mean"] for each in runs[0]["blocks"])
             print_row([f"`{case[0]}`", ", ".join(f"`{each}`" for each in case[1:]), str(len(runs[0]["blocks"])),

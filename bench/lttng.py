@@ -33,13 +33,15 @@ def compare(folder: Path, name: str, arguments: list[str], pins: str) -> None:
     rounds = [[seconds(each, pins) for each in (plain, traced, [*recorder, str(trace), *traced])] for trace in traces]
     without, idle, recorded = (statistics.median(each) for each in zip(*rounds))
     kept, lost = events_in(traces[0])
-    print_row([name, f"{without:.2f} s", f"{idle / without:.3f}", f"{recorded / without:.3f}", f"{kept + lost:,}", f"{lost:,}"])
+    print_row([name, f"{without:.2f} s", f"{idle / without:.3f}", f"{recorded / without:.3f}",
+               f"{kept + lost:,}", f"{lost:,}"])
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
-        for name, flags in [("plain", []), ("traced", ["-DSLUICE_LTTNG"])]:
-            subprocess.run(["sluice", "build", ROOT / "bench/lttng.xcpp", "-fno-sluice-fuse", *flags, "-o", Path(folder, name)], check=True)
+        build = ["sluice", "build", str(ROOT / "bench/lttng.xcpp"), "-fno-sluice-fuse"]
+        subprocess.run([*build, "-o", f"{folder}/plain"], check=True)
+        subprocess.run([*build, "-DSLUICE_LTTNG", "-o", f"{folder}/traced"], check=True)
         print_row(["workload", "without", "with no session", "recorded", "events", "lost"])
         for workload in WORKLOADS:
             compare(Path(folder), *workload)

@@ -1,6 +1,7 @@
 """Backtraces that name filters, hide the runtime, and go on into the statement that started the graph."""
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import methodcaller
 from typing import Any, Optional, TypeVar
 
 import gdb
@@ -53,7 +54,7 @@ class FrameFilter:
     enabled = True
 
     def filter(self, frames: Iterable[Any]) -> Iterator[Any]:
-        for decorator, description in shown(frames, lambda each: each.inferior_frame()):
+        for decorator, description in shown(frames, methodcaller("inferior_frame")):
             yield NamedFrame(decorator, description)
 
 

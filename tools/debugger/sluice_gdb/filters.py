@@ -13,7 +13,7 @@ from .runtime import Channel, Node, Runtime
 def whereabouts(thread: gdb.InferiorThread) -> str:
     """The newest frame of a filter on a thread, and what that has called."""
     with visiting(thread) as newest:
-        callees = []
+        callees: list[str] = []
         for frame in frames_from(newest):
             description = describe(frame)
             if description.filter:

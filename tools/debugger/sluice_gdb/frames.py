@@ -1,10 +1,10 @@
 """Tells the user's stack frames from the runtime's, and names those of filters."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Optional
+from typing import Optional, cast
 
 import gdb
 
@@ -12,7 +12,8 @@ from .runtime import symbol_at
 
 # How GCC and Clang name the lambda that is a filter's body.
 BODY = re.compile(r"::(?:\{lambda[^(]*\((?:sluice::detail::Self<|auto:1)|\$_\d+)")
-RUNTIME_FILE = re.compile(r"(^|/)sluice/(detail/|generated\.hpp|(parts/\.\./)?src/)|/runtime/src/|/coroutine(_handle\.h)?$")
+RUNTIME_FILE = re.compile(
+    r"(^|/)sluice/(detail/|generated\.hpp|(parts/\.\./)?src/)|/runtime/src/|/coroutine(_handle\.h)?$")
 
 
 def without_brackets(text: str) -> str:
@@ -51,14 +52,15 @@ def filter_in(symbol: str) -> str:
     return "" if name.startswith("sluice::detail::") else re.sub(r"\bsluice_(\w+)_\d+$", r"\1", name)
 
 
-def variables_of(frame: gdb.Frame) -> set[str]:
+def variables_of(frame: gdb.Frame) -> list[gdb.Symbol]:
+    """The parameters and outermost locals of a frame's function."""
     try:
         block: Optional[gdb.Block] = frame.block()
     except RuntimeError:
-        return set()
+        return []
     while block and not block.function:
         block = block.superblock
-    return {symbol.name for symbol in block or ()}
+    return list(cast(Iterable[gdb.Symbol], block or ()))
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,13 @@ def describe(frame: gdb.Frame) -> Description:
     source = frame.find_sal().symtab
     if source and RUNTIME_FILE.search(source.filename):
         return Description(name, is_runtime=True)
-    symbol = symbol_at(frame.pc() - (frame.level() > 0))
+    symbol = symbol_at(int(frame.pc()) - (frame.level() > 0))
     is_lambda = "operator()" in name
     owner = filter_in(symbol) if is_lambda or not source else ""
     if not owner:
         is_ours = re.search(r"(^|\s)(sluice::detail::|sluice_element_)", without_brackets(name if source else symbol))
         return Description(without_parameters(name) if source else name, is_runtime=bool(is_ours))
-    variables = variables_of(frame)
+    variables = {each.name for each in variables_of(frame)}
     if "sluice_action" in variables:
         return Description(f"{owner} [action]", filter=owner)
     is_body = not source or "sluice_self" in variables and "__closure" not in variables or is_body_symbol(symbol)

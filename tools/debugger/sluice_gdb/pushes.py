@@ -18,7 +18,7 @@ def mark_next_push(runtime: Runtime) -> None:
     context = runtime.context()
     if not context:
         raise gdb.GdbError("This thread is not in a filter; stop at a 'push' first.")
-    if any("sluice::detail::ChainRun<" in symbol_at(frame.pc()) for frame in frames_from(gdb.newest_frame())):
+    if any("sluice::detail::ChainRun<" in symbol_at(int(frame.pc())) for frame in frames_from(gdb.newest_frame())):
         raise gdb.GdbError(f"This filter is inlined with its neighbours. {NEEDS_FLAGS}")
     if output := runtime.field(runtime.field(context, "Context.instance"), "Instance.outlet"):
         runtime.write(output + runtime.layout["Channel.followed"], runtime.written(output), 8)
@@ -38,9 +38,10 @@ def clear_marks(runtime: Runtime) -> None:
 def reach_first_statement() -> None:
     """Compilers put some book-keeping before it, on the line of a brace. That has no call and no jump."""
     frame = gdb.selected_frame()
-    brace = gdb.find_pc_line(frame.pc() - 1).line
+    start = int(frame.pc())
+    brace = gdb.find_pc_line(start - 1).line
     lines = []
-    for instruction in frame.architecture().disassemble(frame.pc(), count=8):
+    for instruction in frame.architecture().disassemble(start, count=8):
         lines.append(gdb.find_pc_line(int(str(instruction["addr"]))).line)
         if re.match(r"(j|call|ret|b|cb|tb)", str(instruction["asm"])):
             break
@@ -61,7 +62,7 @@ broadcast, the first copy. Your breakpoints are off on the way. The program must
         if argument:
             raise gdb.GdbError("'step-push' takes no arguments.")
         runtime = Runtime.require()
-        if gdb.selected_inferior().connection.type == "core":
+        if gdb.selected_inferior().connection.type == "core":  # type: ignore[attr-defined]
             raise gdb.GdbError("A core file cannot run.")
         if address_of(f"{ACTION}()") is None:
             raise gdb.GdbError(NEEDS_FLAGS)

@@ -7,7 +7,7 @@ from typing import Optional
 import gdb
 
 from .backtraces import continuation, lines_for
-from .frames import frames_from, thread_name, visiting, without_brackets
+from .frames import frames_from, thread_name, variables_of, visiting, without_brackets
 from .travel import Waypoint, announce, breakpoints_off, quietly, run_to
 
 
@@ -35,7 +35,7 @@ def frame_of(function: str) -> Optional[gdb.Frame]:
     """The newest on the selected thread."""
     def is_it(frame: gdb.Frame) -> bool:
         return ("::" + without_brackets(frame.name() or "").partition("()")[0]).endswith("::" + function)
-    return next(filter(is_it, frames_from(gdb.newest_frame())), None)
+    return next((frame for frame in frames_from(gdb.newest_frame()) if is_it(frame)), None)
 
 
 def is_inside(thread: gdb.InferiorThread, function: str) -> bool:
@@ -46,10 +46,7 @@ def is_inside(thread: gdb.InferiorThread, function: str) -> bool:
 def request_in(frame: gdb.Frame) -> Optional[str]:
     """The value of the first argument, which both ends of a call have alike but for addresses."""
     try:
-        block: Optional[gdb.Block] = frame.block()
-        while block and not block.function:
-            block = block.superblock
-        value = next(each for each in block or () if each.is_argument and each.name != "this").value(frame)
+        value = next(each for each in variables_of(frame) if each.is_argument and each.name != "this").value(frame)
         if value.type.strip_typedefs().code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_REF):
             value = value.referenced_value()
         return None if value.is_optimized_out else re.sub(r"0x[0-9a-f]+( <[^>]*>)?", "", str(value))

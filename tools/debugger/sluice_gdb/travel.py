@@ -58,9 +58,9 @@ def run_to(*waypoints: Waypoint) -> Waypoint:
             each.delete()
     if reached is not None:
         return reached
-    if events and isinstance(events[-1], gdb.SignalEvent):
+    if signal := events and getattr(events[-1], "stop_signal", None):
         announce()
-        raise gdb.GdbError(f"The program has received {events[-1].stop_signal} on the way.")
+        raise gdb.GdbError(f"The program has received {signal} on the way.")
     raise gdb.GdbError("The program has ended on the way.")
 
 
