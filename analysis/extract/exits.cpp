@@ -2,6 +2,7 @@
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace sluice::analysis {
 namespace {
@@ -25,6 +26,23 @@ bool is_irregular(const clang::FunctionDecl& function) {
 
 }  // namespace
 
+bool destructor_may_throw(clang::QualType type) {
+  const clang::CXXRecordDecl* const record =
+      type.isNull() ? nullptr : type.getNonReferenceType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const clang::CXXDestructorDecl* const destructor =
+      record != nullptr && record->hasDefinition() ? record->getDestructor() : nullptr;
+  return destructor != nullptr && !destructor->isTrivial() &&
+         !clang::isUnresolvedExceptionSpec(destructor->getExceptionSpecType()) && !is_nothrow(*destructor);
+}
+
+bool has_conditionals(const frontend::Place& code) {
+  if (code.file == nullptr) return false;
+  return llvm::any_of(llvm::split(code.file->text(code.range), '\n'), [](llvm::StringRef line) {
+    line = line.ltrim();
+    return line.consume_front("#") && line.ltrim().starts_with("if");
+  });
+}
+
 bool Exits::may_leave(const clang::Stmt* code) {
   const bool result = scan(code);
   // A function on a cycle may have been passed over before the way out was found.
@@ -44,9 +62,15 @@ bool Exits::scan(const clang::Stmt* code) {
       llvm::isa<clang::CXXThrowExpr, clang::CXXNewExpr, clang::CXXDynamicCastExpr, clang::CXXTypeidExpr,
                 clang::CoroutineSuspendExpr, clang::CXXInheritedCtorInitExpr>(code))
     return true;
+  if (llvm::isa<clang::CXXBindTemporaryExpr>(code) && destructor_may_throw(expression->getType())) return true;
+  if (const auto* deletion = dyn_cast<clang::CXXDeleteExpr>(code);
+      deletion && destructor_may_throw(deletion->getDestroyedType()))
+    return true;
   if (const auto* declarations = dyn_cast<clang::DeclStmt>(code)) {
     const auto is_open = [](const clang::Decl* each) {
-      return llvm::isa<clang::VarDecl>(each) && llvm::cast<clang::VarDecl>(each)->getType()->isDependentType();
+      const auto* const variable = dyn_cast<clang::VarDecl>(each);
+      return variable != nullptr &&
+             (variable->getType()->isDependentType() || destructor_may_throw(variable->getType()));
     };
     if (llvm::any_of(declarations->decls(), is_open)) return true;
   }
@@ -61,12 +85,15 @@ bool Exits::scan_call(const clang::FunctionDecl* callee) {
   if (callee == nullptr || callee->isNoReturn() || is_irregular(*callee) || frontend::stream_types_of(callee))
     return true;
   const bool is_librarys = !checker_.locator().is_users(callee->getLocation()) || callee->getBuiltinID() != 0;
-  if (callee->isTrivial() || (is_librarys && (callee->isExternC() || is_nothrow(*callee)))) return false;
+  if (callee->isTrivial() ||
+      (is_librarys && ((callee->getBuiltinID() != 0 && callee->isExternC()) || is_nothrow(*callee))))
+    return false;
   const auto* const method = dyn_cast<clang::CXXMethodDecl>(callee);
   const clang::FunctionDecl* definition = nullptr;
   if ((method != nullptr && method->isVirtual()) || !callee->hasBody(definition)) return true;
   if (const auto known = known_.find(definition); known != known_.end()) return known->second;
   if (!seen_.insert(definition).second) return false;
+  if (!is_librarys && has_conditionals(checker_.place(*definition->getBody()))) return known_[definition] = true;
   bool leaves = scan(definition->getBody());
   if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(definition)) {
     for (const clang::CXXCtorInitializer* each : constructor->inits()) leaves = leaves || scan(each->getInit());

@@ -8,6 +8,11 @@
 
 namespace sluice::analysis {
 
+bool destructor_may_throw(clang::QualType type);
+
+/// Whether code has an #if, of which the C++ compiler may take another branch than Clang does.
+bool has_conditionals(const frontend::Place& code);
+
 class Exits {
  public:
   explicit Exits(const frontend::Checker& checker) : checker_(checker) {}

@@ -6,6 +6,30 @@
 
 namespace sluice::analysis {
 
+ProbePlaces::ProbePlaces(const frontend::Checker& checker, const frontend::UnitFile& file, frontend::Range function)
+    : checker_(checker), file_(file) {
+  const std::string_view text = file.source().text();
+  clang::Lexer lexer({}, checker.context().getLangOpts(), text.data(), text.data() + function.begin,
+                     text.data() + text.size());
+  Gap gap;
+  int words_in_directive = 0;
+  for (frontend::Offset end = function.begin; end < function.end;) {
+    clang::Token token{};
+    lexer.LexFromRawLexer(token);
+    if (token.is(clang::tok::eof)) break;
+    end = static_cast<frontend::Offset>(lexer.getBufferLocation() - text.data());
+    if (token.isAtStartOfLine()) words_in_directive = 0;
+    if (words_in_directive == 0 && !(token.isAtStartOfLine() && token.is(clang::tok::hash))) {
+      gaps_[end - token.getLength()] = std::exchange(gap, {end, false, 0});
+    } else if (++words_in_directive == 2 && token.is(clang::tok::raw_identifier)) {
+      const llvm::StringRef word = token.getRawIdentifier();
+      gap.has_pragma |= word == "pragma";
+      if (word.starts_with("if") && gap.open_conditionals >= 0) ++gap.open_conditionals;
+      if (word == "endif" || (word.starts_with("el") && gap.open_conditionals == 0)) --gap.open_conditionals;
+    }
+  }
+}
+
 bool ProbePlaces::starts_in_text(clang::SourceLocation location) const {
   const clang::ASTContext& context = checker_.context();
   const clang::SourceManager& sources = context.getSourceManager();
@@ -28,9 +52,13 @@ std::optional<Probe> ProbePlaces::before(const clang::Stmt& statement, Probe::Ki
     if (attribute.end <= offset && text.slice(attribute.end, offset).trim(" \t\r\n]").empty())
       offset = static_cast<frontend::Offset>(text.take_front(attribute.begin + 2).rfind("[["));
   }
-  const llvm::StringRef earlier = text.take_front(offset).rtrim();
-  const llvm::StringRef last_line = earlier.substr(earlier.rfind('\n') + 1).ltrim();
-  if (last_line.starts_with("#") && last_line.contains("pragma")) return std::nullopt;  // it is about the statement
+  const auto next = gaps_.lower_bound(offset);  // OpenMP's statements start in their directives
+  if (next == gaps_.end() || next->second.begin == 0) return std::nullopt;
+  const Gap& gap = next->second;
+  // A pragma is about the statement behind it, and a macro there may be one.
+  if (kind == Probe::Kind::statement && !llvm::StringRef("{};:]").contains(text[gap.begin - 1])) return std::nullopt;
+  if (gap.has_pragma && gap.open_conditionals != 0) return std::nullopt;
+  if (gap.has_pragma) offset = gap.begin;
   return Probe{kind, {offset, offset}};
 }
 

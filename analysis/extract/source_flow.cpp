@@ -2,6 +2,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
+#include <clang/AST/StmtOpenMP.h>
 #include <llvm/ADT/IntEqClasses.h>
 
 #include "analysis/extract/exits.hpp"
@@ -18,7 +19,7 @@ using llvm::dyn_cast;
 class FlowTracer {
  public:
   FlowTracer(const frontend::Checker& checker, Exits& exits, const frontend::UnitFile& file, SourceFunction& result)
-      : checker_(checker), exits_(exits), places_(checker, file), result_(result) {}
+      : checker_(checker), exits_(exits), places_(checker, file, result.place.range), result_(result) {}
 
   /// Leaves the result without blocks if the body has no place for a first probe.
   void trace(const clang::Stmt* body) {
@@ -30,6 +31,9 @@ class FlowTracer {
     jump_to(outside);
     for (const auto& [label, junction] : labels_) {
       if (has_hidden_jumps_) same_.join(junction, outside);
+    }
+    if (has_hidden_exits_ || has_conditionals(result_.place)) {
+      for (Id junction = 0; junction < junctions_; ++junction) same_.join(junction, outside);
     }
     same_.compress();
     result_.junctions = same_.getNumClasses();
@@ -102,6 +106,7 @@ class FlowTracer {
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(code)) {
       const auto* const variable = dyn_cast<clang::VarDecl>(*declarations->decl_begin());
       if (variable == nullptr || variable->isConstexpr()) return;
+      has_hidden_exits_ |= destructor_may_throw(variable->getType());
     }
     if (llvm::isa<clang::ReturnStmt, clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt, clang::LabelStmt,
                   clang::AsmStmt>(code))
@@ -251,9 +256,22 @@ class FlowTracer {
       same_.join(after, test(nullptr, loop->getCond()));
       return end_loop(head, after);
     }
+    if (const auto* shared = dyn_cast<clang::OMPLoopBasedDirective>(&code)) return walk_shared_loops(*shared), true;
     const auto* const loop = dyn_cast<clang::CXXForRangeStmt>(&code);
     if (loop != nullptr) walk_range(*loop, slot);
     return loop != nullptr;
+  }
+
+  /// OpenMP fixes the form of their heads.
+  void walk_shared_loops(const clang::OMPLoopBasedDirective& directive) {
+    const clang::Stmt* body = directive.getRawStmt();
+    for (unsigned depth = 0; depth < directive.getLoopsNumber() && body != nullptr; ++depth) {
+      const auto* const loop = dyn_cast<clang::ForStmt>(body->IgnoreContainers());
+      body = loop != nullptr ? loop->getBody() : nullptr;
+    }
+    merge_with(outside);
+    walk_body(body, outside);
+    merge_with(outside);
   }
 
   void walk_range(const clang::CXXForRangeStmt& loop, Slot slot) {
@@ -308,6 +326,7 @@ class FlowTracer {
   llvm::DenseMap<const clang::LabelDecl*, Id> labels_;
   std::set<std::pair<frontend::Range, Slot>> operands_;  // the AST may show one twice
   bool has_hidden_jumps_ = false;
+  bool has_hidden_exits_ = false;  // so that every block needs a counter
 };
 
 }  // namespace

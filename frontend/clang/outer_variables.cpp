@@ -1,4 +1,5 @@
 // What a debugger should see from inside a work block.
+#include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
 
 #include "frontend/clang/checker.hpp"
@@ -13,6 +14,15 @@ bool may_be_conditional(const SyntaxTree& tree, Offset start, Offset name, Offse
     return each.ends_branch && Range{name, end}.contains(each.range.begin);
   };
   return llvm::any_of(tree.directives, is_before) && llvm::any_of(tree.directives, ends_after);
+}
+
+/// Not a bit-field or a packed member, and not what may be one.
+bool can_be_referred_to(const clang::BindingDecl* name) {
+  if (name->getBinding() == nullptr) return false;
+  const auto* const member = llvm::dyn_cast<clang::MemberExpr>(name->getBinding());
+  const auto* const field = member != nullptr ? llvm::dyn_cast<clang::FieldDecl>(member->getMemberDecl()) : nullptr;
+  return field == nullptr || !(field->isBitField() || field->hasAttr<clang::PackedAttr>() ||
+                               field->getParent()->hasAttr<clang::PackedAttr>());
 }
 
 }  // namespace
@@ -38,7 +48,8 @@ std::vector<std::string> variables_before(const Checker& checker, const clang::F
     for (const clang::Decl* each : declarations->decls()) {
       const auto* const variable = llvm::dyn_cast<clang::VarDecl>(each);
       if (variable != nullptr && variable->hasLocalStorage()) add(variable);
-      if (const auto* whole = llvm::dyn_cast<clang::DecompositionDecl>(each)) llvm::for_each(whole->bindings(), add);
+      if (const auto* whole = llvm::dyn_cast<clang::DecompositionDecl>(each))
+        llvm::for_each(llvm::make_filter_range(whole->bindings(), can_be_referred_to), add);
     }
   }
   return {};

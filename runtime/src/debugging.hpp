@@ -2,7 +2,8 @@
 // without debug information.
 //
 // To follow a push, it writes the element's position into the channel while the program stands still. The position then
-// travels with the element, under the graph's lock. All that others pay is a comparison for each batch.
+// travels with the element: only the node that has the element in hand changes it. All that others pay is a comparison
+// for each batch.
 #pragma once
 
 #include "channel.hpp"

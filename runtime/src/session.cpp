@@ -95,8 +95,9 @@ StatementRecord* Session::add_statement(Site& site) {
   const std::lock_guard lock(mutex_);
   // Not in the constructor, which a global Tunable may call before LTTng's own initialisers.
   if (tracepoints::are_wanted()) is_observed_ = counts_statements_ = true;
+  const std::size_t known = catalogue_.statements().size();
   StatementRecord* const record = &catalogue_.add_statement(site);
-  if (record->is_observed != is_observed_) record->is_observed = is_observed_;  // only when it is new
+  if (catalogue_.statements().size() > known) record->is_observed = is_observed_;  // others may be reading an old one
   journal_.follow_new(catalogue_.knobs());
   std::atomic_ref(site.record).store(record, std::memory_order_release);
   return record;

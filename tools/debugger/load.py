@@ -6,7 +6,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parent))
 
-from sluice_gdb import backtraces, filters, pushes, remote  # noqa: E402
+from sluice_gdb import backtraces, breakpoints, filters, pushes, remote  # noqa: E402
 
-for module in backtraces, filters, pushes, remote:
+for module in backtraces, breakpoints, filters, pushes, remote:
     module.install()

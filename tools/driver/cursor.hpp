@@ -39,7 +39,9 @@ class Cursor {
     constexpr double longest = 1e8;
     llvm::StringRef number = *text;
     double unit = 1;
-    if (number.consume_back("h")) {
+    if (number.consume_back("ms")) {
+      unit = 1e-3;
+    } else if (number.consume_back("h")) {
       unit = 3600;
     } else if (number.consume_back("m") || number.consume_back("min")) {
       unit = 60;

@@ -48,6 +48,11 @@ Words abi_flags(const Words& flags) {
   return shared;
 }
 
+bool asks_for_tracing(llvm::StringRef definition) {
+  const auto [name, value] = definition.split('=');
+  return name == "SLUICE_LTTNG" && value != "0" && !value.equals_insensitive("off");
+}
+
 /// The compiler's own reason for refusing something, without its name and prefix.
 std::string first_error(llvm::StringRef output) {
   constexpr llvm::StringRef prefix = "error: ";
@@ -66,8 +71,10 @@ Compiler::Compiler(std::string name) : name_(std::move(name)), command_(split_wo
   const Output version = capture(command_ + Words{"--version"});
   if (!version.succeeded) fail("the C++ compiler '{}' does not work: {}", name_, first_error(version.text));
   is_clang_ = llvm::StringRef(version.text).contains("clang version");
-  identity_ = fmt::format("{}\n{}\n{}\n{}", name_, fs::canonical(*program).string(),
-                          fs::last_write_time(*program).time_since_epoch().count(), version.text);
+  // `c++` and `g++` may be one program, which only starts its version with the name that it was called by.
+  identity_ = fmt::format("{}\n{}\n{}\n{}", fmt::join(llvm::drop_begin(command_), " "),
+                          fs::canonical(*program).string(), fs::last_write_time(*program).time_since_epoch().count(),
+                          llvm::StringRef(version.text).split(' ').second.str());
 }
 
 Words Compiler::profile_flags(const Words& flags, const Path& source) const {
@@ -88,7 +95,7 @@ RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)
     : compiler_(compiler), flags_(Words{"-std=c++20", "-O2", "-fPIC", "-pthread", "-w"} + abi_flags(program_flags)) {
   const auto is_sanitizer = [](const std::string& flag) { return flag.starts_with("-fsanitize="); };
   if (std::ranges::any_of(flags_, is_sanitizer)) flags_.insert(flags_.end(), {"-O1", "-g1", "-fno-omit-frame-pointer"});
-  if (llvm::is_contained(program_flags, "SLUICE_LTTNG") || exists(resource_folder() / "lttng"))
+  if (llvm::any_of(program_flags, asks_for_tracing) || exists(resource_folder() / "lttng"))
     flags_.emplace_back(tracing_flag);
   folder_ = cache_folder("runtime") /
             hash_text(fmt::format("{}\n{}\n{}", compiler.identity(), fmt::join(flags_, "\n"), hash_resources()));

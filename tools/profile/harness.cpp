@@ -74,14 +74,16 @@ class HarnessWriter {
     result_.inputs_at[lines_ + 1] = input;
     const auto slot = std::ranges::find(slots_, input.name, &Callable::Parameter::name);
     const auto index = static_cast<std::size_t>(slot - slots_.begin());
-    const std::string type =
-        slot != slots_.end() ? fmt::format("sluice_type_{}", index) : "decltype(" + input.name + ')';
+    const bool is_ours = llvm::is_contained({"rng", "uniform", "normal", "choice", "array"}, input.name);
+    const std::string global = (is_ours ? "::" : "") + input.name;
+    const std::string type = slot != slots_.end() ? fmt::format("sluice_type_{}", index) : "decltype(" + global + ')';
     const std::string spec =
         input.spec.starts_with('{') ? fmt::format("::std::remove_cvref_t<{}>{}", type, input.spec) : input.spec;
-    if (slot == slots_.end()) return add(fmt::format("  sluice_inputs.set(\"{0}\", {0}, {1});", input.name, spec));
+    if (slot == slots_.end() && first_global_.empty()) first_global_ = input.name;
+    if (slot == slots_.end()) return add(fmt::format("  sluice_inputs.set(\"{}\", {}, {});", input.name, global, spec));
     is_given_[index] = true;
     // Later inputs may use this one.
-    const bool can_be_named = !llvm::is_contained({"this", "rng", "uniform", "normal", "choice", "array"}, input.name);
+    const bool can_be_named = !is_ours && input.name != "this";
     add(fmt::format("  auto& sluice_{} = sluice_inputs.make<{}>(\"{}\", {});{}", index, type, input.name, spec,
                     can_be_named ? fmt::format(" auto& {} = sluice_{};", input.name, index) : ""));
   }
@@ -97,8 +99,8 @@ class HarnessWriter {
       if (is_given_[i]) continue;
       const std::string& name = slots_[i].name;
       if (!name.empty() && name != "this")
-        fail("'{}' needs an input for '{}', of type '{}'; add --input '{}=...'", target_.name, name, slots_[i].type,
-             name);
+        fail("'{}' needs an input for '{}', of type '{}'; add --input '{}=...'{}", target_.name, name, slots_[i].type,
+             name, first_global_.empty() ? "" : ", since '" + first_global_ + "' is no parameter");
       result_.inputs_at[lines_ + 1] = {name, "{}"};
       add(fmt::format("  ::std::remove_cvref_t<sluice_type_{0}> sluice_{0}{{}};", i));
     }
@@ -109,6 +111,7 @@ class HarnessWriter {
   const Callable& target_;
   std::vector<Callable::Parameter> slots_;
   std::vector<bool> is_given_;
+  std::string first_global_;  // which may be a misspelt parameter
   Harness result_;
   unsigned lines_ = 0;
 };

@@ -57,6 +57,8 @@ unsigned line_in(const Path& harness, const frontend::Diagnostic& diagnostic) {
     const auto& [file, range] = errors[0].place;
     const std::string where =
         file ? fmt::format("{}:{}", file->path(), file->position(range.begin).line) : "the program";
+    if (!harness.text.empty() && errors[0].text.starts_with("redefinition of"))
+      driver::fail("{} clashes with <random> or <cmath>, which draw the inputs: {}", where, errors[0].text);
     throw driver::Failure(driver::Status::program_error,
                           fmt::format("cannot put counters into {}: {}", where, errors[0].text));
   }

@@ -37,7 +37,7 @@ void write_blocks(json::OStream& out, const FunctionResult& result) {
       out.attribute("function", as_utf8(result.function->name));
       write_number(out, "mean", each.mean);
       out.attributeBegin("interval");
-      out.rawValue(fmt::format("[{}, {}]", std::max(0.0, each.mean - each.margin), each.mean + each.margin));
+      out.rawValue(fmt::format("[{}, {}]", std::max(0.0, each.mean - each.margin), each.upper_bound));
       out.attributeEnd();
       out.attribute("status", name_of(each.status));
       out.attribute("hot", each.is_hot);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "tools/profile/results.hpp"
 #include "tools/profile/statistics.hpp"
@@ -36,6 +37,7 @@ struct Passage {
   const Function* function;
   bool has_run = false;
   std::multimap<frontend::Offset, const BlockResult*> blocks;
+  std::set<frontend::Offset> piece_starts;
 };
 
 std::vector<Passage> passages_of(const Results& results) {
@@ -44,16 +46,17 @@ std::vector<Passage> passages_of(const Results& results) {
     const Function* const last = passages.empty() ? nullptr : passages.back().function;
     if (last == nullptr || last->real_path != result.function->real_path ||
         !last->place.range.contains(result.function->place.range.begin))
-      passages.push_back({result.function, false, {}});
+      passages.push_back({result.function, false, {}, {}});
     passages.back().has_run |= result.blocks[0].status != Status::never_reached;
     for_each_block(result, [&](const analysis::SourceBlock& block, const BlockResult& each) {
       passages.back().blocks.emplace(block.pieces[0].begin, &each);
+      for (const frontend::Range piece : block.pieces) passages.back().piece_starts.insert(piece.begin);
     });
   }
   return passages;
 }
 
-/// The first block of a line stands beside it, and the others below, each with a caret.
+/// A block that starts a line's code stands beside it, and the others below, each with a caret.
 std::string annotate(const Passage& passage) {
   const auto& [file, range] = passage.function->place;
   const unsigned first = file->position(range.begin).line;
@@ -62,7 +65,8 @@ std::string annotate(const Passage& passage) {
   for (unsigned number = first; number <= file->position(range.end - 1).line; ++number) {
     const frontend::Range line = file->line_at(file->offset_of({number, 1}));
     const auto is_on_line = [&] { return block != passage.blocks.end() && block->first <= line.end; };
-    const std::string figures = is_on_line() ? figures_of(*(block++)->second) : "";
+    const bool starts_line = is_on_line() && *passage.piece_starts.lower_bound(line.begin) == block->first;
+    const std::string figures = starts_line ? figures_of(*(block++)->second) : "";
     text +=
         fmt::format("{:<{}}{:>5} |{}{}\n", figures, figures_width, number, line.empty() ? "" : " ", file->text(line));
     for (; is_on_line(); ++block) {
@@ -97,15 +101,16 @@ std::string to_annotated_source(const Results& results, const Options& options) 
   for (const Passage& passage : passages_of(results)) {
     const frontend::SourceFile& file = *passage.function->place.file;
     if (!passage.has_run) {
-      never_called.push_back(passage.function->name);
+      never_called.push_back(fmt::format("{} ({}:{})", passage.function->name, file.path(),
+                                         file.position(passage.function->place.range.begin).line));
       continue;
     }
     text += annotate(passage);
     for (const auto& [start, block] : passage.blocks) {
-      const std::string place = fmt::format("{}:{}", file.path(), file.position(start).line);
+      const auto [line, column] = file.position(start);
       Words& list = block->status == Status::never_reached ? never_reached : not_converged;
       const bool is_listed = block->status == Status::never_reached || block->status == Status::not_converged;
-      if (is_listed && (list.empty() || list.back() != place)) list.push_back(place);
+      if (is_listed) list.push_back(fmt::format("{}:{}:{}", file.path(), line, column));
       needed = std::max(needed, std::ceil(block->samples_needed));
     }
   }

@@ -11,6 +11,7 @@ struct BlockResult {
 
   double mean = 0;
   double margin = 0;
+  double upper_bound = mean;
   double samples_needed = 0;
   Status status = Status::estimated;
   bool is_hot = false;

@@ -90,8 +90,8 @@ class Sampler {
     for (const Tally& tally : tallies) {
       Status status = tally.has_converged(quantile_, options_.epsilon) ? Status::converged : Status::not_converged;
       if (tally.mean() == 0) status = Status::never_reached;
-      result.blocks.push_back(
-          {tally.mean(), tally.margin(quantile_), tally.samples_needed(quantile_, options_.epsilon), status});
+      result.blocks.push_back({tally.mean(), tally.margin(quantile_), tally.upper_bound(quantile_),
+                               tally.samples_needed(quantile_, options_.epsilon), status});
     }
     return result;
   }

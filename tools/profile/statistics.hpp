@@ -20,6 +20,8 @@ class Tally {
   double variance() const { return count_ > 1 ? squares_ / static_cast<double>(count_ - 1) : 0; }
   /// Half the width of the mean's interval.
   double margin(double quantile) const;
+  /// The interval's upper end. For a block that few samples have reached, the margin alone would be too hopeful.
+  double upper_bound(double quantile) const;
   double samples_needed(double quantile, double epsilon) const;
   bool has_converged(double quantile, double epsilon) const {
     return count_ >= least_samples && static_cast<double>(count_) > samples_needed(quantile, epsilon);
@@ -27,6 +29,7 @@ class Tally {
 
  private:
   std::uint64_t count_ = 0;
+  std::uint64_t nonzero_ = 0;
   double mean_ = 0;
   double squares_ = 0;
 };

@@ -64,9 +64,12 @@ const std::pair<Callable, std::size_t>& choose_target(const Options& options, co
   Words places;
   for (const auto& [key, each] : findings.candidates) {
     if (options.line == 0 || options.line == line_of(each.first)) fitting.push_back(&each);
-    places.push_back(fmt::format("'{}:{}'", each.first.name, line_of(each.first)));
+    places.push_back(fmt::format("'{}:{}' in {}", each.first.name, line_of(each.first), each.first.place.file->path()));
   }
   if (places.empty()) fail("these files define no function or filter '{}'", options.function);
+  // Of those on one line of several files, the first source's.
+  if (options.line != 0 && !fitting.empty())
+    return **std::ranges::min_element(fitting, {}, [](const auto* each) { return each->second; });
   if (fitting.size() != 1)
     fail("cannot tell which '{}' is meant; name {}", options.function, llvm::join(places, " or "));
   return *fitting[0];

@@ -16,15 +16,18 @@
 #define SLUICE_END_PARAMETERS _Pragma("GCC diagnostic pop")
 
 // For `sluice debug`: a place to stop in each action, and a use of the variables that its lambda would not capture.
+// GDB puts a breakpoint where a line starts or resumes, once in each scope. The variable and the inlined call make such
+// a place on the block's first line, behind the element's initialisation.
 #ifdef __OPTIMIZE__
 #define SLUICE_ACTION
 #define SLUICE_SHOW(...)
 #else
-#define SLUICE_ACTION ::sluice::detail::enter_action();
+#define SLUICE_ACTION [[maybe_unused]] const bool sluice_entered = ::sluice::detail::mark_action();
 #define SLUICE_SHOW(...) ::sluice::detail::show_variables(__VA_ARGS__);
 
 namespace sluice::detail {
 inline void enter_action() noexcept {}
+[[gnu::always_inline]] inline bool mark_action() noexcept { return enter_action(), true; }
 template <class... Types>
 void show_variables(const Types&... /*variables*/) noexcept {}
 }  // namespace sluice::detail

@@ -34,8 +34,8 @@ def block(result, label):
 
 class Counts(unittest.TestCase):
     def test_derived_counts_are_those_of_counting_every_block(self):
-        tree = profile(HERE / "flow.xcpp", "-w", "--")
-        every = profile(HERE / "flow.xcpp", "-w", "--count-all", "--cxx=clang++-19", "--")
+        tree = profile(HERE / "flow.xcpp", "-w", "-fopenmp-simd", "--")
+        every = profile(HERE / "flow.xcpp", "-w", "-fopenmp-simd", "--count-all", "--cxx=clang++-19", "--")
         self.assertEqual(tree["blocks"], every["blocks"])
         self.assertLess(tree["counters"], every["counters"])
         labels = 0
@@ -56,17 +56,22 @@ class Counts(unittest.TestCase):
         self.assertAlmostEqual(body["mean"], 8, delta=0.6)
         self.assertTrue(body["hot"])
 
-    def test_most_intervals_hold_the_truth(self):
-        """Each of 400 blocks has a chance of its own, and its interval holds that with a probability of 95%."""
+    def test_a_branch_that_only_the_compiler_takes_spoils_no_count(self):
+        self.assertEqual(block(call("skewed", flags=["--cxx=g++"]), "skewed")["mean"], 10)
+
+    def count_true_intervals(self, chances, *flags):
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "coins.cpp")
-            lines = [f"  if (u[{i}] < {0.2 + 0.0015 * i:.4f}) ++heads;" for i in range(400)]
+            lines = [f"  if (u[{i}] < {chance}) ++heads;" for i, chance in enumerate(chances)]
             source.write_text("\n".join(["int heads; void toss(const double* u) {", *lines, "}"]))
-            result = profile(source, "-O0", "--function=toss", "--input=u=array(400,uniform(0,1))", "--epsilon=0.05")
-        heads = [each for each in result["blocks"] if each["column"] > 3]
-        self.assertEqual(len(heads), 400)
-        held = sum(low <= 0.2 + 0.0015 * i <= high for i, (low, high) in enumerate(each["interval"] for each in heads))
-        self.assertTrue(366 <= held <= 392, held)  # 380, give or take three deviations
+            result = profile(source, "-O0", "--function=toss", "--input=u=array(400,uniform(0,1))", *flags)
+        intervals = [each["interval"] for each in result["blocks"] if each["column"] > 3]
+        return sum(low <= chance <= high for chance, (low, high) in zip(chances, intervals, strict=True))
+
+    def test_most_intervals_hold_the_truth(self):
+        held = self.count_true_intervals([0.2 + 0.0015 * i for i in range(400)], "--epsilon=0.05")
+        self.assertTrue(366 <= held <= 392, held)  # 95% of 400, give or take three deviations
+        self.assertGreaterEqual(self.count_true_intervals([0.05] * 400), 366)
 
     def test_the_budget_leaves_blocks_unconverged(self):
         text = run("profile", KNOWN, "--function=triangle", "--input=n=uniform(0,20)", "--max-samples=40").stdout
@@ -122,7 +127,7 @@ class Inputs(unittest.TestCase):
     def test_mistakes_are_named(self):
         for words, complaint in [
             (["--function=nothing"], "no function or filter 'nothing'"),
-            (["--function=twin"], r"name 'twin:\d+' or 'twin:\d+'"),
+            (["--function=twin"], r"name 'twin:\d+' in .* or 'twin:\d+'"),
             (["--function=triangle"], "needs an input for 'n'"),
             (["--function=Stack::drain"], "it is a template"),
             (["--function=triangle", "--input=n=1", "--input=m=1"], "no input 'm'; expected 'n', or a global"),

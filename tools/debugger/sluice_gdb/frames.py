@@ -36,8 +36,20 @@ def without_parameters(name: str) -> str:
     return name
 
 
+def filter_in_mangled(symbol: str) -> str:
+    """GDB gives up on long names, such as those of the library's filters."""
+    rest, names = re.sub(r"^_Z+N?[KRO]*L?", "", symbol), []
+    while length := re.match(r"\d+", rest):
+        end = length.end() + int(length[0])
+        names.append(rest[length.end():end])
+        rest = rest[end:].removeprefix("L")
+    return "::".join(names) if "4SelfI" in symbol and names[:2] != ["sluice", "detail"] else ""
+
+
 def filter_in(symbol: str) -> str:
     """The name of the filter whose body a symbol is part of, or an empty string."""
+    if symbol.startswith("_ZZ"):
+        return filter_in_mangled(symbol)
     body = BODY.search(symbol)
     if not body or not re.search(r"sluice::detail::(Self<|BasicCall<|ChainRun<)", symbol):
         return ""
@@ -76,7 +88,7 @@ def describe(frame: gdb.Frame) -> Description:
     if source and RUNTIME_FILE.search(source.filename):
         return Description(name, is_runtime=True)
     symbol = symbol_at(int(frame.pc()) - (frame.level() > 0))
-    is_lambda = "operator()" in name
+    is_lambda = "operator()" in name or name.startswith("_ZZ")
     owner = filter_in(symbol) if is_lambda or not source else ""
     if not owner:
         is_ours = re.search(r"(^|\s)(sluice::detail::|sluice_element_)", without_brackets(name if source else symbol))

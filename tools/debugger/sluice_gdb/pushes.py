@@ -4,7 +4,7 @@ import re
 
 import gdb
 
-from .frames import frames_from
+from .frames import describe, frames_from
 from .runtime import Runtime, address_of, symbol_at
 from .travel import Waypoint, announce, breakpoints_off, quietly, run_to
 
@@ -39,7 +39,7 @@ def reach_first_statement() -> None:
     """Compilers put some book-keeping before it, on the line of a brace. That has no call and no jump."""
     frame = gdb.selected_frame()
     start = int(frame.pc())
-    brace = gdb.find_pc_line(start - 1).line
+    brace = frame.find_sal().line
     lines = []
     for instruction in frame.architecture().disassemble(start, count=8):
         lines.append(gdb.find_pc_line(int(str(instruction["addr"]))).line)
@@ -77,7 +77,8 @@ broadcast, the first copy. Your breakpoints are off on the way. The program must
             raise gdb.GdbError("The statement is ending: the filter pushed no more, or the element was dropped.")
         run_to(Waypoint(ACTION, gdb.selected_thread()))
         with breakpoints_off():
-            quietly("finish")
+            while describe(gdb.newest_frame()).is_runtime:
+                quietly("finish")
             reach_first_statement()
         announce("The element enters ")
 
