@@ -64,7 +64,7 @@ frontend::SourceRef open_source(const Path& path, const Editing& editing) {
 /// A project's many files would only push one another out of the cache.
 decltype(frontend::Options::find_precompiled) header_cache_for(const CommandLine& line) {
   if (line.command == Command::lsp || line.command == Command::step) return nullptr;
-  const bool may_write = line.command == Command::build || line.command == Command::run;
+  const bool may_write = line.command == Command::build || line.runs();
   return [may_write](const frontend::LeadingHeaders& headers) { return find_precompiled(headers, may_write); };
 }
 

@@ -58,7 +58,7 @@ class Sample {
 
   /// For a parameter.
   template <class Parameter, class Spec>
-  auto& make(const char* name, Spec&& spec) {
+  std::remove_cvref_t<Parameter>& make(const char* name, Spec&& spec) {
     using T = std::remove_cvref_t<Parameter>;
     begin(name);
     if constexpr (!std::is_move_constructible_v<T> && std::is_convertible_v<Spec, T&>) {  // such as a stream
