@@ -21,7 +21,7 @@ struct CallEstimate {
 
 class Estimates {
  public:
-  Estimates(const Module& program, Measurements measurements);
+  explicit Estimates(const Module& program, Measurements measurements = Measurements());
 
   /// A header is lowered in one way for all who include it, so the instantiations at hand do not count for it.
   CallEstimate of_call(const std::string& real_path, frontend::Offset start, bool is_header);

@@ -15,6 +15,7 @@
 #include <cstring>
 
 #include "tools/driver/failure.hpp"
+#include "tools/driver/stopwatch.hpp"
 
 namespace sluice::profile {
 namespace {
@@ -75,8 +76,8 @@ void Runner::start(const Path& executable, int socket, int memory) {
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, errors_, STDERR_FILENO);
-  setenv(sluice_probe::variable, fmt::format("{} {}", socket, memory).c_str(),
-         1);  // NOLINT(concurrency-mt-unsafe): one thread
+  const std::string descriptors = fmt::format("{} {}", socket, memory);
+  setenv(sluice_probe::variable, descriptors.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): one thread
   const Words arguments = Words{options_.build.sources[0].stem()} + options_.build.program_arguments;
   const int error =
       posix_spawn(&server_, executable.c_str(), &actions, nullptr, driver::c_arguments(arguments).data(), environ);
@@ -97,8 +98,8 @@ int Runner::exchange(const sluice_probe::Request& request) {
   (void)send(socket_, &request, sizeof request, MSG_NOSIGNAL);
   pollfd reply{socket_, POLLIN, 0};
   constexpr int tick = 100;  // milliseconds, so that no signal goes unnoticed for long
-  for (double left = request.seconds + patience; left > 0 && poll(&reply, 1, tick) <= 0; left -= tick / 1000.0)
-    driver::throw_if_interrupted();
+  const driver::Stopwatch watch;
+  while (watch.seconds() < request.seconds + patience && poll(&reply, 1, tick) <= 0) driver::throw_if_interrupted();
   driver::throw_if_interrupted();
   int status = 0;
   if (recv(socket_, &status, sizeof status, MSG_DONTWAIT) == sizeof status) return status;
