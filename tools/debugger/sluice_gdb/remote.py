@@ -82,6 +82,7 @@ def reach_server(pair: Pair) -> None:
         raise gdb.GdbError(f"Cannot find the frame of '{pair.client}'.")
     request, way_back = request_in(frame), caller.pc()
     while True:
+        client.switch()  # a breakpoint at an address belongs to the selected inferior
         entry = Waypoint(pair.server, is_wanted=lambda: gdb.selected_inferior() != client.inferior)
         if run_to(entry, Waypoint(f"*{way_back:#x}", client)) is not entry:
             announce()
