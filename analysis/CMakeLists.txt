@@ -1,14 +1,15 @@
 sluice_add_phase(sluice_analysis
-  ir/builder.cpp ir/control_flow.cpp ir/ir.cpp ir/json.cpp ir/print.cpp
+  ir/builder.cpp ir/caller.cpp ir/control_flow.cpp ir/ir.cpp ir/json.cpp ir/print.cpp
   symbolic/loads.cpp symbolic/prover.cpp symbolic/runs.cpp symbolic/terms.cpp symbolic/values.cpp
-  repair/groups.cpp repair/planner.cpp repair/spelling.cpp repair/units.cpp
+  repair/dependences.cpp repair/groups.cpp repair/planner.cpp repair/spelling.cpp repair/units.cpp
   profile/counters.cpp profile/forecast.cpp profile/measurements.cpp
   report/dumps.cpp report/narrator.cpp report/picture.cpp report/portraits.cpp report/warnings.cpp
   tuning/chains.cpp tuning/cost.cpp tuning/estimates.cpp tuning/frequency.cpp tuning/inlining.cpp tuning/listing.cpp
-  tuning/parameters.cpp tuning/presets.cpp tuning/switching.cpp
+  tuning/parameters.cpp tuning/presets.cpp tuning/switching.cpp tuning/traits.cpp tuning/verdict_plan.cpp
   analyse.cpp carried.cpp concurrency.cpp conflict.cpp custody.cpp execution.cpp flow.cpp lock_hazards.cpp lockset.cpp
-  memory.cpp points_to.cpp program.cpp protection.cpp routes.cpp separation.cpp stale_pointers.cpp state.cpp
-  streams.cpp summary.cpp)
+  memory.cpp points_to.cpp program.cpp protection.cpp replication.cpp routes.cpp separation.cpp stage_order.cpp
+  stale_pointers.cpp
+  state.cpp streams.cpp summary.cpp)
 target_link_libraries(sluice_analysis PUBLIC sluice_syntax)
 
 sluice_add_phase(sluice_extraction

@@ -24,15 +24,19 @@ class Analysis {
         options_(options),
         result_(result),
         facts_(program, options.tells_frames_apart ? PointsToMode::filter : PointsToMode::insensitive, budget),
-        narrator_(facts_, sources.open) {}
+        narrator_(facts_, sources.open),
+        judge_(facts_) {}
 
   void run() {
     if (options_.dump == Dump::points_to) result_.dump = dump_points_to(narrator_);
     if (options_.dump == Dump::locksets) result_.dump = dump_locksets(narrator_);
     if (options_.dump == Dump::accesses) result_.dump = dump_accesses(narrator_, facts_);
+    // The program's results depend on these, so they come first in the budget, and no flag turns them off.
+    result_.verdicts = judge_.judge_calls();
     check_bodies();
     check_races();
     check_state();
+    check_order();
     check_locks();
     if (options_.dump == Dump::cost) {
       result_.dump =
@@ -61,12 +65,20 @@ class Analysis {
     for (InstanceId instance = 1; instance < execution.instances().size(); ++instance) {
       const StageId replicated = dealing_stage(execution, instance);
       const bool warns = replicated != none && wants(Warning::state);
-      if (execution.filter_of(instance).is_replicable || (!warns && options_.dump != Dump::graphs)) continue;
-      const std::optional<State> state = find_state(facts_, instance);
-      if (state) states_.push_back(*state);
-      if (state && warns && !repaired_.contains(state->carried.write))
+      if (!warns && options_.dump != Dump::graphs) continue;
+      const std::optional<State>& state = judge_.state_of(instance);
+      if (!state) continue;
+      states_.push_back(*state);
+      const bool runs_alone = warns && frontend::leaves_count_open(execution.stages()[replicated].written->replication);
+      if (runs_alone || (warns && !repaired_.contains(state->carried.write)))
         result_.diagnostics.add(describe_state(narrator_, *state, replicated));
     }
+  }
+
+  void check_order() {
+    if (!wants(Warning::one_instance)) return;
+    for (const auto& [stage, disorder] : judge_.find_unordered())
+      result_.diagnostics.add(describe_disorder(narrator_, stage, disorder));
   }
 
   void check_locks() {
@@ -81,6 +93,8 @@ class Analysis {
     if (wants(Warning::thread_affinity)) {
       for (const ThreadBinding& each : find_thread_bindings(facts_))
         result_.diagnostics.add(describe_thread_binding(narrator_, each));
+      for (const ForeignThreadLocal& each : find_foreign_thread_locals(facts_))
+        result_.diagnostics.add(describe_foreign_thread_local(narrator_, each));
     }
   }
 
@@ -109,9 +123,10 @@ class Analysis {
   std::size_t heap_before_ = heap_in_use();
   ProgramFacts facts_;
   Narrator narrator_;
+  ReplicationJudge judge_;
   std::vector<State> states_;
   std::vector<Race> races_;
-  std::set<NodeId> repaired_;  // state under a lock is no state
+  std::set<NodeId> repaired_;  // under `:[n]`, state behind a lock is shared as written
 };
 
 }  // namespace
@@ -124,15 +139,14 @@ Result analyse(const Module& program, const Sources& sources, const Options& opt
   const bool has_statements =
       llvm::any_of(program.functions, [](const Function& each) { return !each.stages.empty(); });
   if (!has_statements && options.dump <= Dump::ir) return result;
-  constexpr std::uint64_t million = 1000000;
-  Budget budget(options.budget * million);
+  Budget budget(options.steps());
   try {
     Analysis(program, sources, options, budget, result).run();
   } catch (const Budget::Exhausted&) {
     if (options.levels.is_enabled(Warning::incomplete))
       result.diagnostics.add(make_warning(Warning::incomplete, {}, frontend::message::out_of_budget, options.budget));
   }
-  options.levels.promote(result.diagnostics);
+  options.levels.enforce(result.diagnostics);
   result.diagnostics.tidy();
   return result;
 }

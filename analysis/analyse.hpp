@@ -7,6 +7,7 @@
 #include "analysis/ir/outline.hpp"
 #include "analysis/repair/edits.hpp"
 #include "analysis/report/loads.hpp"
+#include "analysis/verdicts.hpp"
 #include "frontend/diagnostics.hpp"
 #include "frontend/warnings.hpp"
 
@@ -25,6 +26,8 @@ struct Options {
   frontend::WarningLevels levels;
   Loads loads;  // these two are for the picture
   Chains chains;
+
+  std::uint64_t steps() const { return budget * 1'000'000; }
 };
 
 struct Sources {
@@ -37,6 +40,7 @@ struct Sources {
 struct Result {
   frontend::Diagnostics diagnostics;
   RepairPlan repairs;
+  Verdicts verdicts;  // on the replicated calls
   std::string dump;
 };
 

@@ -60,7 +60,9 @@ bool Concurrency::feeds(NodeId from, NodeId to, Fork fork) const {
 
 /// Whether the copies of a stage act as one stage for an instance in it (rule 5.5), and not as branches.
 bool Concurrency::keeps_order(InstanceId instance, StageId replicated) const {
-  if (execution_.stages()[replicated].is_repeated || execution_.work_of(instance) == none) return false;
+  const std::optional<Disorder> disorder = order_.find_disorder(replicated);
+  if (execution_.stages()[replicated].is_repeated || (disorder && disorder->kind != Disorder::Kind::unknown))
+    return false;
   for (StageId each = execution_.instances()[instance].stage;; each = execution_.above(each)) {
     const PlacedStage& stage = execution_.stages()[each];
     if (stage.written->kind == GraphKind::branches) return false;

@@ -1,6 +1,7 @@
 // What the stream graph says may run at the same time.
 #pragma once
 
+#include "analysis/stage_order.hpp"
 #include "analysis/streams.hpp"
 
 namespace sluice::analysis {
@@ -17,7 +18,8 @@ using Forks = llvm::SmallVector<Fork, 2>;
 
 class Concurrency {
  public:
-  Concurrency(const Execution& execution, const Streams& streams) : execution_(execution), streams_(streams) {}
+  Concurrency(const Execution& execution, const Streams& streams, const StageOrder& order)
+      : execution_(execution), streams_(streams), order_(order) {}
 
   /// Innermost first.
   Forks between_instances(InstanceId left, InstanceId right) const;
@@ -43,6 +45,7 @@ class Concurrency {
 
   const Execution& execution_;
   const Streams& streams_;
+  const StageOrder& order_;
 };
 
 }  // namespace sluice::analysis

@@ -231,6 +231,11 @@ NodeId Execution::caller_of(NodeId node) const {
   return run != none ? run : caller;
 }
 
+NodeId Execution::local_caller(NodeId node) const {
+  const NodeId caller = caller_of(node);
+  return caller != none && instance_of(caller) == instance_of(node) ? caller : none;
+}
+
 NodeId Execution::lift(NodeId node, InstanceId holder) const {
   while (instance_of(node) != holder) node = caller_of(frames_[instances_[instance_of(node)].frame].first);
   return node;

@@ -110,6 +110,8 @@ class Execution {
 
   /// The call that led to a node's frame, or for a filter's frame the `run` of its statement. None at a root.
   NodeId caller_of(NodeId node) const;
+  /// The same if it is in the node's own instance, and otherwise none.
+  NodeId local_caller(NodeId node) const;
   /// The node of a holder during which `node` runs: itself, or the `run` of a statement.
   NodeId lift(NodeId node, InstanceId holder) const;
   /// In the instance whose code it is.

@@ -14,7 +14,8 @@ struct ProgramFacts {
         points_to(execution, mode),
         flow(execution),
         streams(execution, points_to),
-        concurrency(execution, streams),
+        order(execution, points_to),
+        concurrency(execution, streams, order),
         values(flow, points_to, streams),
         locksets(flow, points_to, values),
         routes(execution, points_to, streams),
@@ -31,6 +32,7 @@ struct ProgramFacts {
   PointsTo points_to;
   Flow flow;
   Streams streams;
+  StageOrder order;
   Concurrency concurrency;
   Values values;
   Locksets locksets;

@@ -106,6 +106,38 @@ bool waits_for(const ProgramFacts& facts, NodeId wait, NodeId held, NodeId node)
   return false;
 }
 
+bool is_thread_local(const ProgramFacts& facts, LocationId location) {
+  const Global* const global = facts.memory().object_of(location).global;
+  return global != nullptr && global->is_thread_local;
+}
+
+/// Whether an access is to the accessing thread's own copy, and not through a pointer that another thread took.
+bool is_to_own_copy(const ProgramFacts& facts, NodeId access) {
+  return facts.routes.depth(facts.execution.operand(access, 0)) >= facts.execution.depth_of(access);
+}
+
+/// Whether the thread that runs `outer` is certain to run `inner` too, as it does through lone calls of tasks and
+/// sources.
+bool share_a_thread(const Execution& execution, InstanceId inner, InstanceId outer) {
+  for (; inner != outer; inner = execution.instances()[inner].holder) {
+    const PlacedStage& stage = execution.stages()[execution.instances()[inner].stage];
+    const Function& filter = execution.filter_of(inner);
+    if (stage.parent != none || stage.is_replicated || filter.is_pinned || filter.input != "void") return false;
+  }
+  return true;
+}
+
+/// Whether a write sets a variable for the code that follows it, and may come before an instance's statement.
+bool sets_before(const ProgramFacts& facts, NodeId write, LocationId location, InstanceId reader) {
+  const Execution& execution = facts.execution;
+  const InstanceId writer = execution.instance_of(write);
+  if (!execution.is_within(reader, writer) || share_a_thread(execution, reader, writer) ||
+      facts.initialises(write, location))
+    return false;
+  const NodeId statement = execution.lift(execution.frames()[execution.instances()[reader].frame].first, writer);
+  return facts.flow.reachable(write, none).contains(statement);
+}
+
 }  // namespace
 
 std::vector<Nesting> find_nestings(const ProgramFacts& facts) {
@@ -196,19 +228,56 @@ std::vector<ThreadBinding> find_thread_bindings(ProgramFacts& facts) {
     if (!has_thread_locals) continue;
     std::vector<NodeId> nodes = execution.nodes_of(instance);
     std::erase_if(nodes, [&](NodeId each) { return !facts.locksets.is_reachable(each); });
-    const auto is_thread_local = [&](LocationId location) {
-      const Global* const global = facts.memory().object_of(location).global;
-      return global != nullptr && global->is_thread_local;
-    };
-    for (const CarriedValue& each : find_carried(facts, instance, nodes, is_thread_local)) {
+    const auto is_tracked = [&](LocationId location) { return is_thread_local(facts, location); };
+    for (const CarriedValue& each : find_carried(facts, instance, nodes, is_tracked)) {
       if (each.location == none || execution.phase_of(each.read) == Phase::prologue) continue;
-      if (facts.routes.depth(execution.operand(each.read, 0)) < execution.depth_of(each.read))
-        continue;  // another thread's
+      if (!is_to_own_copy(facts, each.read)) continue;
       bindings.push_back({instance, none, each});
       break;
     }
   }
   return bindings;
+}
+
+std::vector<ForeignThreadLocal> find_foreign_thread_locals(const ProgramFacts& facts) {
+  const Execution& execution = facts.execution;
+  struct Accesses {
+    std::vector<std::pair<NodeId, LocationId>> reads;
+    std::vector<std::pair<NodeId, LocationId>> writes;
+  };
+  std::map<Id, Accesses> by_variable;
+  for (NodeId node = 0; node < execution.node_count(); ++node) {
+    const Instruction& each = execution.at(node);
+    if ((each.op != Op::load && each.op != Op::store && each.op != Op::copy) || each.has(Flag::keeps_value)) continue;
+    for (const LocationId location : facts.targets_of(node)) {
+      if (!is_thread_local(facts, location) || !is_to_own_copy(facts, node)) continue;
+      Accesses& accesses = by_variable[facts.memory()[location].object];
+      (each.op == Op::load ? accesses.reads : accesses.writes).emplace_back(node, location);
+    }
+  }
+
+  std::vector<ForeignThreadLocal> found;
+  for (const auto& [variable, accesses] : by_variable) {
+    llvm::SmallDenseSet<InstanceId> reported{main_program};
+    for (const auto& [read, location] : accesses.reads) {
+      const InstanceId reader = execution.instance_of(read);
+      // A filter that writes the variable too uses it as scratch, or else has been warned of keeping it.
+      const auto is_own = [&](const auto& write) {
+        return execution.instance_of(write.first) == reader && facts.memory().overlap(write.second, location) &&
+               !facts.initialises(write.first, write.second);
+      };
+      const auto is_foreign = [&](const auto& write) {
+        return facts.memory().overlap(write.second, location) && sets_before(facts, write.first, write.second, reader);
+      };
+      execution.budget().spend(accesses.writes.size());
+      if (reported.contains(reader) || llvm::any_of(accesses.writes, is_own)) continue;
+      const auto write = llvm::find_if(accesses.writes, is_foreign);
+      if (write == accesses.writes.end()) continue;
+      found.push_back({read, write->first, location});
+      reported.insert(reader);
+    }
+  }
+  return found;
 }
 
 }  // namespace sluice::analysis

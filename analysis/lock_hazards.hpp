@@ -31,10 +31,18 @@ struct ThreadBinding {
   CarriedValue carried;
 };
 
+/// A filter reads a `thread_local` that only the code around its statement sets, and so for another thread.
+struct ForeignThreadLocal {
+  NodeId read = none;
+  NodeId write = none;
+  LocationId location = none;
+};
+
 /// Those in filters, of locks that instances can share.
 std::vector<Nesting> find_nestings(const ProgramFacts& facts);
 std::vector<Inversion> find_inversions(ProgramFacts& facts);
 std::vector<BlockedWait> find_blocked_waits(ProgramFacts& facts);
 std::vector<ThreadBinding> find_thread_bindings(ProgramFacts& facts);
+std::vector<ForeignThreadLocal> find_foreign_thread_locals(const ProgramFacts& facts);
 
 }  // namespace sluice::analysis

@@ -262,6 +262,7 @@ std::optional<State> find_state(ProgramFacts& facts, InstanceId instance) {
 }
 
 StageId dealing_stage(const Execution& execution, InstanceId instance) {
+  StageId innermost = none;
   for (StageId id = execution.instances()[instance].stage; id != none; id = execution.above(id)) {
     const PlacedStage& stage = execution.stages()[id];
     // The marker of a graph's arrow governs the stage that it starts with.
@@ -274,12 +275,15 @@ StageId dealing_stage(const Execution& execution, InstanceId instance) {
       split = parent.written->split;
       inner = execution.stages()[inner].parent;
     }
-    if (stage.is_replicated && split != frontend::Split::broadcast && split != frontend::Split::keyed) return id;
+    if (stage.is_replicated && split != frontend::Split::broadcast && split != frontend::Split::keyed) {
+      if (!frontend::leaves_count_open(stage.written->replication)) return id;
+      if (innermost == none) innermost = id;
+    }
     if (stage.parent == none && (!stage.written->reads || execution.holder_of(id) == main_program ||
                                  execution.filter_of(execution.holder_of(id)).is_replicable))
       break;
   }
-  return none;
+  return innermost;
 }
 
 }  // namespace sluice::analysis

@@ -13,7 +13,7 @@ namespace {
 
 using frontend::as_utf8;
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 /// The object may be linked from another folder.
 std::string real_path_of(const frontend::SourceFile& file) {
@@ -77,6 +77,12 @@ std::string serialise(const Summary& summary, std::string_view object_hash) {
                                     })
                                  << '\n';
   return text;
+}
+
+bool is_of_another_version(std::string_view text) {
+  const std::optional<llvm::json::Value> value = llvm::expectedToOptional(llvm::json::parse(text));
+  const llvm::json::Object* const object = value ? value->getAsObject() : nullptr;
+  return object != nullptr && object->getInteger("sluice-summary").value_or(format_version) != format_version;
 }
 
 std::optional<Summary> deserialise(std::string_view text, std::string_view object_hash) {

@@ -38,6 +38,9 @@ Summary summarise(const frontend::Unit& unit, Module code);
 /// `object_hash` ties the summary to the object file that it describes.
 std::string serialise(const Summary& summary, std::string_view object_hash);
 
+/// Whether the text is a summary that another version of Sluice wrote.
+bool is_of_another_version(std::string_view text);
+
 /// Returns nothing if the text is not a summary of this format's version, or is of another object.
 std::optional<Summary> deserialise(std::string_view text, std::string_view object_hash);
 

@@ -1,6 +1,8 @@
 // Lowering: the edits that turn one file's stream constructs into calls of the runtime.
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
+
 #include "analysis/tuning/plan.hpp"
 #include "frontend/edits.hpp"
 #include "frontend/unit.hpp"
@@ -15,5 +17,8 @@ struct LoweringOptions {
 
 void lower(const frontend::UnitFile& file, const analysis::TuningPlan& tuning, const LoweringOptions& options,
            frontend::Edits& edits);
+
+/// C++ that gives these verdicts to the runtime when the program starts. It may follow any other source.
+std::string lower_linked_verdicts(llvm::ArrayRef<analysis::CallVerdict> verdicts);
 
 }  // namespace sluice::codegen

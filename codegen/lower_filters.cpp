@@ -56,8 +56,10 @@ void Lowering::lower_filter(FilterId id) {
   }
   const bool becomes_virtual = !facts.bridges.empty() && !filter.is_marked_virtual;
   const char* const specifier = is_open(id) && tuning_.opened.at(id).needs_static ? "static " : "";
+  const bool is_for_c = facts.has_c_linkage && !is_open(id);
 
-  edits_.replace({filter.input.begin, filter.output.end}, Text(becomes_virtual ? "virtual " : specifier) + "auto");
+  edits_.replace({filter.input.begin, filter.output.end},
+                 Text(becomes_virtual ? "virtual " : specifier) + (is_for_c ? "SLUICE_BEGIN_C_FILTER auto" : "auto"));
   if (!facts.own_name.empty()) edits_.replace(filter.last_name, facts.own_name);
   for (std::size_t i = 0; i < facts.parameters.size(); ++i) {
     const Parameter& parameter = facts.parameters[i];
@@ -68,7 +70,8 @@ void Lowering::lower_filter(FilterId id) {
     edits_.replace(filter.last_name, twin_name(tree_.file->text(filter.last_name), id));
     add_closed_form(id, tuning_.opened.at(id));
   } else {
-    edits_.insert(filter.qualifiers.end, Text(" -> ") + call_type(filter.input, filter.output, types) + " ");
+    edits_.insert(filter.qualifiers.end, Text(" -> ") + call_type(filter.input, filter.output, types) +
+                                             (is_for_c ? " SLUICE_END_C_FILTER " : " "));
   }
   if (filter.body) lower_body(id, *filter.body);
   if (!facts.bridges.empty() && !filter.override_word.empty()) edits_.erase(filter.override_word);
@@ -80,7 +83,18 @@ std::string Lowering::traits_of(FilterId id) const {
   std::vector<std::string> traits;
   if (filter.work) traits.push_back(rt("has_work_block"));
   if (filter.is_pinned || form_of(id) == Form::loop) traits.push_back(rt("own_thread"));
-  if (tuning_.switchable.contains(id)) traits.push_back(rt("switchable"));
+  const auto planned = tuning_.traits.find(id);
+  const analysis::FilterTraits found = planned != tuning_.traits.end() ? planned->second : analysis::FilterTraits();
+  for (const auto& [holds, name] : {std::pair{found.is_switchable, "switchable"},
+                                    {found.has_state, "has_state"},
+                                    {found.keeps_order, "keeps_order"},
+                                    {found.may_leave, "may_leave"},
+                                    {found.may_be_closed, "may_be_closed"},
+                                    {found.uses_thread_locals, "uses_thread_locals"},
+                                    {found.may_block, "may_block"},
+                                    {found.may_spin, "may_spin"}}) {
+    if (holds) traits.push_back(rt(name));
+  }
   if (facts_of(id).sends_anywhere) traits.push_back(rt("sends_anywhere"));
   if (facts_of(id).hides_filters) traits.push_back(rt("hides_filters"));
   if (!facts_of(id).named_teleports.empty()) traits.push_back(rt("names_teleports"));
@@ -112,8 +126,12 @@ void Lowering::lower_body(FilterId id, Range body) {
            "using sluice_call = " + call_type(filter.input, filter.output, parameter_types(facts.parameters)) +
            fmt::format("; return {}open<sluice_call>({}, [&]([[maybe_unused]] auto", runtime, traits_of(id));
   } else {
-    head = head + fmt::format("return {{{}, [&]([[maybe_unused]] {}SelfOf<", traits_of(id), runtime) + filter.input +
-           ", " + filter.output + " >";
+    // Within `extern "C"`, GCC gives the parts of a coroutine one name. It instantiates a template outside of that.
+    const bool is_deferred = facts.has_c_linkage && form_of(id) == Form::coroutine;
+    head = head +
+           fmt::format("return {{{}, [&]{}([[maybe_unused]] {}SelfOf<", traits_of(id), is_deferred ? "<int = 0>" : "",
+                       runtime) +
+           filter.input + ", " + filter.output + " >";
   }
   head = head + fmt::format(" sluice_self{}){} {{{}{}", parameters,
                             form_of(id) == Form::coroutine ? " -> " + rt("Body") : "", constants,
@@ -150,9 +168,9 @@ void Lowering::lower_work(FilterId id, const frontend::WorkBlock& work) {
   };
   edits_.insert(work.body.begin + 1, " SLUICE_ACTION ");
   if (form_of(id) == Form::loop) {
-    edit_work_head(work, "try { ", elements("sluice_self", "stream"), edits_);
+    edit_work_head(work, "SLUICE_TRY { ", elements("sluice_self", "stream"), edits_);
     edits_.wrap(work.range(), {},
-                " sluice_self.end_batch(); } catch (...) { " + rt("record_failure(); }") +
+                " sluice_self.end_batch(); } SLUICE_CATCH_ALL { " + rt("record_failure(); }") +
                     " [[maybe_unused]] sluice_stopped: if (!sluice_self.end_stream()) { return; }");
     // The check stands at the label, since the `goto` may come from a macro, and must first end its action.
     for (const auto& [offset, is_in_block] : facts_of(id).exit_labels)

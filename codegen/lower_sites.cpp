@@ -11,6 +11,13 @@ namespace {
 
 using analysis::TunedStage;
 
+std::string spell_verdict(const analysis::CallVerdict& verdict) {
+  std::string text = "{.place = " + string_literal(verdict.place);
+  if (verdict.has_state) text += ", .has_state = " + rt(*verdict.has_state ? "Verdict::yes" : "Verdict::no");
+  if (verdict.keeps_order) text += ", .keeps_order = " + rt("Verdict::yes");
+  return text + '}';
+}
+
 /// What has its default is left out.
 std::string spell_stage(const TunedStage& stage) {
   std::vector<std::string> fields;
@@ -27,6 +34,7 @@ std::string spell_stage(const TunedStage& stage) {
   add(stage.is_replicable, "replicable", true);
   add(stage.is_periodic, "periodic", true);
   add(stage.is_switchable, "switchable", true);
+  if (!stage.verdict.place.empty()) add(true, "verdict", spell_verdict(stage.verdict));
   if (stage.batch) add(true, "batch", stage.batch->value);
   if (stage.fuse) add(true, "fuse", word(stage.fuse->value ? "on" : "off"));
   constexpr std::array counts{"one", "n", "twice_n"};
@@ -36,6 +44,20 @@ std::string spell_stage(const TunedStage& stage) {
 }
 
 }  // namespace
+
+std::string lower_linked_verdicts(llvm::ArrayRef<analysis::CallVerdict> verdicts) {
+  std::string rows;
+  for (const analysis::CallVerdict& verdict : verdicts) rows += fmt::format("    {},\n", spell_verdict(verdict));
+  // The priority puts them before any statement that a static initialiser runs.
+  return fmt::format(R"(
+// What Sluice found out about the replicated calls in the objects and libraries that this program links.
+#include <sluice/detail/site.hpp>
+static constexpr {0}Verdict sluice_verdicts[] = {{
+{1}}};
+[[gnu::init_priority(101)]] static const {0}LinkedVerdicts sluice_linked_verdicts{{sluice_verdicts, {2}}};
+)",
+                     runtime, rows, verdicts.size());
+}
 
 // The names are unique since the statements in an argument's lambda, or in a block, would shadow them.
 std::string Lowering::declare_site(Offset start, bool hides_senders) const {

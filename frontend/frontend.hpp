@@ -44,11 +44,11 @@ Unit check_unit(const SourceRef& main_file, const Options& options);
 /// Whether a file includes a `.xhpp`, directly or not. It is only preprocessed.
 bool includes_sluice_file(const SourceRef& main_file, const Options& options);
 
-/// The flags, with forced includes passed around Clang's driver. That would take a precompiled header that lies beside
-/// one, which may be another compiler's.
+/// The flags that concern Clang, with forced includes passed around Clang's driver. That would take a precompiled
+/// header that lies beside one, which may be another compiler's.
 std::vector<std::string> flags_for_clang(const std::vector<std::string>& flags);
 
-/// Whether Clang's driver knows a command-line flag.
-bool clang_knows_flag(const std::string& flag);
+/// Where Clang's own <stddef.h> and <immintrin.h> are. Another compiler's use built-ins that Clang lacks.
+std::string builtin_header_folder();
 
 }  // namespace sluice::frontend

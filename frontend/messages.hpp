@@ -15,6 +15,8 @@ using Text = std::string_view;
 inline constexpr Text binary_file = "'{}' is not text in UTF-8 or another 8-bit encoding";
 inline constexpr Text file_too_large = "'{}' is larger than the limit of {} MiB";
 inline constexpr Text nested_too_deeply = "brackets are nested more deeply than the limit of {}";
+inline constexpr Text too_many_operators = "more unary operators follow one another than the limit of {}";
+inline constexpr Text front_end_failed = "Clang, which checks '{}' for Sluice, cannot run with these flags: {}";
 inline constexpr Text unclosed_comment = "unterminated /* comment";
 inline constexpr Text unclosed_bracket = "this '{}' is never closed";
 inline constexpr Text unopened_bracket = "this '{}' closes nothing";
@@ -30,6 +32,9 @@ inline constexpr Text operator_in_expression =
 inline constexpr Text expected_operand = "expected {} {} '{}'";
 inline constexpr Text expected_expression = "expected an expression in {}";
 inline constexpr Text expected_semicolon = "expected ';' after {}";
+inline constexpr Text semicolon_before_graph = "expected ';' before the parallel statement";
+inline constexpr Text library_not_included = "'sluice::{}' needs '#include <sluice/filters.xhpp>'";
+inline constexpr Text note_include_here = "include it here";
 inline constexpr Text mixed_operators = "'{}' and '{}' do not mix; put parentheses around one of the graphs";
 inline constexpr Text misplaced_marker = "'{}' is not an arrow that can stand {}";
 inline constexpr Text deduced_element = "an element type cannot be 'auto'; name it, or make the filter a template";
@@ -69,6 +74,9 @@ inline constexpr Text override_kind = "{} '{}' cannot override a {}";
 inline constexpr Text override_input = "an override of '{}' must accept its input '{}', which does not connect to '{}'";
 inline constexpr Text override_output = "an override of '{}' must give its output '{}', to which '{}' does not connect";
 inline constexpr Text override_unsupported = "'{}' cannot override with these stream types, since {}";
+inline constexpr Text synchronized_needs_types =
+    "'synchronized' here must exclude that of the base '{}', which cannot be found with both -fno-rtti and "
+    "-fno-exceptions; drop one of those flags, or make it the first base";
 inline constexpr Text synchronized_non_member =
     "only a member function can be 'synchronized'; use a 'synchronized' block";
 
@@ -80,6 +88,10 @@ inline constexpr Text input_never_read =
 inline constexpr Text push_without_output = "filter '{}' has output 'void', so it cannot {}";
 inline constexpr Text push_takes_one =
     "'push' takes one element; to call a function of that name write 'this->push' or '::push'";
+inline constexpr Text return_in_work =
+    "this 'return' ends the stream of filter '{}' after its first element; to go on to the next, write 'push'";
+inline constexpr Text hidden_push = "this pushes to the output of filter '{}', and does not call the local 'push'";
+inline constexpr Text note_local_push = "the local is declared here; to push without a warning, drop the parentheses";
 inline constexpr Text teleport_without_type = "a teleport needs an element type, as in 'teleport<int>'";
 inline constexpr Text not_a_teleport = "expected a teleport, but this has type '{}'";
 inline constexpr Text return_copies = "'return' would copy this '{}', which cannot be copied";
@@ -137,12 +149,28 @@ inline constexpr Text note_handed_on =
     "no lock can help, since the object is used after it was pushed; push a copy or a new object";
 inline constexpr Text note_elsewhere = "not repaired, since this access is in code that this command cannot change";
 inline constexpr Text note_waits = "not repaired, since the lock would be held across a push or a wait";
+inline constexpr Text note_split =
+    "not repaired, since this access belongs with an earlier one, and no lock can be held from that to this";
+inline constexpr Text note_earlier_access = "the earlier access is here";
+inline constexpr Text note_outlives_lock =
+    "not repaired, since this pointer into the container would outlive any lock, and the container can move it";
 inline constexpr Text note_no_room = "not repaired, since no lock fits around this code as it is written";
 inline constexpr Text note_closes_cycle = "not repaired, since a lock here would close a cycle in the order of locks";
 inline constexpr Text note_constexpr = "not repaired, since a 'constexpr' function cannot take a lock";
 
 // State, locks and threads
 inline constexpr Text state = "filter {} is replicated, but {} depends on what earlier actions left in {}";
+inline constexpr Text state_runs_alone =
+    "filter {} gets one instance in spite of the '+', since {} depends on what earlier actions left in {}";
+inline constexpr Text unordered_runs_alone =
+    "this stage gets one instance in spite of the '+', since the order of several could not be restored; "
+    "join with '?=>' if it does not matter";
+inline constexpr Text note_unordered_branches = "'|||' does not keep the order of its input";
+inline constexpr Text note_unordered_label = "a teleport adds elements here";
+inline constexpr Text note_unordered_marker = "a marker changes the order here";
+inline constexpr Text note_unordered_try =
+    "this statement stands in a 'try' block, which must see the whole stream fail";
+inline constexpr Text note_unordered_sink = "this statement reads its filter's input, but does not write its output";
 inline constexpr Text note_state_read = "an action reads {} here";
 inline constexpr Text note_state_written = "and may see what an earlier one wrote here";
 inline constexpr Text note_replicable =
@@ -156,11 +184,17 @@ inline constexpr Text note_lock_wanted = "{} takes it here";
 inline constexpr Text lock_across_work = "filter {} holds {} across its 'work' block, whose actions may change threads";
 inline constexpr Text thread_local_carried =
     "filter {} keeps the thread_local {} between actions, which may change threads";
+inline constexpr Text thread_local_set_outside =
+    "filter {} reads the thread_local {}, but may run on another thread than the one that has set it";
+inline constexpr Text note_set_for_one_thread = "this sets it for the thread that reaches the statement alone";
+inline constexpr Text note_share_variable = "pass its value as an argument, or make it one variable for all threads";
 inline constexpr Text note_pin = "'[[sluice::pinned]]' keeps each instance on one thread";
 inline constexpr Text ambiguous_report = "'{}' has several stages named '{}', so their load is not shown";
 inline constexpr Text left_out = "the analyses leave out '{}', which Clang cannot read: {}";
 inline constexpr Text unusable_summary =
     "the analyses leave out a library, since '{}' is damaged or of another version";
+inline constexpr Text outdated_summary =
+    "the analyses leave out '{}', which another version of Sluice built; rebuild it";
 inline constexpr Text stale_profile = "'{}' has changed since '{}' was made, so its cost is estimated";
 inline constexpr Text foreign_profile = "'{}' has nothing on the functions of this program";
 inline constexpr Text stale_report = "'{}' is of another program or version: these files have no stage '{}'";

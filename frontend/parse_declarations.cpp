@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "frontend/tree_builder.hpp"
@@ -16,6 +17,21 @@ bool may_hold_statements(Tokens tokens) {
                                       is_stream_operator(token);
                              }) ||
          (!has_type(tokens, Lexer::COMMA) && has_type(tokens, Lexer::BRACES));
+}
+
+/// Angle brackets are the only nesting that the grammar itself follows. A `<` that nothing closes, or that is around
+/// more levels than any template has, is a comparison, and the grammar is spared trying it as a bracket.
+void mark_comparisons(std::vector<std::size_t>& types) {
+  std::deque<std::size_t> open;
+  const auto give_up_beyond = [&](std::size_t depth) {
+    for (; open.size() > depth; open.pop_front()) types[open.front()] = Lexer::OTHER;
+  };
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    if (types[i] == Lexer::LESS) open.push_back(i);
+    if (types[i] == Lexer::GREATER && !open.empty()) open.pop_back();
+    give_up_beyond(types[i] == Lexer::SEMICOLON || types[i] == Lexer::ARROW ? 0 : deepest_nesting);
+  }
+  give_up_beyond(0);
 }
 
 }  // namespace
@@ -46,19 +62,21 @@ SyntaxTree parse(SourceRef file, const Preprocessing* preprocessing, Diagnostics
 std::vector<std::size_t> TreeBuilder::keyword_types(Tokens tokens) const {
   std::vector<std::size_t> types = GroupParser::types_of(tokens);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (i + 1 < tokens.size() && types[i + 1] == Lexer::PARENS && text(tokens[i]) == "_Pragma")
+      types[i] = types[i + 1] = Lexer::PREFIX;
     if (types[i] != Lexer::SYNCHRONIZED && types[i] != Lexer::ADDFILTER) continue;
     const bool is_own = preprocessing_ != nullptr && preprocessing_->own_words.contains(text(tokens[i]));
     if (is_own) types[i] = Lexer::NAME;
   }
+  mark_comparisons(types);
   return types;
 }
 
-/// Angle brackets are the only nesting that the grammar itself follows.
+/// Templates that open one inside the other, as in `A<A<A<`, are nested brackets for certain.
 bool TreeBuilder::is_within_limits(Tokens tokens) {
   std::size_t depth = 0;
   for (const Token& token : tokens) {
-    if (token.type == Lexer::SEMICOLON) depth = 0;
-    if (token.type == Lexer::GREATER && depth > 0) --depth;
+    if (token.type != Lexer::LESS && token.type != Lexer::NAME && token.type != Lexer::SCOPE) depth = 0;
     if (token.type == Lexer::LESS && ++depth > deepest_nesting) {
       diagnostics_.error(at(token.range), message::nested_too_deeply, deepest_nesting);
       tree_.is_usable = false;

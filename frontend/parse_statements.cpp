@@ -126,6 +126,10 @@ void TreeBuilder::read_statement(GroupParser& parser, Grammar::StatementContext&
     read_statements(tokens[2].children, inner);
   } else if (auto* work = dynamic_cast<Grammar::WorkBlockContext*>(&statement)) {
     read_work(parser, *work, scope, prefix);
+  } else if (auto* filter = dynamic_cast<Grammar::LocalFilterContext*>(&statement)) {
+    read_filter(parser, *filter->filterDeclaration());
+  } else if (report_missing_semicolon(tokens, scope)) {
+    return;
   } else if (auto* push = dynamic_cast<Grammar::PushStatementContext*>(&statement)) {
     read_push(parser, *push, scope);
   } else if (auto* exit = dynamic_cast<Grammar::ReturnStatementContext*>(&statement)) {
@@ -134,8 +138,6 @@ void TreeBuilder::read_statement(GroupParser& parser, Grammar::StatementContext&
     read_block(parser, *block, scope, prefix);
   } else if (auto* addition = dynamic_cast<Grammar::AddfilterStatementContext*>(&statement)) {
     read_addfilter(parser, *addition, scope);
-  } else if (auto* filter = dynamic_cast<Grammar::LocalFilterContext*>(&statement)) {
-    read_filter(parser, *filter->filterDeclaration());
   } else if (dynamic_cast<Grammar::PushAsNameContext*>(&statement) != nullptr) {
     read_cpp(tokens, scope);
   } else if (statement.getStart()->getType() == Lexer::PUSH || statement.getStart()->getType() == Lexer::ADDFILTER) {
@@ -189,8 +191,8 @@ void TreeBuilder::read_work(GroupParser& parser, Grammar::WorkBlockContext& bloc
         .note(at(filter.work->keyword), message::note_first_work_block);
   } else if (!is_one_variable(variable)) {
     diagnostics_.error(at(tokens[1].range), message::work_without_variable, tree_.spell(filter.input));
-  } else if (is_within_limits(variable)) {
-    GroupParser declaration(variable);
+  } else {
+    GroupParser declaration(variable, keyword_types(variable));
     // A macro with arguments is taken to make the whole declaration, and one without to be a type.
     const bool is_named =
         (variable.size() == 1 && variable[0].type == Lexer::MACRO && text(variable[0]).ends_with(')')) ||
@@ -213,6 +215,7 @@ void TreeBuilder::read_push(GroupParser& parser, Grammar::PushStatementContext& 
   push.keyword = parser.token(statement.PUSH()).range;
   push.value = parser.range(statement.value);
   const Tokens value = parser.tokens(statement.value);
+  push.looks_like_call = value.size() == 1 && value[0].type == Lexer::PARENS && statement.target == nullptr;
   push.value_has_comma = std::ranges::find(value, Lexer::COMMA, &Token::type) != value.end();
   read_cpp(value, scope);
   if (statement.target != nullptr) {
@@ -322,6 +325,7 @@ void TreeBuilder::read_unended_statement(Tokens tokens, const Scope& scope) {
     return tree_.broken.push_back(GroupParser::range_of(tokens));
   }
   if (!is_keyword && std::ranges::none_of(tokens, is_stream_operator)) return read_cpp(tokens, scope);
+  if (report_missing_semicolon(tokens, scope)) return;
   const Range end{tokens.back().range.end, tokens.back().range.end};
   const std::string what = is_keyword ? fmt::format("'{}'", text(tokens[0])) : "the parallel statement";
   diagnostics_.error(at(end), message::expected_semicolon, what).fix(end, ";");

@@ -17,6 +17,11 @@ enum class Split : std::uint8_t { unmarked, first_come, broadcast, keyed };
 enum class GraphKind : std::uint8_t { single, pipeline, branches, alternatives };
 enum class Replication : std::uint8_t { none, tuned, chosen, exact };
 
+/// Whether the suffix is `+` or `:[+]`, which leave the number of instances to Sluice.
+inline bool leaves_count_open(Replication suffix) {
+  return suffix == Replication::tuned || suffix == Replication::chosen;
+}
+
 /// What stands between two operands.
 struct Connector {
   Range range;  // without the key
@@ -85,6 +90,7 @@ struct Push {
   Range keyword;
   Range value;
   bool value_is_name = false;
+  bool looks_like_call = false;  // as `push(x);` does
   bool value_has_comma = false;  // outside any brackets but angle brackets
   Range arrow;
   Range teleport;

@@ -68,6 +68,10 @@ class TreeBuilder {
   void read_other_statement(Tokens tokens, const Scope& scope);
   void read_unended_statement(Tokens tokens, const Scope& scope);
 
+  // missing_semicolons.cpp
+  bool report_missing_semicolon(Tokens statement, const Scope& scope);
+  bool ends_statement(Tokens tokens, std::size_t last, bool is_in_graph) const;
+
   // parse_graphs.cpp
   bool is_graph(GroupParser& parser, Grammar::GraphContext& graph) const;
   std::optional<Graph> read_graph(GroupParser& parser, Grammar::GraphContext& graph, const Scope& scope);

@@ -38,6 +38,7 @@ struct FilterFacts {
   std::vector<Bridge> bridges;
   bool is_override_known = false;  // an instantiation has decided these two
 
+  bool has_c_linkage = false;  // or it stands within `extern "C"`
   bool needs_own_stack = false;
   // The ends of the epilogue's labels that the work block jumps to, and whether each stands directly in braces.
   std::map<Offset, bool> exit_labels;

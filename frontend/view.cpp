@@ -29,7 +29,8 @@ class ViewWriter {
  private:
   void write_filter(const Filter& filter, std::size_t number) {
     if (!filter.keyword.empty()) edits_.erase(filter.keyword);
-    edits_.wrap({filter.input.begin, filter.output.end}, " ::sluice::view::Filter<", " > ");
+    // Without `typename`, a requires-clause before the filter would take the `::` as its own.
+    edits_.wrap({filter.input.begin, filter.output.end}, " typename ::sluice::view::Filter<", " > ");
     edits_.replace(filter.arrow.range, ", ");
     if (!filter.body) return;
     edits_.insert(filter.body->begin + 1,

@@ -28,11 +28,16 @@ bool WarningLevels::is_enabled(Warning warning) const {
   return levels_[static_cast<std::size_t>(warning)].is_on && !is_silent_;
 }
 
-void WarningLevels::promote(Diagnostics& diagnostics) const {
+void WarningLevels::enforce(Diagnostics& diagnostics) const {
+  const auto flag_of = [](const WarningInfo& warning) { return fmt::format("-W{}", warning.name); };
+  for (const auto& [warning, level] : llvm::zip(all_warnings, levels_)) {
+    if (!level.is_on || is_silent_)
+      std::erase_if(diagnostics.list(),
+                    [flag = flag_of(warning)](const Diagnostic& each) { return each.flag == flag; });
+  }
   for (Diagnostic& diagnostic : diagnostics.list()) {
     for (const auto& [warning, level] : llvm::zip(all_warnings, levels_)) {
-      const bool is_it =
-          diagnostic.severity == Severity::warning && diagnostic.flag == fmt::format("-W{}", warning.name);
+      const bool is_it = diagnostic.severity == Severity::warning && diagnostic.flag == flag_of(warning);
       if (is_it && level.is_error.value_or(all_are_errors_)) diagnostic.severity = Severity::error;
     }
   }

@@ -9,19 +9,32 @@
 
 namespace sluice::frontend {
 
-enum class Warning : std::uint8_t { race, state, lock_order, push_under_lock, thread_affinity, incomplete };
+enum class Warning : std::uint8_t {
+  race,
+  state,
+  one_instance,
+  lock_order,
+  push_under_lock,
+  thread_affinity,
+  return_in_work,
+  hidden_push,
+  incomplete
+};
 
 struct WarningInfo {
   std::string_view name;  // behind `-W`
   std::string_view summary;
 };
 
-inline constexpr std::array<WarningInfo, 6> all_warnings{{
+inline constexpr std::array<WarningInfo, 9> all_warnings{{
     {"sluice-race", "Two filters may touch the same memory at the same time, and one writes it."},
     {"sluice-state", "A replicated filter carries state from one action to the next."},
+    {"sluice-one-instance", "A '+' makes one instance, since the order of several could not be restored."},
     {"sluice-lock-order", "Concurrent filters take two locks in opposite orders."},
     {"sluice-push-under-lock", "A push or a statement holds a lock that a filter it waits for takes."},
-    {"sluice-thread-affinity", "A filter that is not pinned depends on staying on one thread."},
+    {"sluice-thread-affinity", "A filter depends on the thread that runs it."},
+    {"sluice-return-in-work", "A work block always returns a value, and so ends its stream after one element."},
+    {"sluice-hidden-push", "'push(x)' pushes, although a local named 'push' could be called."},
     {"sluice-incomplete", "The analyses stopped before they were done."},
 }};
 
@@ -45,8 +58,8 @@ class WarningLevels {
   Outcome apply(std::string_view flag);
 
   bool is_enabled(Warning warning) const;
-  /// Turns warnings into errors where that was asked for.
-  void promote(Diagnostics& diagnostics) const;
+  /// Drops the warnings that are off, and turns others into errors where that was asked for.
+  void enforce(Diagnostics& diagnostics) const;
 
  private:
   struct Level {

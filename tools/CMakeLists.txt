@@ -1,7 +1,8 @@
 sluice_add_phase(sluice_driver
   driver/command.cpp driver/command_line.cpp driver/database.cpp driver/debugger.cpp driver/depfile.cpp
-  driver/files.cpp driver/graphviz.cpp driver/header_cache.cpp driver/process.cpp driver/profile_use.cpp driver/reporter.cpp driver/run_cache.cpp
-  driver/run_report.cpp driver/settings_file.cpp driver/steps.cpp driver/toolchain.cpp driver/whole_program.cpp)
+  driver/files.cpp driver/front_end_flags.cpp driver/graphviz.cpp driver/header_cache.cpp driver/process.cpp
+  driver/profile_use.cpp driver/reporter.cpp driver/run_cache.cpp driver/run_report.cpp driver/settings_file.cpp
+  driver/steps.cpp driver/toolchain.cpp driver/whole_program.cpp)
 target_link_libraries(sluice_driver PUBLIC sluice_codegen sluice_extraction PRIVATE clang-cpp)
 target_compile_definitions(sluice_driver PUBLIC SLUICE_VERSION="${PROJECT_VERSION}")
 

@@ -1,6 +1,7 @@
 // The `sluice` command.
 #include <algorithm>
 
+#include "frontend/flags.hpp"
 #include "frontend/frontend.hpp"
 #include "frontend/parse.hpp"
 #include "tools/build_steps/steps.hpp"
@@ -17,11 +18,12 @@ namespace {
 
 /// A flag that Clang does not know may be GCC's, so the C++ compiler has the last word.
 void check_unknown_flags(const CommandLine& line) {
-  const auto is_doubtful = [](const std::string& flag) {
-    return flag.starts_with("-std=") || flag.starts_with("-O") ||
-           (flag.starts_with('-') && !frontend::clang_knows_flag(flag));
+  const auto is_doubtful = [](const frontend::Flag& flag) {
+    return flag.kind == frontend::Flag::Kind::unknown || flag.name == "-std=" || flag.name.starts_with("-O") ||
+           flag.name.starts_with("-m");
   };
-  if (std::ranges::any_of(line.compile_flags, is_doubtful)) Compiler(line.compiler).check_flags(line.compile_flags);
+  if (std::ranges::any_of(frontend::read_flags(line.compile_flags), is_doubtful))
+    Compiler(line.compiler).check_flags(line.compile_flags);
 }
 
 void show_ast(const CommandLine& line, Reporter& reporter) {
@@ -87,9 +89,13 @@ void build(const CommandLine& line, Reporter& reporter) {
 Path build_for_run(const CommandLine& line, Reporter& reporter) {
   const Compiler compiler(line.compiler);
   const RunCache cache(line, compiler);
-  if (std::optional<Path> executable = cache.find()) return *executable;
+  if (const std::optional<Path> executable = cache.find()) {
+    reporter.replay(RunCache::transcript_of(*executable));
+    return *executable;
+  }
   const Program program = prepare(line, compiler, reporter);
-  return cache.store(compile_and_link(line, program, compiler, cache.scratch_path(), reporter));
+  const Inputs inputs = compile_and_link(line, program, compiler, cache.scratch_path(), reporter);
+  return cache.store(inputs, reporter.transcript());
 }
 
 /// The tuners and the profiler are programs of their own, so the compiler carries neither their code nor their

@@ -41,6 +41,7 @@ class Body {
   void note_start(const clang::Stmt& statement);
   void translate_element(const clang::CFGElement& element);
   void translate_statement(const clang::Stmt& statement);
+  bool is_in_try(frontend::Offset offset) const;
   void enter_try_blocks(const clang::Stmt& statement);
   void unwind_after(const clang::CallExpr& call);
   void end_block(const clang::CFGBlock& block);

@@ -171,9 +171,10 @@ ValueId Body::evaluate_aggregate(const Expr& expression, const Destination& dest
     return object.value;
   }
   for (const auto& [part, place] : parts) {
+    if (part == nullptr) continue;  // the captured length of a variable-length array
     const llvm::SaveAndRestore meaning(aggregate_,
                                        llvm::isa<clang::CXXDefaultInitExpr>(part) ? destination : aggregate_);
-    if (part != nullptr) initialise(place(), *part);
+    initialise(place(), *part);
   }
   return object.value;
 }

@@ -164,6 +164,12 @@ void Body::end_block(const CFGBlock& block) {
   code_.end_block(Op::branch, {is_switch ? code_.emit(Op::compute, {value}) : value}, successors);
 }
 
+bool Body::is_in_try(frontend::Offset offset) const {
+  return llvm::any_of(graph_->try_blocks(), [&](const CFGBlock* dispatch) {
+    return unit_.checker().locator().place(tried_by(*dispatch)).range.contains(offset);
+  });
+}
+
 /// Whatever comes first in a `try` may throw.
 void Body::enter_try_blocks(const clang::Stmt& statement) {
   const clang::SourceManager& sources = unit_.context().getSourceManager();

@@ -63,6 +63,29 @@ bool hides_state(clang::QualType type, Types& types) {
 
 }  // namespace
 
+bool UnitExtractor::uses_thread_locals(const clang::FunctionDecl& library_function) {
+  // The C library returns these results in a buffer of the calling thread.
+  if (library_function.isExternC())
+    return llvm::is_contained({"inet_ntoa", "strerror", "strsignal", "dlerror"}, library_function.getNameAsString());
+  if (is_in_library_namespace(library_function, "std")) return false;
+  const auto [entry, is_new] = thread_local_users_.try_emplace(&library_function, false);
+  if (!is_new) return entry->second;
+  for (llvm::SmallVector<const clang::Stmt*> pending{library_function.getBody()}; !pending.empty();) {
+    const clang::Stmt* const statement = pending.pop_back_val();
+    if (statement == nullptr) continue;
+    llvm::append_range(pending, statement->children());
+    const auto* const expression = llvm::dyn_cast<clang::Expr>(statement);
+    const clang::Decl* const named =
+        llvm::isa<clang::DeclRefExpr, clang::MemberExpr>(statement) ? expression->getReferencedDeclOfCallee() : nullptr;
+    const auto* const variable = llvm::dyn_cast_or_null<clang::VarDecl>(named);
+    const auto* const function = llvm::dyn_cast_or_null<clang::FunctionDecl>(named);
+    if ((variable != nullptr && variable->getTLSKind() != clang::VarDecl::TLS_None) ||
+        (function != nullptr && uses_thread_locals(*function)))
+      return thread_local_users_[&library_function] = true;
+  }
+  return false;
+}
+
 void Body::note_library_use(const clang::FunctionDecl& callee, llvm::ArrayRef<Operand> operands) {
   if (callee.isTrivial()) return;
   std::string name = llvm::isa<clang::CXXConstructorDecl>(callee)
@@ -75,6 +98,7 @@ void Body::note_library_use(const clang::FunctionDecl& callee, llvm::ArrayRef<Op
   if (name == "get" && llvm::any_of(operands, is_a_stream)) name = "getc";
   if (llvm::StringRef(callee.getQualifiedNameAsString()).starts_with("sluice::Tunable::")) name = "Tunable";
   const auto is_opaque = [&](const Operand& each) { return hides_state(each.type, types_); };
+  if (unit_.uses_thread_locals(callee)) code_.note_library_use(thread_local_use, false);
   code_.note_library_use(name, keeps_nothing(callee) && llvm::none_of(operands, is_opaque));
 }
 

@@ -45,6 +45,7 @@ void Body::plan(const clang::Stmt* statement, Destination destination) {
   }
   if (const auto* leave = dyn_cast<clang::ReturnStmt>(statement))
     return plan(leave->getRetValue(), [this] { return result_address_; });
+  if (const auto* region = dyn_cast<clang::CapturedStmt>(statement)) return plan(region->getCapturedStmt());  // OpenMP
   if (const std::optional<frontend::Marked> marked = unit_.checker().as_marked(statement)) plan_construct(*marked);
 
   const auto* const expression = dyn_cast<Expr>(statement);

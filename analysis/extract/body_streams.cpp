@@ -66,6 +66,7 @@ void Body::note_streams(Id root, const frontend::UnitFile& file, frontend::Offse
   Stage& stage = code_.function().stages[root];
   stage.reads = file.facts.reading.contains(statement);
   stage.writes = file.facts.writing.contains(statement);
+  stage.is_in_try = stage.reads && is_in_try(statement);
   if (const std::optional<frontend::FilterId> holder = file.syntax.filter_around(statement)) {
     if (stage.reads) stage.split = file.syntax.filters[*holder].arrow.split;
     if (stage.writes) stage.joins_first_come = file.syntax.filters[*holder].arrow.joins_first_come;

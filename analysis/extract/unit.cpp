@@ -149,6 +149,7 @@ NameId UnitExtractor::global(const clang::VarDecl& variable) {
   result.is_constant = variable.getType().isConstQualified();
   result.is_thread_local = variable.getTLSKind() != clang::VarDecl::TLS_None;
   result.is_defined = variable.getDefinition() != nullptr;
+  result.is_local = variable.isStaticLocal();
   module_.globals.push_back(std::move(result));
 
   const clang::VarDecl* initialised = nullptr;

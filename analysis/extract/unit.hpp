@@ -27,6 +27,9 @@ class UnitExtractor {
   /// Whether a function is the program's own, and not a library's.
   bool is_own(const clang::FunctionDecl& function) const;
 
+  /// Whether a library's function is known to use a `thread_local`, by its name or by its body in a header.
+  bool uses_thread_locals(const clang::FunctionDecl& library_function);
+
   // Each of these names something, and sees to it that it is extracted.
   NameId function(const clang::FunctionDecl& function);
   NameId global(const clang::VarDecl& variable);
@@ -73,6 +76,7 @@ class UnitExtractor {
   llvm::DenseMap<const clang::Decl*, NameId> symbols_;
   llvm::DenseMap<const clang::Decl*, NameId> steps_;
   llvm::DenseMap<const clang::Type*, NameId> type_names_;
+  llvm::DenseMap<const clang::FunctionDecl*, bool> thread_local_users_;
   llvm::DenseSet<NameId> requested_;
   unsigned private_names_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace sluice::analysis {
 
@@ -110,6 +111,21 @@ std::vector<llvm::SmallVector<BlockId, 2>> ControlFlow::deciders() const {
     }
   }
   return result;
+}
+
+bool ControlFlow::is_counted(BlockId header) const {
+  llvm::SmallSetVector<ValueId, 16> sources;
+  for (BlockId block = header; block < function_.blocks.size(); ++block) {
+    const auto is_outside = [&](BlockId next) { return !is_in_loop(next, header); };
+    if (is_in_loop(block, header) && llvm::any_of(function_.blocks[block].successors, is_outside))
+      sources.insert(terminator(block).operands.begin(), terminator(block).operands.end());
+  }
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    const Instruction& source = function_.code[sources[next]];
+    if (source.op == Op::phi && block_of(sources[next]) == header) return true;
+    if (is_in_loop(block_of(sources[next]), header)) sources.insert(source.operands.begin(), source.operands.end());
+  }
+  return false;
 }
 
 Phase ControlFlow::phase_of(ValueId value) const {

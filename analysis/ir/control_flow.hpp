@@ -25,6 +25,8 @@ class ControlFlow {
   BlockId outer_loop(BlockId header) const { return outer_loops_[header]; }
   bool is_in_loop(BlockId block, BlockId header) const;
   bool has_loops() const;
+  /// Whether some exit of a loop depends on a variable that changes from round to round.
+  bool is_counted(BlockId header) const;
 
   /// For each block, those whose branches decide whether it runs.
   std::vector<llvm::SmallVector<BlockId, 2>> deciders() const;

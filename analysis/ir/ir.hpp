@@ -136,6 +136,9 @@ struct Instruction {
   llvm::ArrayRef<ValueId> pointer_sources() const;
 };
 
+/// Stands among the library uses of a block that calls a library which keeps something in a `thread_local`.
+inline constexpr const char* thread_local_use = "thread_local";
+
 /// A call of a library, whose model may have left no instruction.
 struct LibraryUse {
   NameId name = none;
@@ -168,6 +171,7 @@ struct Stage {
   bool is_block = false;
   bool reads = false;  // for a root: the input of the filter around it
   bool writes = false;
+  bool is_in_try = false;  // for a root that reads
 };
 
 struct Function {
@@ -205,6 +209,7 @@ struct Global {
   bool is_constant = false;
   bool is_thread_local = false;
   bool is_defined = false;
+  bool is_local = false;  // declared in a function
 };
 
 /// In objects of a class, a virtual member means this function.

@@ -18,9 +18,9 @@ inline constexpr int members<Override> = 3;
 template <>
 inline constexpr int members<Instruction> = 6;
 template <>
-inline constexpr int members<Global> = 7;
+inline constexpr int members<Global> = 8;
 template <>
-inline constexpr int members<Stage> = 9;
+inline constexpr int members<Stage> = 10;
 template <>
 inline constexpr int members<Function> = 18;
 template <>

@@ -8,6 +8,8 @@ using Obstacle = Repair::Obstacle;
 std::vector<Group> Grouping::run() {
   find_waits();
   llvm::IntEqClasses classes(size_of(races_));
+  for (const auto& [one, other] : dependences_.coupled_races())
+    classes.join(static_cast<unsigned>(one), static_cast<unsigned>(other));
   std::vector<Group> groups;
   do {
     groups = make_groups(classes);
@@ -25,43 +27,59 @@ FunctionKey Grouping::key_of(NodeId node) const {
   return site == none ? FunctionKey(none, 0) : FunctionKey(module_.sites[site].file, module_.sites[site].range.begin);
 }
 
-NodeId Grouping::local_caller(NodeId node) const {
-  const NodeId caller = execution_.caller_of(node);
-  return caller != none && execution_.instance_of(caller) == execution_.instance_of(node) ? caller : none;
-}
-
 void Grouping::find_waits() {
+  const auto add_wait = [&](NodeId node) {
+    for (NodeId each = node; each != none; each = execution_.local_caller(each)) {
+      if (const Site* const site = site_of(each)) waits_[site->file].insert(site->range);
+    }
+  };
+  llvm::for_each(dependences_.polling_exits(), add_wait);
   for (NodeId node = 0; node < execution_.node_count(); ++node) {
     const Op op = execution_.at(node).op;
     const bool locks = op == Op::lock && !execution_.at(node).has(Flag::informal);
-    for (NodeId each = locks ? node : none; each != none; each = local_caller(each))
+    for (NodeId each = locks ? node : none; each != none; each = execution_.local_caller(each))
       locks_under_[key_of(each)].emplace_back(each, node);
     const bool spins = op == Op::load && execution_.at(node).has(Flag::atomic) &&
                        execution_.control_flow_of(node).loop_of(execution_.block_of(node)) == execution_.block_of(node);
-    if (op != Op::push && op != Op::run && op != Op::wait && !spins) continue;
-    for (NodeId each = op == Op::push ? local_caller(node) : node; each != none; each = local_caller(each)) {
-      if (const Site* const site = site_of(each)) waits_[site->file].insert(site->range);
-    }
+    if (op == Op::push) add_wait(execution_.local_caller(node));
+    if (op == Op::run || op == Op::wait || spins) add_wait(node);
   }
 }
 
 std::vector<Group> Grouping::make_groups(const llvm::IntEqClasses& classes) {
-  std::map<unsigned, Group> groups;
-  for (unsigned race = 0; race < races_.size(); ++race) {
-    groups[classes.findLeader(race)].races.push_back(race);
-    llvm::append_range(groups[classes.findLeader(race)].conflicts, races_[race].conflicts);
+  std::map<unsigned, std::vector<std::size_t>> members;
+  for (unsigned race = 0; race < races_.size(); ++race) members[classes.findLeader(race)].push_back(race);
+  std::vector<Group> groups;
+  for (const std::vector<std::size_t>& races : llvm::make_second_range(members)) {
+    groups.push_back(make_group(races, Dependence::Kind::likely));
+    if (groups.back().obstacle != Obstacle::none) groups.back() = make_group(races, Dependence::Kind::required);
   }
-  std::vector<Group> result;
-  for (auto& [leader, group] : groups) {
-    for (const Conflict& conflict : group.conflicts) {
-      if (is_handed_on(conflict)) group.decline(Obstacle::handed_on, conflict.write);
-      for (const NodeId access : {conflict.write, conflict.other}) add_access(group, access, is_write(facts_, access));
-    }
-    if (group.obstacle == Obstacle::none) add_callers(group);
-    for (auto& [key, part] : group.parts) add_units(group, part);
-    result.push_back(std::move(group));
+  return groups;
+}
+
+Group Grouping::make_group(const std::vector<std::size_t>& races, Dependence::Kind weakest) {
+  Group group;
+  group.races = races;
+  for (const std::size_t race : races) llvm::append_range(group.conflicts, races_[race].conflicts);
+  for (const Conflict& conflict : group.conflicts) {
+    if (is_handed_on(conflict)) group.decline(Obstacle::handed_on, conflict.write);
+    for (const NodeId access : {conflict.write, conflict.other}) add_access(group, access, is_write(facts_, access));
   }
-  return result;
+  for (const std::size_t race : races) {
+    if (dependences_.stale_access(race) != none)
+      group.decline(Obstacle::stale_pointer, dependences_.stale_access(race));
+  }
+  execution_.budget().spend(dependences_.all().size());
+  for (const Dependence& each : dependences_.all()) {
+    if (each.kind <= weakest && std::ranges::binary_search(races, each.race)) add_dependence(group, each);
+  }
+  for (auto& [key, part] : group.parts) add_units(group, part);
+  for (const Dependence& span : group.spans) {
+    if (group.obstacle != Obstacle::none || span.kind == Dependence::Kind::likely || is_held(group, span)) continue;
+    group.decline(Obstacle::split, span.second);
+    group.earlier = span.first;
+  }
+  return group;
 }
 
 /// A lock would make the accesses take turns, but the consumer would still see the wrong data.
@@ -75,35 +93,48 @@ bool Grouping::is_handed_on(const Conflict& conflict) const {
   return pushes_to(conflict.write, conflict.other) || pushes_to(conflict.other, conflict.write);
 }
 
-/// In `set(get() + 1)` the update is the caller's, so the caller needs the lock too.
-void Grouping::add_callers(Group& group) {
-  for (const auto& [write, occurrence] : std::map(group.occurrences)) {
-    if (!occurrence.written.is_write) continue;
-    for (const NodeId read : sources_of(write)) {
-      if (!group.occurrences.contains(read) || execution_.frame_id(read) == execution_.frame_id(write)) continue;
-      const auto [from, to] = in_one_frame(read, write);
-      if (from == none) continue;
-      add_access(group, from, false);
-      add_access(group, to, true);
-    }
-  }
+/// In `set(get() + 1)` the update is the caller's, so the two calls become accesses of the caller too.
+void Grouping::add_dependence(Group& group, const Dependence& dependence) {
+  add_access(group, dependence.first, /*writes=*/false);
+  if (group.obstacle != Obstacle::none) return;
+  const Occurrence first = group.occurrences.at(dependence.first);
+  const Occurrence second = group.occurrences.at(dependence.second);
+  const auto [from, to] = dependences_.in_one_frame(first.node, second.node);
+  add_access(group, from, first.written.is_write);
+  add_access(group, to, second.written.is_write);
+  if (group.obstacle != Obstacle::none) return;
+  const NodeId start = group.occurrences.at(from).node;
+  const NodeId end = group.occurrences.at(to).node;
+  group.parts.at(key_of(start)).written.push_back({site_of(start)->range, /*is_write=*/false, /*binds=*/true});
+  group.spans.push_back({dependence.kind, start, end});
 }
 
-std::pair<NodeId, NodeId> Grouping::in_one_frame(NodeId left, NodeId right) const {
-  for (NodeId one = left; one != none; one = local_caller(one)) {
-    for (NodeId other = right; other != none; other = local_caller(other)) {
-      if (execution_.frame_id(one) == execution_.frame_id(other)) return {one, other};
-    }
+/// Whether one unit holds the lock from the start of a span to its end.
+bool Grouping::is_held(const Group& group, const Dependence& span) const {
+  const auto unit_of = [&](NodeId node) {
+    const auto part = group.parts.find(key_of(node));
+    return part != group.parts.end() && site_of(node) != nullptr ? unit_at(part->second, site_of(node)->range)
+                                                                 : nullptr;
+  };
+  if (unit_of(span.first) == unit_of(span.second)) return true;
+  for (NodeId call = execution_.local_caller(span.first); call != none; call = execution_.local_caller(call)) {
+    if (unit_of(call) != nullptr) return true;
   }
-  return {none, none};
+  return false;
 }
 
 void Grouping::add_access(Group& group, NodeId access, bool writes) {
-  if (group.occurrences.contains(access)) return;
+  if (const auto known = group.occurrences.find(access); known != group.occurrences.end()) {
+    // A call may stand for a read and for a write.
+    Occurrence& occurrence = known->second;
+    if (writes && !std::exchange(occurrence.written.is_write, true))
+      group.parts.at(key_of(occurrence.node)).written.push_back(occurrence.written);
+    return;
+  }
   NodeId node = access;
   while (node != none &&
          (site_of(node) == nullptr || module_.files[site_of(node)->file].is_library || is_generated(node)))
-    node = local_caller(node);
+    node = execution_.local_caller(node);
   const FileOutline* const outline = node != none ? options_.outline_of(module_.files[site_of(node)->file]) : nullptr;
   if (outline == nullptr) return group.decline(Obstacle::elsewhere, access);
   const Site& site = *site_of(node);
@@ -143,37 +174,12 @@ void Grouping::add_units(Group& group, Part& part) {
   }
   part.units = std::move(*units);
   part.is_whole_member = is_whole_member(part);
-  for (const Occurrence& write : part.occurrences) {
-    const Unit* const unit = unit_at(part, write.written.range);
+  for (const Occurrence& each : part.occurrences) {
+    const Unit* const unit = unit_at(part, each.written.range);
     const auto is_unnamed = [&](const Passage* push) { return push->is_list && part.body->is_template; };
     if (unit == nullptr || follows_pragma(part, *unit) || llvm::any_of(unit->pushes, is_unnamed))
-      return group.decline(Obstacle::shape, write.node);
-    for (const Occurrence& read : part.occurrences) {
-      const bool is_split =
-          write.written.is_write && !read.written.is_write && unit_at(part, read.written.range) != unit;
-      if (is_split && sources_of(write.node).contains(read.node)) return group.decline(Obstacle::waits, write.node);
-    }
+      return group.decline(Obstacle::shape, each.node);
   }
-}
-
-/// The values that a store's value is computed from, also in the functions that are called for it.
-llvm::SmallSetVector<NodeId, 16> Grouping::sources_of(NodeId store) const {
-  constexpr std::size_t most = 256;
-  llvm::SmallSetVector<NodeId, 16> found;
-  for (std::size_t i = 1; i < execution_.at(store).operands.size(); ++i) found.insert(execution_.operand(store, i));
-  for (std::size_t next = 0; next < std::min(found.size(), most); ++next) {
-    const NodeId node = found[next];
-    const Op op = execution_.at(node).op;
-    for (std::size_t i = 0; i < execution_.at(node).operands.size() && op != Op::phi; ++i)
-      found.insert(execution_.operand(node, i));
-    for (const FrameId callee : execution_.callees(node)) {
-      if (execution_.exit_of(callee) != none) found.insert(execution_.exit_of(callee));
-    }
-    const NodeId argument =
-        op == Op::parameter && local_caller(node) != none ? execution_.argument(node, local_caller(node)) : none;
-    if (argument != none) found.insert(argument);
-  }
-  return found;
 }
 
 /// Nothing can stand between a `#pragma` and its statement.
@@ -195,7 +201,7 @@ bool Grouping::is_in_unit(const Group& group, NodeId node) const {
 
 NodeId Grouping::enclosing(const Group& group, NodeId node) const {
   execution_.budget().spend();
-  while (node != none && !is_in_unit(group, node)) node = local_caller(node);
+  while (node != none && !is_in_unit(group, node)) node = execution_.local_caller(node);
   return node;
 }
 
@@ -216,7 +222,7 @@ bool Grouping::merge(const std::vector<Group>& groups, llvm::IntEqClasses& class
   for (const Group& inner : groups) {
     if (needs_no_lock(inner)) continue;
     for (const auto& [access, each] : inner.occurrences) {
-      for (NodeId node = each.node; node != none; node = local_caller(node)) {
+      for (NodeId node = each.node; node != none; node = execution_.local_caller(node)) {
         for (const Group* outer : by_function[key_of(node)]) {
           if (outer == &inner || !is_in_unit(*outer, node)) continue;
           classes.join(static_cast<unsigned>(outer->races[0]), static_cast<unsigned>(inner.races[0]));
@@ -242,6 +248,8 @@ bool Grouping::is_part_of_update(const Part& part, Range access) {
 bool Grouping::can_be_atomic(const Group& group) const {
   const auto is_scalar = [](const Conflict& each) { return each.written == each.touched; };
   if (!options_.prefers_atomics || group.races.size() > 1 || !llvm::all_of(group.conflicts, is_scalar)) return false;
+  if (llvm::any_of(group.spans, [](const Dependence& each) { return each.kind != Dependence::Kind::update; }))
+    return false;
   for (const auto& [key, part] : group.parts) {
     std::set<const Unit*> checking;
     std::set<const Unit*> updating;

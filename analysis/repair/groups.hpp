@@ -1,9 +1,10 @@
 // Races whose units overlap or call one another form a group with one lock, so that repairs never nest in two orders.
+// So do races on variables that are used together. A group is repaired only if its units cover all its dependences.
 #pragma once
 
 #include <llvm/ADT/IntEqClasses.h>
-#include <llvm/ADT/SetVector.h>
 
+#include "analysis/repair/dependences.hpp"
 #include "analysis/repair/planner.hpp"
 
 namespace sluice::analysis {
@@ -35,8 +36,10 @@ struct Group {
   std::vector<Conflict> conflicts;
   std::map<FunctionKey, Part> parts;
   std::map<NodeId, Occurrence> occurrences;  // by the access
+  std::vector<Dependence> spans;             // between occurrences in one frame
   Obstacle obstacle = Obstacle::none;
   NodeId obstructed = none;
+  NodeId earlier = none;
 
   void decline(Obstacle why, NodeId where) {
     if (obstacle == Obstacle::none) std::tie(obstacle, obstructed) = std::pair(why, where);
@@ -48,13 +51,16 @@ class Grouping {
   using Range = frontend::Range;
 
   Grouping(ProgramFacts& facts, llvm::ArrayRef<Race> races, const RepairOptions& options)
-      : facts_(facts), execution_(facts.execution), module_(facts.module), races_(races), options_(options) {}
+      : facts_(facts),
+        execution_(facts.execution),
+        module_(facts.module),
+        races_(races),
+        options_(options),
+        dependences_(facts, races) {}
 
   std::vector<Group> run();
 
   FunctionKey key_of(NodeId node) const;
-  /// The call above a node in its own instance, or none.
-  NodeId local_caller(NodeId node) const;
   static const Unit* unit_at(const Part& part, Range range);
   /// Whether a node's own site is in one of a group's units, or in a member that may become one.
   bool is_in_unit(const Group& group, NodeId node) const;
@@ -70,14 +76,14 @@ class Grouping {
   const Site* site_of(NodeId node) const;
   void find_waits();
   std::vector<Group> make_groups(const llvm::IntEqClasses& classes);
+  Group make_group(const std::vector<std::size_t>& races, Dependence::Kind weakest);
   bool is_handed_on(const Conflict& conflict) const;
-  void add_callers(Group& group);
-  std::pair<NodeId, NodeId> in_one_frame(NodeId left, NodeId right) const;
+  void add_dependence(Group& group, const Dependence& dependence);
+  bool is_held(const Group& group, const Dependence& span) const;
   void add_access(Group& group, NodeId access, bool writes);
   bool is_generated(NodeId node) const;
   static const std::pair<const Range, BodyOutline>* body_at(const FileOutline& outline, Range range);
   void add_units(Group& group, Part& part);
-  llvm::SmallSetVector<NodeId, 16> sources_of(NodeId store) const;
   bool follows_pragma(const Part& part, const Unit& unit) const;
   bool is_whole_member(const Part& part) const;
   bool merge(const std::vector<Group>& groups, llvm::IntEqClasses& classes) const;
@@ -88,6 +94,7 @@ class Grouping {
   const Module& module_;
   llvm::ArrayRef<Race> races_;
   const RepairOptions& options_;
+  AccessDependences dependences_;
   std::map<Id, std::set<Range>> waits_;  // by file
   std::map<FunctionKey, std::vector<std::pair<NodeId, NodeId>>> locks_under_;
 };

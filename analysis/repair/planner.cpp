@@ -31,7 +31,8 @@ class Planner {
     for (Group& group : groups_.run()) {
       Repair repair = repair_of(group);
       for (const std::size_t race : group.races)
-        repairs[race] = {repair.kind, repair.obstacle, repair.obstructed, std::exchange(repair.changes, {})};
+        repairs[race] = {repair.kind, repair.obstacle, repair.obstructed, std::exchange(repair.changes, {}),
+                         group.earlier};
     }
     return repairs;
   }
@@ -61,7 +62,7 @@ class Planner {
       if (each.form == nullptr || first == nullptr || each.form->own_class.empty() ||
           each.form->own_class != first->own_class)
         return false;
-      const NodeId outer = groups_.enclosing(group, groups_.local_caller(each.node));
+      const NodeId outer = groups_.enclosing(group, execution_.local_caller(each.node));
       return outer == none || (execution_.function_of(outer).has_this && self_at(outer) == self_at(each.node));
     });
   }
@@ -86,13 +87,14 @@ class Planner {
     for (const auto& [key, part] : group.parts) {
       const frontend::SourceRef source = options_.open(module_.files[part.file]);
       for (const Occurrence& each : part.occurrences) {
+        if (each.form == nullptr) return {};  // a call that stands for the accesses in it
         const Unit& unit = *Grouping::unit_at(part, each.written.range);
         const std::string text = fmt::format("{}{}", each.form->is_pointer ? "&" : "", source->text(each.form->object));
         const bool may_be_null =
             each.form->follows_pointer && source->text(unit.range).find("if") != std::string_view::npos;
         if (unit.range.contains(each.form->declared_at) || may_be_null ||
             text.find_first_of("/\n") != std::string::npos || names.try_emplace(&unit, text).first->second != text ||
-            groups_.enclosing(group, groups_.local_caller(each.node)) != none) {
+            groups_.enclosing(group, execution_.local_caller(each.node)) != none) {
           return {};
         }
       }

@@ -10,7 +10,17 @@ namespace sluice::analysis {
 
 struct Repair {
   enum class Kind : std::uint8_t { declined, member, object, named, atomic };
-  enum class Obstacle : std::uint8_t { none, handed_on, elsewhere, waits, shape, lock_order, constant };
+  enum class Obstacle : std::uint8_t {
+    none,
+    handed_on,
+    elsewhere,
+    waits,
+    shape,
+    lock_order,
+    constant,
+    split,
+    stale_pointer
+  };
 
   /// The edits at one place.
   struct Change {
@@ -24,6 +34,7 @@ struct Repair {
   Obstacle obstacle = Obstacle::none;
   NodeId obstructed = none;     // the access that shows the obstacle
   std::vector<Change> changes;  // empty if those of another race take care of this one too
+  NodeId earlier = none;        // for `split`: the access that the obstructed one belongs with
 };
 
 struct RepairOptions {

@@ -36,7 +36,7 @@ class UnitFinder {
 
     const bool is_test =
         (passage.kind == Kind::choice || passage.kind == Kind::loop) && count(passage.value) == in_head;
-    const bool stands_alone = in_head == count(passage.range) || count(passage.range, true) == 0;
+    const bool stands_alone = in_head == count(passage.range) || only_watches(passage);
     if (is_test && stands_alone) {
       units.push_back({Unit::Form::condition, passage.value, {}});
       return cover_parts();
@@ -53,7 +53,7 @@ class UnitFinder {
     const bool repeats = passage.kind == Kind::loop || passage.kind == Kind::range_loop;
     if (repeats && has_push(passage) && count(passage.range) > 0) return false;
     // A loop that only watches a variable waits for another thread.
-    if (passage.kind == Kind::loop && count(passage.value) > 0 && count(passage.range, true) == 0) return false;
+    if (passage.kind == Kind::loop && count(passage.value) > 0 && only_watches(passage)) return false;
     bool has_pushed = false;
     for (const Passage& part : passage.parts) {
       if (!can_hold(part) || (has_pushed && passage.kind != Kind::choice && count(part.range) > 0)) return false;
@@ -65,9 +65,16 @@ class UnitFinder {
   std::vector<Unit> units;
 
  private:
-  std::size_t count(Range range, bool only_writes = false) const {
-    return llvm::count_if(accesses_, [&](const WrittenAccess& each) {
-      return range.contains(each.range.begin) && (each.is_write || !only_writes);
+  std::size_t count(Range range) const {
+    return llvm::count_if(accesses_, [&](const WrittenAccess& each) { return range.contains(each.range.begin); });
+  }
+
+  /// Whether a test only reads, and nothing that it governs writes or depends on it.
+  bool only_watches(const Passage& test) const {
+    const bool governs_accesses = count_in_head(test) < count(test.range);
+    return llvm::none_of(accesses_, [&](const WrittenAccess& each) {
+      return (each.is_write && test.range.contains(each.range.begin)) ||
+             (each.binds && governs_accesses && test.value.contains(each.range.begin));
     });
   }
 

@@ -12,6 +12,7 @@ namespace sluice::analysis {
 struct WrittenAccess {
   frontend::Range range;
   bool is_write = false;
+  bool binds = false;  // a later access depends on it, so it cannot be a test that stands alone
 };
 
 struct Unit {

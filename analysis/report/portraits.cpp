@@ -4,29 +4,12 @@
 
 #include <map>
 
-#include "analysis/ir/builder.hpp"
+#include "analysis/ir/caller.hpp"
 #include "analysis/state.hpp"
 #include "analysis/tuning/presets.hpp"
 
 namespace sluice::analysis {
 namespace {
-
-/// A function that only runs a filter, on arguments of which nothing is known.
-Function make_caller(const Function& filter, Names& names) {
-  Builder code(names);
-  code.function().id = names.add(names[filter.id] + ".caller");
-  code.function().stages.emplace_back();
-  std::vector<ValueId> operands{code.emit_named(Op::function, filter.id)};
-  for (const Instruction& each : filter.code) {
-    if (each.op != Op::parameter) continue;
-    operands.push_back(each.has(Flag::pointer) ? code.emit(Op::allocate, {}, Flag::external | Flag::pointer)
-                                               : code.unknown());
-  }
-  code.emit_numbered(Op::start, 0, operands);
-  code.emit_numbered(Op::run, 0);
-  code.end_block(Op::leave, {}, {});
-  return code.finish();
-}
 
 /// Calls `visit` with each `start` and each filter that it may run.
 void for_each_call(const Functions& functions, const auto& visit) {
@@ -44,7 +27,8 @@ void call_all_filters(Module& program) {
   for_each_call(Functions(program), [&](auto&, auto&, const Function& filter) { called.insert(filter.id); });
   std::vector<Function> callers;
   for (const Function& each : program.functions) {
-    if (each.is_filter && !called.contains(each.id)) callers.push_back(make_caller(each, program.names));
+    if (each.is_filter && !called.contains(each.id))
+      callers.push_back(make_caller(each, frontend::Replication::none, program.names));
   }
   std::ranges::move(callers, std::back_inserter(program.functions));
 }

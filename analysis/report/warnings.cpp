@@ -60,6 +60,10 @@ void note_obstacle(const Narrator& narrator, Diagnostic& diagnostic, const Repai
     case Repair::Obstacle::elsewhere: diagnostic.note(place, message::note_elsewhere); break;
     case Repair::Obstacle::waits: diagnostic.note(place, message::note_waits); break;
     case Repair::Obstacle::shape: diagnostic.note(place, message::note_no_room); break;
+    case Repair::Obstacle::stale_pointer: diagnostic.note(place, message::note_outlives_lock); break;
+    case Repair::Obstacle::split:
+      diagnostic.note(place, message::note_split).note(narrator.place_of(repair.earlier), message::note_earlier_access);
+      break;
     case Repair::Obstacle::lock_order: diagnostic.note(place, message::note_closes_cycle); break;
     default: diagnostic.note(place, message::note_constexpr);
   }
@@ -72,6 +76,20 @@ const char* means_of(Repair::Kind kind) {
     case Repair::Kind::atomic: return "making its accesses atomic";
     default: return "a lock of its own";
   }
+}
+
+bool is_in_library(const Narrator& narrator, SiteId site) {
+  const Module& program = narrator.facts().module;
+  return site != none && program.files[program.sites[site].file].is_library;
+}
+
+/// The word `thread_local` in the declaration of the variable at `name`, with the space behind it; or an empty range.
+frontend::Range thread_local_keyword(const Place& name) {
+  constexpr llvm::StringRef keyword = "thread_local ";
+  const llvm::StringRef before = name.file != nullptr ? name.file->text({0, name.range.begin}) : "";
+  const std::size_t start = before.rfind(keyword);
+  if (start == llvm::StringRef::npos || before.find_first_of(";{}", start) != llvm::StringRef::npos) return {};
+  return {static_cast<frontend::Offset>(start), static_cast<frontend::Offset>(start + keyword.size())};
 }
 
 /// The attribute goes before a filter's definition.
@@ -144,15 +162,36 @@ Diagnostic describe_state(const Narrator& narrator, const State& state, StageId 
   InstanceId called = state.instance;
   while (execution.stages()[execution.instances()[called].stage].root != execution.stages()[replicated].root)
     called = execution.instances()[called].holder;
-  Diagnostic warning = make_warning(
-      Warning::state, narrator.place(execution.stages()[execution.instances()[called].stage].written->site),
-      message::state, narrator.filter(state.instance), describe(state.effect), narrator.carrier(state.carried));
+  const Place place = narrator.place(execution.stages()[execution.instances()[called].stage].written->site);
+  const std::string filter = narrator.filter(state.instance);
+  const std::string carrier = narrator.carrier(state.carried);
+  Diagnostic warning =
+      frontend::leaves_count_open(execution.stages()[replicated].written->replication)
+          ? make_warning(Warning::state, place, message::state_runs_alone, filter, describe(state.effect), carrier)
+          : make_warning(Warning::state, place, message::state, filter, describe(state.effect), carrier);
   note_carried(narrator, warning, state.carried, called);
-  if (execution.at(state.carried.write).has(Flag::unseen)) {
-    warning.note(narrator.place(execution.filter_of(state.instance).head), message::note_replicable);
+  const SiteId head = execution.filter_of(state.instance).head;
+  if (execution.at(state.carried.write).has(Flag::unseen) && !is_in_library(narrator, head)) {
+    warning.note(narrator.place(head), message::note_replicable);
     offer_attribute(narrator, warning.notes.back(), state.instance, "[[sluice::replicable]] ");
   }
   return warning;
+}
+
+Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const Disorder& disorder) {
+  const auto place_of = [&](StageId stage) {
+    return narrator.place(narrator.facts().execution.stages()[stage].written->site);
+  };
+  Diagnostic remark = make_warning(Warning::one_instance, place_of(replicated), message::unordered_runs_alone);
+  remark.severity = frontend::Severity::remark;
+  const Place cause = place_of(disorder.cause);
+  switch (disorder.kind) {
+    case Disorder::Kind::branches: return remark.note(cause, message::note_unordered_branches);
+    case Disorder::Kind::label: return remark.note(cause, message::note_unordered_label);
+    case Disorder::Kind::marker: return remark.note(cause, message::note_unordered_marker);
+    case Disorder::Kind::in_try: return remark.note(cause, message::note_unordered_try);
+    default: return remark.note(cause, message::note_unordered_sink);
+  }
 }
 
 Diagnostic describe_inversion(const Narrator& narrator, const Inversion& inversion) {
@@ -201,6 +240,25 @@ Diagnostic describe_thread_binding(const Narrator& narrator, const ThreadBinding
   }
   warning.note(narrator.place(narrator.facts().execution.filter_of(binding.instance).head), message::note_pin);
   offer_attribute(narrator, warning.notes.back(), binding.instance, "[[sluice::pinned]] ");
+  return warning;
+}
+
+Diagnostic describe_foreign_thread_local(const Narrator& narrator, const ForeignThreadLocal& found) {
+  const ProgramFacts& facts = narrator.facts();
+  Diagnostic warning =
+      make_warning(Warning::thread_affinity, narrator.place_of(found.read), message::thread_local_set_outside,
+                   narrator.filter_at(found.read), narrator.variable(found.location, found.read));
+  narrator.note_calls(warning, found.read, facts.execution.instance_of(found.read));
+  warning.note(narrator.place_of(found.write), message::note_set_for_one_thread);
+  const Place declared = narrator.place(facts.memory().object_of(found.location).global->site);
+  const frontend::Range keyword = thread_local_keyword(declared);
+  if (keyword.empty()) return warning;
+  // In a block, `thread_local` implies `static`.
+  const Global& variable = *facts.memory().object_of(found.location).global;
+  const bool needs_static =
+      variable.is_local &&
+      !llvm::StringRef(declared.file->text(declared.file->line_at(keyword.begin))).contains("static ");
+  warning.note(declared, message::note_share_variable).notes.back().fix(keyword, needs_static ? "static " : "");
   return warning;
 }
 

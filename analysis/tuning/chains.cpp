@@ -35,11 +35,13 @@ class ChainFinder {
   std::vector<OpenableCall> calls_from(std::size_t first) const {
     std::vector<OpenableCall> calls;
     bool has_heavy = false;
+    bool has_thread_local_user = false;
     double light_work = 0;
     for (std::size_t index = first; index < candidates_.size(); ++index) {
       const Heft& heft = candidates_[index].estimate.heft;
       const std::optional<OpenableCall> call = call_at(index);
       if (!call || (heft.kind == Heft::Kind::heavy && std::exchange(has_heavy, true))) break;
+      if (heft.uses_thread_locals && std::exchange(has_thread_local_user, true)) break;
       if (heft.kind == Heft::Kind::light) light_work += heft.nanoseconds;
       if (light_work > most_light_work) break;
       calls.push_back(*call);

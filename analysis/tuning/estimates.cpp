@@ -5,7 +5,7 @@
 namespace sluice::analysis {
 
 Estimates::Estimates(const Module& program, Measurements measurements)
-    : functions_(program), costs_(functions_, std::move(measurements)) {
+    : functions_(program), costs_(functions_, std::move(measurements)), traits_(functions_) {
   for (const Function& function : program.functions) {
     if (function.is_filter && function.site != none) filters_.emplace(spot_of(function.site), &function);
     for (const Instruction& start : function.code) {
@@ -46,18 +46,28 @@ CallEstimate Estimates::of_call(const std::string& real_path, frontend::Offset s
       if (filter->is_assumed && estimate.has_work_block == false) estimate.has_work_block.reset();
       if (functions_.flow_of(*filter).work() != none) estimate.has_work_block = true;
       estimate.is_marked_replicable &= filter->is_replicable;
+      estimate.heft.uses_thread_locals |= traits_.traits_of(*filter).uses_thread_locals;
       if (estimate.obstacle.empty()) estimate.obstacle = obstacle_of(*filter);
     }
   }
   return estimate;
 }
 
-bool Estimates::is_switchable(const std::string& real_path, frontend::Range name) {
+FilterTraits Estimates::traits_of(const std::string& real_path, frontend::Range name) {
   const auto found =
       llvm::make_range(filters_.lower_bound({real_path, name.begin}), filters_.lower_bound({real_path, name.end}));
-  return !found.empty() && llvm::all_of(found, [&](const auto& each) {
-    return !each.second->is_template && obstacle_of(*each.second).empty();
-  });
+  FilterTraits all;
+  all.is_switchable = !found.empty();
+  for (const auto& [spot, filter] : found) {
+    const FilterTraits own = traits_.traits_of(*filter);
+    all.is_switchable = all.is_switchable && !filter->is_template && obstacle_of(*filter).empty();
+    all.may_leave |= own.may_leave;
+    all.may_be_closed |= own.may_be_closed;
+    all.uses_thread_locals |= own.uses_thread_locals;
+    all.may_block |= own.may_block;
+    all.may_spin |= own.may_spin;
+  }
+  return all;
 }
 
 }  // namespace sluice::analysis

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/tuning/inlining.hpp"
+#include "analysis/tuning/traits.hpp"
 
 namespace sluice::analysis {
 
@@ -26,8 +27,8 @@ class Estimates {
   /// A header is lowered in one way for all who include it, so the instantiations at hand do not count for it.
   CallEstimate of_call(const std::string& real_path, frontend::Offset start, bool is_header);
 
-  /// Whether the filter with that name is no template, and may be switched.
-  bool is_switchable(const std::string& real_path, frontend::Range name);
+  /// Those of the filter with that name, which hold for all its instantiations.
+  FilterTraits traits_of(const std::string& real_path, frontend::Range name);
 
  private:
   using Spot = std::pair<llvm::StringRef, frontend::Offset>;
@@ -37,6 +38,7 @@ class Estimates {
 
   Functions functions_;
   CostModel costs_;
+  TraitFinder traits_;
   std::multimap<Spot, std::pair<const Function*, const Instruction*>> starts_;
   std::multimap<Spot, const Function*> filters_;
   std::map<const Function*, std::string> obstacles_;

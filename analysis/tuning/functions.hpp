@@ -20,10 +20,14 @@ class Functions {
 
   const Module& module() const { return module_; }
 
+  /// The function whose address an instruction gives, or null.
+  const Function* at(const Instruction& value) const {
+    return value.op == Op::function ? by_id_.lookup(value.name) : nullptr;
+  }
+
   /// What a `call` or `start` names, or null if it goes through a pointer.
   const Function* named_by(const Function& caller, const Instruction& call) const {
-    const Instruction& target = caller.code[call.operands[0]];
-    return target.op == Op::function ? by_id_.lookup(target.name) : nullptr;
+    return at(caller.code[call.operands[0]]);
   }
 
   /// The same, or for a virtual call the overrides that the program has. Empty if that is not known.

@@ -19,6 +19,12 @@ bool prints(llvm::StringRef name) {
       {"printf", "fprintf", "puts", "fputs", "putchar", "fputc", "fwrite", "fflush", "operator<<"}, name);
 }
 
+/// Whether the other filters of a chain would notice the call, in their rounding or their locale.
+bool changes_thread(llvm::StringRef name) {
+  return llvm::is_contained(
+      {"fesetround", "fesetenv", "feupdateenv", "feholdexcept", "feenableexcept", "_mm_setcsr", "uselocale"}, name);
+}
+
 class Scales {
  public:
   Scales(const Functions& functions, const Function& filter)
@@ -50,6 +56,7 @@ class Scales {
     for (const LibraryUse& use : block.library_uses) {
       const std::string& name = functions_.module().names[use.name];
       if (name == "Tunable") raise_to(Heft::Kind::barred);  // its value could not change between actions
+      if (changes_thread(name)) raise_to(Heft::Kind::barred);
       const bool asks = name == "cancelled" || name == "stop_token";
       heft_.must_be_last |= asks;
       if (phase == Phase::epilogue && prints(name)) continue;
@@ -119,6 +126,7 @@ void Heft::widen_to(const Heft& other) {
   nanoseconds = std::max(nanoseconds, other.nanoseconds);
   must_be_last |= other.must_be_last;
   is_endless |= other.is_endless;
+  uses_thread_locals |= other.uses_thread_locals;
 }
 
 Heft weigh(const Functions& functions, const Function& filter, const Cost& cost) {

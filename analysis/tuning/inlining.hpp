@@ -17,6 +17,8 @@ struct Heft {
   bool must_be_last = false;
   /// Only a cancellation ends it, so its code does not show what its destructors then do.
   bool is_endless = false;
+  /// Two such filters in one chain could overwrite each other's variables in the middle of a push.
+  bool uses_thread_locals = false;
 
   void widen_to(const Heft& other);
 };

@@ -59,8 +59,8 @@ class FilePlanner {
     }
     for (const auto& [start, statement] : statements) add_statement(start, statement);
     for (const auto& [id, filter] : llvm::enumerate(file_.syntax.filters)) {
-      if (filter.work && estimates_.is_switchable(file_.real_path, filter.name))
-        plan_.switchable.insert(static_cast<frontend::FilterId>(id));
+      if (filter.body)
+        plan_.traits[static_cast<frontend::FilterId>(id)] = estimates_.traits_of(file_.real_path, filter.name);
     }
     return std::move(plan_);
   }
@@ -225,6 +225,8 @@ class FilePlanner {
     TunedStage& stage = stages()[group];
     stage.name = unique(first_call_from(group), "replicas");
     groups_.push_back({group, whole.entries.front(), whole.exits.front()});
+    stage.end = operand.core.end;
+    stage.deals_elements = (context.has_input || context.has_label) && !context.is_keyed;
     stage.is_replicable = true;
     stage.is_periodic = whole.is_periodic;
     stage.replicas = preset_replicas(whole.cost, whole.is_periodic && !context.is_keyed);
@@ -237,6 +239,7 @@ class FilePlanner {
     TunedStage& stage = stages()[index];
     stage.name = unique(called_name(file_.syntax, call), "call");
     stage.is_periodic = estimate.has_work_block.value_or(context.has_input || context.has_label);
+    stage.is_replicated_call = context.is_replicated;
     stage.is_replicable = context.is_replicated || estimate.is_marked_replicable || estimate.obstacle.empty();
     // An override that this program does not have yet answers for itself.
     stage.is_switchable = estimate.obstacle.empty() && !estimate.is_virtual;

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +19,25 @@ struct Preset {
 
 enum class ReplicaCount : std::uint8_t { one, n, twice_n };
 
+/// As the runtime's Trait describes them.
+struct FilterTraits {
+  bool is_switchable = false;
+  bool has_state = false;
+  bool keeps_order = false;
+  bool may_leave = false;
+  bool may_be_closed = false;
+  bool uses_thread_locals = false;
+  bool may_block = false;
+  bool may_spin = false;
+};
+
+/// As the runtime's Verdict. Where it says nothing, the traits of the called filter decide.
+struct CallVerdict {
+  std::string place;  // empty unless the call is replicated
+  std::optional<bool> has_state;
+  bool keeps_order = false;
+};
+
 /// A filter call, a `+` or a `??`, as the runtime's StageInfo describes it.
 struct TunedStage {
   enum class Kind : std::uint8_t { call, plus, alternatives };
@@ -27,12 +45,16 @@ struct TunedStage {
   Kind kind = Kind::call;
   std::string name;  // within its scope
   frontend::Offset start = 0;
+  frontend::Offset end = 0;  // of a `+`
   int before = -1;
   int after = -1;
   int depth = 0;
   bool is_replicable = false;
   bool is_periodic = false;
   bool is_switchable = false;
+  bool deals_elements = false;  // a `+` with an input and no key
+  bool is_replicated_call = false;
+  CallVerdict verdict;
   std::optional<double> nanoseconds;  // for an action, if the estimate is of all of it
   std::optional<double> pushes;
 
@@ -59,7 +81,7 @@ struct Chain {
 struct TuningPlan {
   std::map<frontend::Offset, TunedStatement> statements;
   std::map<frontend::Offset, int> additions;  // for each `addfilter`, its first stage in its block
-  std::set<frontend::FilterId> switchable;
+  std::map<frontend::FilterId, FilterTraits> traits;
   std::map<frontend::Offset, Chain> chains;                // by their starts
   std::map<frontend::FilterId, frontend::Opening> opened;  // the filters that the unit's chains call
 };

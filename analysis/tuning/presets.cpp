@@ -57,8 +57,7 @@ Preset<bool> preset_fuse(const Cost& action, bool has_work_block, bool may_fuse)
 
 Preset<ReplicaCount> preset_replicas(const Cost& action, bool can_vary) {
   if (!action.blocker.empty()) return {ReplicaCount::twice_n, describe(action) + ", which takes no core"};
-  if (!can_vary)
-    return {ReplicaCount::n, "one for each core, and constant in a run; just one if the order would be lost"};
+  if (!can_vary) return {ReplicaCount::n, "one for each core, unless the order would be lost"};
   if (is_cheap(action)) return {ReplicaCount::one, describe(action) + ", less than dealing it out"};
   return {ReplicaCount::n, describe(action) + "; one for each core"};
 }

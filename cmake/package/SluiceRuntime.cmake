@@ -2,7 +2,7 @@
 # could have another ABI, and would draw false reports from ThreadSanitizer.
 
 # Matches the options and definitions that the runtime must share with a program.
-set_property(GLOBAL PROPERTY _SLUICE_ABI "-fsanitize|-fno-sanitize|-stdlib=|-m32|-mx32|-mabi=|-fabi-version=|_GLIBCXX_|_LIBCPP_")
+set_property(GLOBAL PROPERTY _SLUICE_ABI "-fsanitize|-fno-sanitize|-stdlib=|-m32|-mx32|-mabi=|-fabi-version=|-fshort-|--target=|--sysroot=|--gcc-|_GLIBCXX_|_LIBCPP_")
 
 function(_sluice_add_tracepoints runtime)
   if(NOT SLUICE_LTTNG)
@@ -26,7 +26,7 @@ function(_sluice_add_runtime_build name type)
   _sluice_forgo_habits(${name})
   # With default visibility, the copies in a program's shared libraries become one.
   set_target_properties(${name} PROPERTIES
-    INCLUDE_DIRECTORIES "${resources}/include" COMPILE_OPTIONS "-O2;-w;-pthread;-fexceptions" COMPILE_DEFINITIONS ""
+    INCLUDE_DIRECTORIES "${resources}/include" COMPILE_OPTIONS "-O2;-w;-pthread;-fexceptions;-frtti" COMPILE_DEFINITIONS ""
     LINK_LIBRARIES "" INTERFACE_LINK_LIBRARIES "" POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET default
     VISIBILITY_INLINES_HIDDEN OFF INTERPROCEDURAL_OPTIMIZATION OFF)
   _sluice_add_tracepoints(${name})

@@ -4,6 +4,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
+#include <clang/AST/StmtOpenMP.h>
 #include <clang/Basic/Builtins.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
@@ -94,6 +95,8 @@ void BodyCheck::walk_statement(const clang::Stmt* statement, const Surroundings&
 void BodyCheck::walk(const clang::Stmt* statement, const Surroundings& around) {
   if (statement == nullptr) return;
   if (const auto* lambda = llvm::dyn_cast<clang::LambdaExpr>(statement)) return walk_lambda(*lambda, around);
+  if (const auto* region = llvm::dyn_cast<clang::CapturedStmt>(statement))  // what an OpenMP directive governs
+    return walk_statement(region->getCapturedStmt(), around);
   if (const std::optional<Marked> marked = checker_.as_marked(statement)) {
     if (marked->kind == Mark::statement) return check_statement(*marked, around);
     if (marked->kind == Mark::push) check_push(*marked, around);
@@ -204,10 +207,11 @@ void BodyCheck::note_needs(const clang::Stmt& statement) {
   }
 
   // A coroutine's frame has a fixed size and, with GCC 12, ignores a variable's own alignas. A lambda cannot
-  // capture the members of an anonymous union.
+  // capture the members of an anonymous union. GCC crashes on an OpenMP directive in a coroutine.
   const auto* const call = llvm::dyn_cast<clang::CallExpr>(&statement);
   const unsigned builtin = call != nullptr ? call->getBuiltinCallee() : 0;
-  bool needs_stack = builtin == clang::Builtin::BI__builtin_alloca || builtin == clang::Builtin::BIalloca;
+  bool needs_stack = builtin == clang::Builtin::BI__builtin_alloca || builtin == clang::Builtin::BIalloca ||
+                     llvm::isa<clang::OMPExecutableDirective>(statement);
   if (const auto* declarations = llvm::dyn_cast<clang::DeclStmt>(&statement)) {
     for (const clang::Decl* declaration : declarations->decls()) {
       const auto* const variable = llvm::dyn_cast<clang::VarDecl>(declaration);
@@ -231,6 +235,8 @@ void BodyCheck::check_work(const clang::Stmt& loop) {
   CurrentFilter& filter = *filter_;  // NOLINT(bugprone-unchecked-optional-access): the caller has checked
   if (!filter.syntax.work) return;
   if (!function_.isTemplateInstantiation()) filter.facts.outer_variables = variables_before(checker_, function_, loop);
+  if (!function_.isTemplateInstantiation() && !filter.types.output->isVoidType())
+    warn_of_return_in_work(checker_, function_, *llvm::cast<clang::CXXForRangeStmt>(loop).getBody());
   const clang::VarDecl& variable = *llvm::cast<clang::CXXForRangeStmt>(loop).getLoopVariable();
   const clang::QualType declared = variable.getType();
   const clang::QualType element = filter.types.input.getNonReferenceType();
@@ -256,6 +262,7 @@ void BodyCheck::check_push(const Marked& marked, const Surroundings& around) {
   const Push& push = file.syntax.pushes[marked.number];
   const auto at = [&](Range range) { return Place{file.syntax.file, range}; };
   if (!around.lambdas.empty()) note_push_in_lambda(push, file, around);
+  if (!function_.isTemplateInstantiation()) warn_of_hidden_push(checker_, function_, marked);
 
   if (push.kind == Push::Kind::teleport) {
     const std::optional<Marked> target =

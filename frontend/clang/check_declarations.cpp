@@ -2,6 +2,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
+#include <clang/AST/RecordLayout.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/Index/USRGeneration.h>
 
@@ -9,6 +10,11 @@
 
 namespace sluice::frontend {
 namespace {
+
+bool is_synchronized(const clang::FunctionDecl& function) {
+  return llvm::any_of(function.specific_attrs<clang::AnnotateAttr>(),
+                      [](const clang::AnnotateAttr* each) { return each->getAnnotation() == synchronized_annotation; });
+}
 
 class DeclarationCheck {
  public:
@@ -110,17 +116,41 @@ class DeclarationCheck {
     return false;
   }
 
+  /// A base with synchronized members that cannot find the object around it, and does not start where that does.
+  const clang::CXXRecordDecl* find_base_apart(const clang::CXXRecordDecl& record, bool is_apart) const {
+    for (const clang::CXXBaseSpecifier& each : record.bases()) {
+      const clang::CXXRecordDecl* const base = each.getType()->getAsCXXRecordDecl();
+      const bool lies_apart = is_apart || each.isVirtual() ||
+                              !checker_.context().getASTRecordLayout(&record).getBaseClassOffset(base).isZero();
+      const auto locks_object = [](const clang::CXXMethodDecl* method) {
+        return !method->isStatic() && is_synchronized(*method);
+      };
+      if (lies_apart && !base->isPolymorphic() && llvm::any_of(base->methods(), locks_object)) return base;
+      if (const clang::CXXRecordDecl* const found = find_base_apart(*base, lies_apart)) return found;
+    }
+    return nullptr;
+  }
+
+  /// The runtime finds an object's bases in the description of its type, which these two flags together rule out.
+  void check_bases_can_be_locked(const clang::CXXMethodDecl& method) {
+    const clang::LangOptions& language = checker_.context().getLangOpts();
+    const clang::CXXRecordDecl& record = *method.getParent();
+    if (language.RTTI || language.CXXExceptions || method.isStatic() || record.isDependentContext() ||
+        record.isInvalidDecl())
+      return;
+    if (const clang::CXXRecordDecl* const base = find_base_apart(record, /*is_apart=*/false))
+      error(message::synchronized_needs_types, base->getNameAsString());
+  }
+
   void check_synchronized() {
-    const auto is_marked = [](const clang::AnnotateAttr* each) {
-      return each->getAnnotation() == synchronized_annotation;
-    };
-    if (llvm::none_of(function_.specific_attrs<clang::AnnotateAttr>(), is_marked)) return;
+    if (!is_synchronized(function_)) return;
     const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function_);
     if (method == nullptr) {
       error(message::synchronized_non_member);
       return;
     }
     if (!function_.doesThisDeclarationHaveABody() || function_.isDefaulted()) return;
+    check_bases_can_be_locked(*method);
     const clang::Stmt* body = function_.getBody();
     if (const auto* const attempt = llvm::dyn_cast_or_null<clang::CXXTryStmt>(body)) body = attempt->getTryBlock();
     if (body == nullptr) return;
@@ -157,6 +187,7 @@ class DeclarationCheck {
 
   void record_facts(FilterFacts& facts) const {
     facts.is_known = true;
+    facts.has_c_linkage = function_.isExternC() || function_.isInExternCContext();
     facts.parameters.clear();
     for (const clang::ParmVarDecl* parameter : function_.parameters()) facts.parameters.push_back(describe(*parameter));
   }

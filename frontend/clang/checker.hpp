@@ -99,6 +99,12 @@ void check_declaration(Checker& checker, const clang::FunctionDecl& function);
 /// Checks the statements of a function, and of the lambdas in it.
 void check_body(Checker& checker, const clang::FunctionDecl& function);
 
+/// Warns if every action of a work block ends the stream by returning a value.
+void warn_of_return_in_work(const Checker& checker, const clang::FunctionDecl& filter, const clang::Stmt& work_body);
+
+/// Warns if a push reads like a call of a local variable named `push`.
+void warn_of_hidden_push(const Checker& checker, const clang::FunctionDecl& filter, const Marked& marked);
+
 /// The name of a filter in the generated code if it is not its own, or else an empty string.
 std::string lowered_name(const Checker& checker, const clang::FunctionDecl& filter);
 

@@ -3,6 +3,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticBuffer.h>
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/Support/Path.h>
@@ -78,6 +79,7 @@ class Recorder {
     if (token.getLocation().isMacroID()) note_bracket(token);
     if (token.is(clang::tok::identifier)) note_name(token);
     if (token.isOneOf(clang::tok::kw_typedef, clang::tok::semi)) in_typedef_ = token.is(clang::tok::kw_typedef);
+    count_unary_operators(token);
     previous_ = token.getKind();
   }
 
@@ -134,6 +136,21 @@ class Recorder {
     }
   }
 
+  /// Clang's parser recurses once for each.
+  void count_unary_operators(const clang::Token& token) {
+    namespace tok = clang::tok;
+    constexpr std::size_t most = 4096;
+    const bool is_unary = token.isOneOf(tok::exclaim, tok::tilde, tok::minus, tok::plus, tok::star, tok::amp,
+                                        tok::minusminus, tok::plusplus);
+    unary_operators_ = is_unary ? unary_operators_ + 1 : 0;
+    if (unary_operators_ != most + 1) return;
+    const auto [id, offset] = sources_->getDecomposedExpansionLoc(token.getLocation());
+    const auto reading = first_reading_.find(id);
+    const Place place =
+        reading != first_reading_.end() ? Place{unit_.files[reading->second].syntax.file, {offset, offset}} : Place{};
+    unit_.diagnostics.error(place, message::too_many_operators, most);
+  }
+
   void note_name(const clang::Token& token) {
     namespace tok = clang::tok;
     const llvm::StringRef name = token.getIdentifierInfo()->getName();
@@ -162,6 +179,7 @@ class Recorder {
   std::set<std::string, std::less<>> own_words_;
   clang::tok::TokenKind previous_ = clang::tok::unknown;
   bool in_typedef_ = false;
+  std::size_t unary_operators_ = 0;  // in a row
 };
 
 class Callbacks final : public clang::PPCallbacks {
@@ -246,8 +264,12 @@ Preprocessed preprocess(const SourceRef& main_file, const Options& options, cons
       llvm::is_contained(options.flags, "-include"))
     plain.close();
   Action action(recorder, preambles);
-  clang::IgnoringDiagConsumer later;  // the check meets the same errors
-  run_clang(run, action, later, unit.diagnostics);
+  clang::TextDiagnosticBuffer errors;  // if Clang runs at all, the check meets the same ones
+  run_clang(run, action, errors, unit.diagnostics);
+  if (unit.files.empty() && precompiled.empty() && !unit.diagnostics.has_errors()) {
+    unit.diagnostics.error({}, message::front_end_failed, main_file->path(),
+                           errors.err_begin() != errors.err_end() ? errors.err_begin()->second : "it gave no reason");
+  }
   if (unit.mentions_stop_token) whole.include("sluice/stop_token.hpp");
   return {recorder.finish(), whole.text(), leading.text(), leading.key(), plain.text(), plain.key()};
 }

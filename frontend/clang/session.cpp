@@ -3,7 +3,7 @@
 #include <clang/Basic/Diagnostic.h>
 #include <clang/Basic/DiagnosticDriver.h>
 #include <clang/Basic/SourceManager.h>
-#include <clang/Driver/Options.h>
+#include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticBuffer.h>
@@ -11,10 +11,8 @@
 #include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/PreprocessorOptions.h>
-#include <llvm/Option/ArgList.h>
-#include <llvm/Option/OptTable.h>
 
-#include <array>
+#include "frontend/flags.hpp"
 
 namespace sluice::frontend {
 namespace {
@@ -34,26 +32,34 @@ std::vector<std::string> command_line(const ClangRun& run) {
   return words;
 }
 
+/// GCC knows processors and conventions that Clang does not. The checks can do without them.
+void forget_unknown_targets(clang::TargetOptions& target) {
+  clang::DiagnosticsEngine ignored(new clang::DiagnosticIDs, new clang::DiagnosticOptions,
+                                   new clang::IgnoringDiagConsumer);
+  for (std::string* name : {&target.CPU, &target.ABI}) {
+    const llvm::IntrusiveRefCntPtr<clang::TargetInfo> made =
+        clang::TargetInfo::CreateTargetInfo(ignored, std::make_shared<clang::TargetOptions>(target));
+    if (made != nullptr) return;
+    name->clear();
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> flags_for_clang(const std::vector<std::string>& flags) {
   std::vector<std::string> words;
-  for (const std::string& flag : flags) {
-    if (flag.starts_with("-fprofile-use")) continue;  // Clang would try to read what may be GCC's
-    flag == "-include" ? void(words.insert(words.end(), {"-Xclang", flag, "-Xclang"})) : words.push_back(flag);
+  for (const Flag& flag : read_flags(flags)) {
+    // Clang would try to read a profile that may be GCC's, and knows fewer values of the others, which only shape code.
+    if (flag.kind != Flag::Kind::compile || flag.name.starts_with("-fprofile-use") || flag.name == "-mtune=" ||
+        flag.name == "-mfpmath=")
+      continue;
+    llvm::append_range(
+        words, flag.name == "-include" ? decltype(words){"-Xclang", flag.name, "-Xclang", flag.value} : flag.words);
   }
   return words;
 }
 
-bool clang_knows_flag(const std::string& flag) {
-  namespace options = clang::driver::options;
-  unsigned missing_index = 0;
-  unsigned missing_count = 0;
-  const std::array words{flag.c_str()};
-  const llvm::opt::InputArgList list = clang::driver::getDriverOptTable().ParseArgs(
-      words, missing_index, missing_count, llvm::opt::Visibility(options::ClangOption));
-  return !list.hasArg(options::OPT_UNKNOWN);
-}
+std::string builtin_header_folder() { return SLUICE_CLANG_RESOURCE_DIR "/include"; }
 
 void run_clang(const ClangRun& run, clang::FrontendAction& action, clang::DiagnosticConsumer& consumer,
                Diagnostics& diagnostics) {
@@ -72,6 +78,7 @@ void run_clang(const ClangRun& run, clang::FrontendAction& action, clang::Diagno
     diagnostics.error({}, "{}", complaints.err_begin() != complaints.err_end() ? complaints.err_begin()->second : "");
     return;
   }
+  forget_unknown_targets(invocation->getTargetOpts());
   invocation->getFrontendOpts().DisableFree = false;
   clang::PreprocessorOptions& preprocessor = invocation->getPreprocessorOpts();
   const auto replace = [&](const std::string& path, std::string_view text) {

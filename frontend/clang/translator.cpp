@@ -3,8 +3,10 @@
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace sluice::frontend {
@@ -13,6 +15,10 @@ namespace {
 using Level = clang::DiagnosticsEngine::Level;
 
 constexpr std::size_t most_library_notes = 3;
+
+/// What <sluice/filters.xhpp> declares.
+constexpr std::array library_names{"channel", "chunks", "each", "for_each", "into",  "iota",
+                                   "keep_if", "lines",  "map",  "take",     "window"};
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
   for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
@@ -129,7 +135,8 @@ void Translator::HandleDiagnostic(Level level, const clang::Diagnostic& info) {
   if (level == Level::Note) return notes_.push_back(std::move(message));
   flush();
   if (level >= Level::Error && message.spot) {
-    explain_unparsed_construct(message, info);
+    explain_missing_library(message);
+    if (!message.is_explained) explain_unparsed_construct(message, info);
     if (!message.is_explained) explain_misused_construct(message);
   }
   pending_ = std::move(message);
@@ -172,6 +179,32 @@ Translator::Message Translator::translate(Level level, const clang::Diagnostic& 
     if (message.spot.offset == push->keyword.begin) result.place.range = push->value;
   }
   return message;
+}
+
+void Translator::explain_missing_library(Message& message) const {
+  Diagnostic& result = message.diagnostic;
+  const SyntaxTree& tree = message.spot.file->syntax;
+  const llvm::StringRef word = llvm::StringRef(tree.file->text()).substr(message.spot.offset).take_while([](char c) {
+    return llvm::isAlnum(c) || c == '_';
+  });
+  const auto is_library = [](const UnitFile& file) { return file.real_path.ends_with("/sluice/filters.xhpp"); };
+  const auto is_in_graph = [&](const Statement& each) { return each.graph.range.contains(message.spot.offset); };
+  const bool is_sluices = result.text.find("in namespace 'sluice'") != std::string::npos ||
+                          (is_unknown_name(message.id) && std::ranges::any_of(tree.statements, is_in_graph) &&
+                           tree.file->text().find("using namespace sluice") != std::string_view::npos);
+  if (!is_sluices || !llvm::is_contained(library_names, word) || std::ranges::any_of(locator_.unit().files, is_library))
+    return;
+  result.text = fmt::format(message::library_not_included, word.str());
+  result.fixes.clear();
+  // Behind the definitions at the top, which may be meant for the headers.
+  const Offset first_token = tree.tokens.empty() ? tree.file->start() : tree.tokens[0].begin;
+  const auto& includes = message.spot.file->includes;
+  const Offset start =
+      tree.file->line_at(includes.empty() ? first_token : std::min(first_token, includes[0].name.begin)).begin;
+  result.note({tree.file, {start, start}}, message::note_include_here)
+      .notes.back()
+      .fix({start, start}, "#include <sluice/filters.xhpp>\n");
+  message.is_explained = true;
 }
 
 /// Clang stumbles over stream constructs in the places where the parser does not look for them.

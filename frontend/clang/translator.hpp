@@ -31,6 +31,7 @@ class Translator final : public clang::DiagnosticConsumer {
   };
 
   Message translate(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& info) const;
+  void explain_missing_library(Message& message) const;
   void explain_unparsed_construct(Message& message, const clang::Diagnostic& info) const;
   void explain_misused_construct(Message& message) const;
   bool is_worth_reporting(const Message& message);

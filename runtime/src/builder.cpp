@@ -6,6 +6,7 @@
 #include "census.hpp"
 #include "join.hpp"
 #include "portal.hpp"
+#include "replication.hpp"
 #include "split.hpp"
 #include "work_node.hpp"
 
@@ -40,24 +41,11 @@ std::size_t length_of(const Plan& plan) {
 /// Conversions have no recipe, and every trait that a work block can have.
 bool has_trait(const Plan& call, Trait trait) { return call.recipe == nullptr || (call.recipe->traits & trait) != 0; }
 
-/// Whether the plan's output follows its input element by element, so that marks can pass through it.
-bool keeps_order(const Plan& plan) {
-  switch (plan.kind) {
-    case Kind::call: return has_trait(plan, has_work_block);
-    case Kind::pipeline:
-    case Kind::alternatives: return all_operands(plan, keeps_order);
-    case Kind::replicas:
-      return (plan.split == Plan::Split::in_turn || plan.split == Plan::Split::first_come) && !plan.joins_first_come &&
-             keeps_order(*plan.first);
-    default: return false;
-  }
-}
-
 /// Where in the graph an operand stands.
 struct Place {
   Replica replica;
   Region* region = nullptr;
-  int stage = 0;  // how many filters come before it in the lane of its outermost region
+  LanePosition position;
   const Account* accounts = nullptr;
   StageRecord* group = nullptr;  // the innermost `+` whose replicas vary
 };
@@ -65,7 +53,7 @@ struct Place {
 class Builder {
  public:
   Builder(Statement& statement, Site* site, const ChannelLimits& limits)
-      : statement_(statement), limits_(limits), census_(site) {}
+      : statement_(statement), limits_(limits), site_(site), census_(site) {}
 
   const Census& census() const noexcept { return census_; }
 
@@ -122,12 +110,11 @@ class Builder {
   }
 
   void add_filter(const FilterSetup& setup, Place& place) {
-    if (setup.recipe != nullptr && (setup.recipe->traits & has_work_block) == 0) {
+    // In a region, a filter that holds a statement has to pass marks on, and to leave in its turn, as the others do.
+    if (setup.recipe != nullptr && (setup.recipe->traits & has_work_block) == 0 && place.region == nullptr)
       return attach(make<FilterNode>(setup), setup.input, *setup.output);
-    }
-    auto& node = make<WorkNode>(setup, place.region, place.stage++);
-    if (place.region != nullptr) place.region->add_filter(node);
-    attach(node, setup.input, *setup.output);
+    attach(make<WorkNode>(setup, place.region, place.position), setup.input, *setup.output);
+    ++place.position.stage;
   }
 
   void build_call(const Plan& call, const AdapterChain* adapters, Channel* input, Channel& output, Place& place) {
@@ -176,7 +163,8 @@ class Builder {
 
   bool is_switchable(const Plan& plan) const {
     if (plan.kind != Kind::call)
-      return keeps_order(plan) && all_operands(plan, [this](const Plan& operand) { return is_switchable(operand); });
+      return keeps_input_order(plan, site_) &&
+             all_operands(plan, [this](const Plan& operand) { return is_switchable(operand); });
     const StageRecord* const stage = census_.find(plan);
     return has_trait(plan, switchable) || (stage != nullptr && stage->info.switchable);
   }
@@ -197,7 +185,7 @@ class Builder {
     Place inner = place;
     inner.accounts = contest.open_account(arm, place.accounts);
     build(operand_at(plan, arm), input, output, inner);
-    place.stage += stages_in(plan);
+    place.position.stage += stages_in(plan);
   }
 
   /// A bound on the stage numbers that a plan takes, the same whichever alternatives are chosen.
@@ -206,11 +194,17 @@ class Builder {
     return static_cast<int>(length_of(plan)) * most_for_a_call;
   }
 
+  /// Whether a `+` or `:[+]` would deal out the input of a filter with state. A key keeps the state of each key
+  /// together.
+  bool must_run_alone(const Plan& plan) const {
+    return plan.input != nullptr && plan.split != Plan::Split::keyed && carries_state(*plan.first, site_);
+  }
+
   /// With `varies`, the most that the tuner may ask for.
   std::size_t count_replicas(const Plan& plan, bool is_ordered, bool varies) const {
     if (plan.count > 0) return static_cast<std::size_t>(plan.count);
     const bool joins_any_rates = is_ordered || plan.input == nullptr || plan.output == nullptr || plan.joins_first_come;
-    if (!joins_any_rates) return 1;
+    if (!joins_any_rates || must_run_alone(plan)) return 1;
     const StageRecord* const group = census_.find(plan);
     const int cores = settings().threads;
     const int wanted = group != nullptr ? group->replicas->value() : cores;
@@ -222,14 +216,15 @@ class Builder {
   }
 
   bool may_vary(const Plan& plan, bool is_region) const {
-    if (plan.count != tuned_count || !is_region || plan.split == Plan::Split::keyed) return false;
+    if (plan.count != tuned_count || !is_region || plan.split == Plan::Split::keyed || must_run_alone(plan))
+      return false;
     const StageRecord* const group = census_.find(plan);
     return group != nullptr ? settings().strategy != Strategy::off && !group->replicas->is_pinned()
                             : settings().is_chaotic();
   }
 
   void build_replicas(const Plan& plan, Channel* input, Channel& output, Place& place) {
-    const bool is_region = input != nullptr && keeps_order(*plan.first);
+    const bool is_region = input != nullptr && keeps_input_order(*plan.first, site_);
     const bool varies = may_vary(plan, is_region);
     Lanes lanes{plan,  count_replicas(plan, is_region, varies), split_mode(plan), branch_join_mode(plan), {}, nullptr,
                 varies};
@@ -238,7 +233,7 @@ class Builder {
       Place inner = place_in(lanes, place.region, place);
       inner.replica = {};
       build(*plan.first, input, output, inner);
-      place.stage = inner.stage;
+      place.position = inner.position;
       return;
     }
     if (is_region) {
@@ -301,7 +296,7 @@ class Builder {
       ends.emplace_back(&end, NodeRange{first_node, statement_.nodes.size()});
       if (plan.kind != Kind::replicas) operand = operand->next;
     }
-    place.stage += stages_in(plan);
+    place.position.stage += stages_in(plan);
 
     Region* const joined = region.get();
     auto& join = make<Join>(lanes.join, output, split, std::move(region));
@@ -312,6 +307,7 @@ class Builder {
 
   Statement& statement_;
   ChannelLimits limits_;
+  const Site* site_;
   Census census_;
 };
 
@@ -340,7 +336,8 @@ std::size_t choose_once(Contest& contest) {
   return contest.choose(&dice);
 }
 
-Launch::Launch(Statement& statement, const Options& options, const Plan& plan, Channel* input, Channel* output)
+Launch::Launch(Statement& statement, const Options& options, const Plan& plan, Channel* input, Channel* output,
+               const Lane* lane)
     : statement_(statement) {
   // In a long pipeline each stage gets a turn less often, and so must take more at a time.
   const auto turns = static_cast<Nanoseconds::rep>(std::max<std::size_t>(1, length_of(plan) / ordinary_length));
@@ -351,6 +348,14 @@ Launch::Launch(Statement& statement, const Options& options, const Plan& plan, C
   statement.exit = output != nullptr ? output : &builder.make_channel(nullptr);
   Place place;
   if (statement.parent != nullptr) place.accounts = statement.parent->gauge.accounts();
+  if (lane != nullptr) {
+    if (!may_keep_input_order(plan))
+      throw Error("a replicated filter ran a statement that does not keep the order of its input");
+    statement.is_in_lane = true;
+    place.replica = lane->replica;
+    place.region = lane->region;
+    place.position.holder = lane->position;
+  }
   builder.build(plan, input, *statement.exit, place);
   statement.mode = builder.census().publish();
   reader_ = builder.reader;

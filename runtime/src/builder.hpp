@@ -3,6 +3,7 @@
 
 #include <sluice/detail/abi.hpp>
 
+#include "lane.hpp"
 #include "statement.hpp"
 
 namespace sluice::detail {
@@ -11,7 +12,9 @@ namespace sluice::detail {
 class Launch {
  public:
   /// `input` and `output` are those of the filter that holds the statement, or null if it does not use them.
-  Launch(Statement& statement, const Options& options, const Plan& plan, Channel* input, Channel* output);
+  /// `lane` is set if the statement reads the input of a filter in a region.
+  Launch(Statement& statement, const Options& options, const Plan& plan, Channel* input, Channel* output,
+         const Lane* lane = nullptr);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
   ~Launch();

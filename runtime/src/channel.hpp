@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "intrusive_list.hpp"
+#include "lane.hpp"
 #include "pacing.hpp"
 #include "queue.hpp"
 #include "tuning/dice.hpp"
@@ -13,17 +14,6 @@ namespace sluice::detail {
 
 class Graph;
 class Node;
-
-/// How a filter stopped taking its input before the end.
-enum class Exit : std::uint8_t { by_break, by_return, by_exception };
-
-/// An early exit inside a replicated stage. It follows the lane's output to the join, which decides in
-/// input order whether it counts.
-struct Halt {
-  int stage;  // the filter's place in its lane
-  Exit exit;
-  std::exception_ptr failure;
-};
 
 struct ChannelLimits {
   std::size_t capacity = 0;  // from [[sluice::capacity]], or 0

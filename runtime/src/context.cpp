@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 #include <optional>
+#include <system_error>
 
 namespace sluice::detail {
 
@@ -66,6 +67,10 @@ void Cancellation::reset() noexcept {
 }
 
 const long& cancellation_count() noexcept { return request_count; }
+
+void throw_error(const char* message, int error_number) {
+  throw Error(error_number == 0 ? message : message + (": " + std::generic_category().message(error_number)));
+}
 
 void record_failure() noexcept { *current_context->failure = std::current_exception(); }
 

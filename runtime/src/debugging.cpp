@@ -103,6 +103,7 @@ struct Layout {
     SLUICE_VALUE(Node::State::finished),
     SLUICE_VALUE(Node::Wait::room),
     SLUICE_VALUE(Node::Wait::input),
+    SLUICE_VALUE(Node::Wait::demand),
     {nullptr, 0},
 };
 

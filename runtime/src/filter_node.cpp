@@ -22,6 +22,7 @@ FilterNode::FilterNode(Statement& owner, const FilterSetup& setup)
       context_{&instance_, owner.creator, &cancellation_, &thrown_, &latch_, setup.replica.index, setup.replica.count} {
   instance_.outlet = setup.output;
   instance_.node = this;
+  uses_thread_locals = has_trait(Trait::uses_thread_locals);
   gauge.attach(setup.stage, setup.accounts);
 }
 
@@ -39,6 +40,7 @@ void* FilterNode::thread_main(void* node) {
   Graph& graph = self.graph;
   const Pool::Membership membership(graph.pool());
   current_worker->is_pinned = true;
+  graph.signal_mask().apply();
   if (graph.pool().insists_on_token()) graph.pool().yield(*current_worker);
   Lock lock(graph.mutex);
   graph.step_on_own_thread(lock, self);
@@ -113,7 +115,7 @@ void FilterNode::cancel() {
     if (statement.aborted) graph.abort(*nested, statement.failure);
     if (nested->exit != &output()) graph.abandon(*nested->exit);
   }
-  if (wait == Wait::room) graph.resume(*this);
+  if (waits_for_consumer()) graph.resume(*this);
   graph.wake(*this);
 }
 
@@ -147,13 +149,15 @@ void FilterNode::name_teleports(std::span<TeleportState* const> teleports) {
 
 bool FilterNode::run_nested(const Options& options, const Plan& plan) {
   const bool reads = plan.input != nullptr;
-  if (reads && std::exchange(has_read_input_, true)) {
-    throw Error("a filter ran a second statement that reads its input");
-  }
+  if (reads && has_read_input_) throw Error("a filter ran a second statement that reads its input");
 
+  // In a lane, even the stream of a sink carries marks.
+  const std::optional<Lane> own_lane = reads ? lane() : std::nullopt;
   Statement inner(graph, this);
-  const Launch launch(inner, options, plan, reads ? &input() : nullptr, plan.output != nullptr ? &output() : nullptr);
+  const Launch launch(inner, options, plan, reads ? &input() : nullptr,
+                      plan.output != nullptr || own_lane ? &output() : nullptr, own_lane ? &*own_lane : nullptr);
   Lock lock(graph.mutex);
+  has_read_input_ = has_read_input_ || reads;
   if (is_cancelled()) return false;
   const Time started = graph.update_time();
   gauge.stop(started, output().written());
@@ -173,7 +177,7 @@ bool FilterNode::run_nested(const Options& options, const Plan& plan) {
     return false;
   }
   if (inner.failure) std::rethrow_exception(inner.failure);
-  return true;
+  return !reads || may_run_epilogue();
 }
 
 }  // namespace sluice::detail

@@ -4,17 +4,12 @@
 
 #include <sluice/detail/abi.hpp>
 
-#include <array>
+#include <optional>
 
 #include "context.hpp"
 #include "graph.hpp"
 
 namespace sluice::detail {
-
-struct Replica {
-  int index = 0;
-  int count = 1;
-};
 
 struct FilterSetup {
   const Plan* call;  // for its teleports
@@ -41,6 +36,9 @@ class FilterNode : public Node {
   void cancel() override;
   void interrupt() override;
   void restore() override { cancellation_.reset(); }
+  Leaving leaving() const noexcept override { return Leaving::any_time; }  // it may never reach its statement
+  bool has_started() const noexcept override { return state == State::running || state == State::finished; }
+  bool has_read_by_statement() const noexcept override { return has_read_input_ && nested == nullptr; }
   Sends list_teleports(std::vector<const TeleportState*>& known) const override;
 
   /// Runs a statement of this filter's body that uses its streams. Takes the lock itself.
@@ -54,6 +52,11 @@ class FilterNode : public Node {
   bool is_cancelled() const noexcept { return cancellation_.requested(); }
 
  protected:
+  /// Nothing outside a region.
+  virtual std::optional<Lane> lane() const noexcept { return std::nullopt; }
+  /// Whether the code behind the reading statement is to run.
+  virtual bool may_run_epilogue() const noexcept { return true; }
+
   bool has_trait(Trait trait) const noexcept {
     return setup_.recipe != nullptr && (setup_.recipe->traits & trait) != 0;
   }

@@ -10,8 +10,6 @@
 namespace sluice::detail {
 namespace {
 
-constexpr std::chrono::microseconds spin_time{50};
-
 /// A graph that seemed brief and has run this long gets other threads after all.
 constexpr std::chrono::microseconds longest_brief_run{200};
 
@@ -22,8 +20,8 @@ constexpr int deepest_nesting = 64;
 constexpr Tick ticks_before_rousing = 5;
 constexpr Tick ticks_before_failing = 1000;
 
-/// Whether this thread can run another filter without that filter noticing what lies beneath it.
-bool may_carry(const Worker& worker) {
+/// Whether this thread can run other filters without their noticing what lies beneath them.
+bool may_nest(const Worker& worker) {
   return !worker.is_pinned && synchronized_depth == 0 && worker.nesting < deepest_nesting &&
          std::uncaught_exceptions() == 0 && !std::current_exception() && has_stack_room();
 }
@@ -83,12 +81,13 @@ void Graph::run(Lock& lock, Statement& statement) {
   }
 
   Worker& worker = *current_worker;
-  const bool may_work = may_carry(worker);
+  const bool may_work = may_nest(worker);
   while (statement.unfinished > 0) {
     if (may_work || statement.aborted) work(lock, worker, &statement);
     if (statement.unfinished > 0) sleep(lock, statement.sleeper);
   }
 
+  statement.environment.collect_flags();
   statements_.remove(statement);
   set_sequential(statement, false);
   for (std::vector<Node*>* list : {&watched_, &tuned_})
@@ -116,6 +115,7 @@ void Graph::abort(Statement& statement, std::exception_ptr failure) {
 }
 
 void Graph::serve(Worker& worker) {
+  Environment::clear_flags();
   Lock lock(mutex);
   requested_ = false;
   if (!work(lock, worker, nullptr)) recruit();
@@ -127,6 +127,9 @@ bool Graph::work(Lock& lock, Worker& worker, const Statement* only) {
   const auto is_over = [&] { return only != nullptr ? only->unfinished == 0 : statements_.empty(); };
   const Node* previous = nullptr;
   std::optional<Time> deadline;
+  // A thread of the pool gives this back before it lets go of the lock outside a step. So once the statement has
+  // ended, no thread of the runtime can take a signal that the program goes on to block and wait for.
+  BorrowedSignalMask mask(signal_mask_);
   while (!is_over()) {
     Node* node = pick(std::exchange(previous, nullptr), only);
     if (node == nullptr && !deadline) {
@@ -134,6 +137,7 @@ bool Graph::work(Lock& lock, Worker& worker, const Statement* only) {
       node = pick(nullptr, only);
     }
     if (node != nullptr) {
+      if (only == nullptr) mask.take();
       execute(lock, *node);
       if (pool().wants_token() && !worker.is_lent() && !node->is_mover()) return false;
       previous = node;
@@ -141,6 +145,7 @@ bool Graph::work(Lock& lock, Worker& worker, const Statement* only) {
     } else {
       if (!ready_.empty() || pool().wants_token() || worker.is_lent()) break;
       if (!deadline) deadline = now() + spin_time;
+      mask.give_back();
       ++spinners_;
       const bool in_time = spin(lock, offers_, *deadline);
       --spinners_;
@@ -183,14 +188,17 @@ void Graph::start_step(Node& node) {
 void Graph::step_on_own_thread(Lock& lock, Node& node) {
   Worker& worker = *current_worker;
   ++worker.nesting;
+  worker.thread_local_users += node.uses_thread_locals ? 1 : 0;
   node.runner = &worker;
   try {
+    const Environment::Scope environment(node.statement.environment);
     node.step(lock);
   } catch (...) {  // out of memory, or a copy or move that threw between channels
     abort(node.statement, std::current_exception());
   }
   node.runner = nullptr;
   node.is_excused = node.has_overstayed = false;
+  worker.thread_local_users -= node.uses_thread_locals ? 1 : 0;
   --worker.nesting;
   end_step(node);
 }
@@ -208,6 +216,7 @@ void Graph::end_step(Node& node) {
     offers_.fetch_add(1, std::memory_order_relaxed);
     rouse(node.statement);
   }
+  wake_sources_in_lockstep();
 }
 
 void Graph::wake(Node& node) {
@@ -279,6 +288,8 @@ void Graph::sleep(Lock& lock, Worker*& sleeper) {
 void Graph::suspend(Lock& lock, Node& node, Node::Wait reason) {
   node.wait = reason;
   if (node.holder != nullptr) node.holder->on_input(*node.holder->inputs()[0]);
+  node.sleeper = current_worker;  // so that it counts as resting
+  if (reason == Node::Wait::input) wake_sources_in_lockstep();
   sleep(lock, node.sleeper);
   node.wait = Node::Wait::nothing;
 }
@@ -337,7 +348,7 @@ bool Graph::overflow(Lock& lock, Channel& channel) {
 /// Fusion: the writer's thread runs the cheap nodes that follow, while the elements are in its cache.
 void Graph::hand_on(Lock& lock, Node& writer, const Channel& channel) {
   for (Node* node = channel.consumer; node != nullptr && node->state == Node::State::ready;) {
-    if (node->weight() != Node::Weight::cheap || !may_carry(*current_worker)) return;
+    if (node->weight() != Node::Weight::cheap || !may_carry(*node)) return;
     carry(lock, writer, *node);
     node = node->follower(/*is_above_writer=*/true);
   }
@@ -354,7 +365,7 @@ void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
     }
     Node* const obstacle = find_obstacle(channel);
     const Node::Weight most = sequential_around(writer) != nullptr ? Node::Weight::slow : Node::Weight::light;
-    if (obstacle != nullptr && obstacle->weight() <= most && may_carry(*current_worker)) {
+    if (obstacle != nullptr && obstacle->weight() <= most && may_carry(*obstacle)) {
       carry(lock, writer, *obstacle);
       deadline.reset();
       continue;
@@ -363,6 +374,12 @@ void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
     if (ready_.empty() && spin(lock, steps_, *deadline)) continue;
     if (!is_refused(channel) && channel.is_overfull()) suspend(lock, writer, Node::Wait::room);
   }
+}
+
+/// A filter beneath may be in the middle of using a thread_local, which the node must not overwrite.
+bool Graph::may_carry(const Node& node) {
+  const Worker& worker = *current_worker;
+  return !(node.uses_thread_locals && worker.thread_local_users > 0) && may_nest(worker);
 }
 
 void Graph::carry(Lock& lock, Node& writer, Node& other) {

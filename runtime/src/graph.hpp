@@ -78,6 +78,9 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   void arm(Channel& channel);
   /// The slow path of a push.
   bool overflow(Lock& lock, Channel& channel);
+  /// Before a source takes an element that it cannot put back: waits until the filters that follow it are certain to
+  /// want one, or it is cancelled. Returns false if none of them can leave, so that there is no need to call it again.
+  bool await_demand(Lock& lock, Node& source);
   /// A filter has ended with a failure, which travels through teleports as well as down its own branch.
   void report_failure(Node& filter, const std::exception_ptr& failure);
 
@@ -93,6 +96,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   Dice* chaos() noexcept { return dice_ ? &*dice_ : nullptr; }
   /// The same for a decision that a knob makes, unless that is pinned.
   Dice* chaos_over(const Knob* knob) noexcept { return knob != nullptr && knob->is_pinned() ? nullptr : chaos(); }
+  const SignalMask& signal_mask() const noexcept { return signal_mask_; }
   Pool& pool() const noexcept { return runtime_.pool; }
 
   // These take the lock themselves.
@@ -100,16 +104,20 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   bool inspect() override;
   void mark_backlog() override;
   bool has_backlog() override;
-  bool is_essential() const noexcept override { return true; }
+  Urgency urgency() const noexcept override { return Urgency::spun_on; }
 
  private:
   friend struct Layout;
+
+  /// How long a thread looks for work, or for the end of a wait, before it parks.
+  static constexpr std::chrono::microseconds spin_time{50};
 
   bool work(Lock& lock, Worker& worker, const Statement* only);
   Node* pick(const Node* previous, const Statement* only) const;
   void execute(Lock& lock, Node& node);
   void start_step(Node& node);
   void end_step(Node& node);
+  static bool may_carry(const Node& node);
   void carry(Lock& lock, Node& writer, Node& other);
   void hand_on(Lock& lock, Node& writer, const Channel& channel);
   void await_room(Lock& lock, Node& writer, Channel& channel);
@@ -120,6 +128,9 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   Topology::Activity activity(bool join_may_grow) const noexcept;
   void abort_all(const std::exception_ptr& failure) noexcept;
   void handle_lack_of_threads(int error) noexcept;
+
+  // graph_lockstep.cpp
+  void wake_sources_in_lockstep() const;
 
   // graph_modes.cpp
   void follow_mode(Statement& statement);
@@ -135,6 +146,8 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   IntrusiveList<Node, &Node::links> running_;
   std::vector<Node*> watched_;
   std::vector<Node*> tuned_;
+  std::vector<Node*> awaiting_demand_;
+  SignalMask signal_mask_ = SignalMask::of_this_thread();
   IntrusiveList<Channel, &Channel::links> abandoning_;
   std::vector<std::stop_source> stops_;
   std::optional<Dice> dice_;

@@ -53,7 +53,7 @@ void Graph::abandon(Channel& channel) {
   for (; !abandoning_.empty(); abandoning_.remove(*abandoning_.front())) {
     Channel& next = *abandoning_.front();
     for (Node* node = next.producer; node != nullptr;) {
-      if (node->wait == Node::Wait::room) resume(*node);
+      if (node->waits_for_consumer()) resume(*node);
       if (node->holder != nullptr) {
         node->interrupt();
       } else {

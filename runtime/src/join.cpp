@@ -183,7 +183,7 @@ void Join::wind_up(Lock& lock) {
 void Join::on_throw(Channel& /*output*/, const std::exception_ptr& failure) {
   if (region_ != nullptr && region_->is_nested()) {
     region_->note_halt();
-    return pass_on({0, Exit::by_exception, failure});
+    return pass_on({{}, Exit::by_exception, failure});
   }
   thrown_ = failure;
   statement.has_failed = true;

@@ -24,7 +24,12 @@ class Node {
   enum class State : std::uint8_t { idle, ready, running, finished };
 
   /// What a running node is waiting for inside its step.
-  enum class Wait : std::uint8_t { nothing, room, input };
+  enum class Wait : std::uint8_t {
+    nothing,
+    room,
+    input,
+    demand,  // for the next filters to act on all that it has pushed; see graph_lockstep.cpp
+  };
 
   /// How a thread that has work of its own may treat this node when it is ready.
   enum class Weight : std::uint8_t {
@@ -32,6 +37,14 @@ class Node {
     light,  // run it to get room for a push
     slow,   // do that only in a sequential statement
     heavy,  // leave it to another thread
+  };
+
+  /// How a node at the end of a channel may stop reading it, as far as a source that feeds it has to care.
+  enum class Leaving : std::uint8_t {
+    in_parallel,  // it is no lone filter, and waiting for it after each element would undo its parallelism
+    never,
+    when_closed,
+    any_time,
   };
 
   enum class Sends : std::uint8_t { never, conceivably, likely };
@@ -65,6 +78,11 @@ class Node {
   /// Asks a running node to come to rest, without ending it. restore() undoes that.
   virtual void interrupt() {}
   virtual void restore() {}
+  /// Applies the early exit that ends the region around the node.
+  virtual void obey(const Halt& /*halt*/) noexcept {}
+  virtual Leaving leaving() const noexcept { return Leaving::in_parallel; }
+  /// Whether a statement that read the node's input has come and gone.
+  virtual bool has_read_by_statement() const noexcept { return false; }
   /// False until a prologue has begun. Even a held node goes that far, so that no prologue comes late.
   virtual bool has_started() const noexcept { return true; }
 
@@ -99,6 +117,7 @@ class Node {
 
   /// For a running node: whether its thread is in its own code, and neither waits nor works for another.
   bool is_executing() const noexcept;
+  bool waits_for_consumer() const noexcept { return wait == Wait::room || wait == Wait::demand; }
   bool is_resting() const noexcept { return state == State::idle || (wait == Wait::input && sleeper != nullptr); }
 
   Statement& statement;
@@ -111,6 +130,7 @@ class Node {
   Node* carrying = nullptr;     // the node that runs on top of this one's stack
   Statement* nested = nullptr;  // the statement that has taken over this filter's streams
   Nanoseconds stalled{};        // time in this step that went to waiting and to other nodes
+  bool uses_thread_locals = false;
   bool blocks = false;          // the program's code was found blocked in the last step
   bool was_lent = false;        // so far in this one, though a node that it carried has taken the token back
   Worker* runner = nullptr;     // in this step

@@ -2,17 +2,19 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <string_view>
+
+#include "environment.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -61,6 +63,17 @@ StackBounds find_stack() noexcept {
   return {reinterpret_cast<std::uintptr_t>(low), size};
 }
 
+/// The C library takes a thread's default from `ulimit -s`, but makes it 2 MiB if that is unlimited.
+std::size_t stack_size_given(const pthread_attr_t& defaults) noexcept {
+  constexpr std::size_t usual_limit = std::size_t{8} << 20U;
+  constexpr std::size_t for_unlimited = std::size_t{64} << 20U;
+  std::size_t size = 0;
+  pthread_attr_getstacksize(&defaults, &size);
+  rlimit limit{};
+  const bool is_unlimited = getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+  return std::max(size, is_unlimited ? for_unlimited : usual_limit);
+}
+
 }  // namespace
 
 int cgroup_cores(const std::string& mount_point, const std::string& membership) {
@@ -91,16 +104,20 @@ int available_cores() {
 }
 
 int start_thread(pthread_t& thread, void* (*main)(void*), void* argument) noexcept {
-  // A thread inherits its mask, so no signal can reach it before it is set up.
-  sigset_t blocked;
-  sigset_t previous;
-  sigfillset(&blocked);
-  for (const int synchronous : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGPIPE, SIGXFSZ}) {
-    sigdelset(&blocked, synchronous);
-  }
-  pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-  const int error = pthread_create(&thread, nullptr, main, argument);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  pthread_attr_t attributes;
+  if (const int error = pthread_attr_init(&attributes)) return error;
+  pthread_attr_setstacksize(&attributes, stack_size_given(attributes));
+  // A thread inherits these two. So no signal reaches it before it is set up, and the runtime's own arithmetic does not
+  // trap because a caller's would.
+  const SignalMask own_mask = SignalMask::of_this_thread();
+  SignalMask::of_idle_thread().apply();
+  std::fenv_t own_environment;
+  std::fegetenv(&own_environment);
+  std::fesetenv(FE_DFL_ENV);
+  const int error = pthread_create(&thread, &attributes, main, argument);
+  std::fesetenv(&own_environment);
+  own_mask.apply();
+  pthread_attr_destroy(&attributes);
   return error;
 }
 

@@ -29,7 +29,7 @@ int available_cores();
 /// `membership` is the text of /proc/self/cgroup.
 int cgroup_cores(const std::string& mount_point, const std::string& membership);
 
-/// Starts a joinable thread that takes no asynchronous signals. Returns 0 or an errno value.
+/// Starts a joinable thread with the idle signal mask and a stack of at least 8 MiB. Returns 0 or an errno value.
 int start_thread(pthread_t& thread, void* (*main)(void*), void* argument) noexcept;
 
 /// Whether the calling thread has used less than half of a stack of a useful size.
@@ -82,6 +82,7 @@ class BriefMutex {
     }
     mutex_.lock();
   }
+  bool try_lock() noexcept { return mutex_.try_lock(); }
   void unlock() noexcept { mutex_.unlock(); }
 
  private:

@@ -97,7 +97,7 @@ bool Pool::inspect() {
   for (Demand& demand : demands_) {
     const Tick waited = heartbeat_.tick() - demand.since;
     time_slice_over_ = time_slice_over_ || waited >= time_slice;
-    if (demand.worker == nullptr && !demand.job->is_essential()) continue;
+    if (demand.worker == nullptr && demand.job->urgency() != Job::Urgency::spun_on) continue;
     if (waited >= rescue_delay) satisfy(demand);
     break;
   }
@@ -197,7 +197,8 @@ bool Pool::satisfy(Demand& demand) {
     idle_.remove(*worker);
     worker->job_ = std::move(demand.job);
   } else {
-    if (!demand.job->is_essential() && busy_.size() >= most_threads_for_optional_work + limit_) return false;
+    const bool is_optional = demand.job->urgency() == Job::Urgency::optional;
+    if (is_optional && busy_.size() >= most_threads_for_optional_work + limit_) return false;
     pthread_t thread{};
     if (start_error_ == 0) start_error_ = start_thread(thread, thread_main, this);
     if (start_error_ != 0) return false;

@@ -37,8 +37,13 @@ class Job {
   /// Works until there is nothing to do or the pool wants the token back.
   virtual void serve(Worker& worker) = 0;
 
-  /// Whether the job could hang if no thread ever came for it.
-  virtual bool is_essential() const noexcept = 0;
+  /// What could happen if no further thread ever came for the job.
+  enum class Urgency : std::uint8_t {
+    optional,  // it would take longer
+    slept_on,  // its threads could block for ever
+    spun_on,   // they could also poll for ever, and so keep their tokens
+  };
+  virtual Urgency urgency() const noexcept = 0;
 
  private:
   friend class Pool;
@@ -57,7 +62,8 @@ class Worker {
   bool is_blocked() const noexcept { return probe_.is_asleep(); }
 
   bool is_pinned = false;
-  int nesting = 0;  // steps of the scheduler on this thread's stack
+  int nesting = 0;             // steps of the scheduler on this thread's stack
+  int thread_local_users = 0;  // those among them whose filters use thread_local variables
 
  private:
   friend class Pool;

@@ -4,18 +4,31 @@
 #include <utility>
 
 #include "split.hpp"
-#include "work_node.hpp"
 
 namespace sluice::detail {
 
-void Region::add_filter(WorkNode& filter) {
-  if (outer_ != nullptr) return outer_->add_filter(filter);
-  filters_.push_back(&filter);
+namespace {
+
+/// Visits nodes, and those of the statements through which they read a lane.
+template <class Visit>
+void visit_with_nested(std::span<const std::unique_ptr<Node>> nodes, const Visit& visit) {
+  for (const auto& node : nodes) {
+    visit(*node);
+    if (node->nested != nullptr && node->nested->is_in_lane) visit_with_nested(node->nested->nodes, visit);
+  }
 }
 
-/// The split and all nodes in the lanes.
-std::span<const std::unique_ptr<Node>> Region::members() const noexcept {
-  return std::span(split_.statement.nodes).subspan(split_.index, join_->index - split_.index);
+/// A filter whose statement reads for it runs no code of its own until that has finished.
+bool is_at_rest(const Node& node) {
+  const bool is_in_statement = node.nested != nullptr && node.nested->is_in_lane && node.nested->unfinished > 0;
+  return node.is_resting() || node.state == Node::State::finished || is_in_statement;
+}
+
+}  // namespace
+
+template <class Visit>
+void Region::for_each_member(const Visit& visit) const {
+  visit_with_nested(std::span(split_.statement.nodes).subspan(split_.index, join_->index - split_.index), visit);
 }
 
 void Region::note_dealt(std::size_t lane) {
@@ -91,43 +104,46 @@ const Halt* Region::find_unordered_halt(Channels lanes) const {
 void Region::interrupt(Halt halt) {  // NOLINT(performance-unnecessary-value-param): it may be a lane's
   Graph& graph = split_.graph;
   interrupting_ = true;
-  if (halt.failure) {
-    failure_ = halt.failure;
-    for (WorkNode* filter : filters_) graph.report_failure(*filter, failure_);
-  }
-  for (WorkNode* filter : filters_) filter->obey(halt);
-  for (const auto& node : members()) graph.hold(*node, *join_);
-  for (const auto& node : members()) {
-    for (Channel* output : node->outputs()) graph.abandon(*output);
-  }
+  if (halt.failure) failure_ = halt.failure;
+  for_each_member([&](Node& node) {
+    if (halt.failure && !node.is_mover()) graph.report_failure(node, failure_);
+    node.obey(halt);
+  });
+  for_each_member([&](Node& node) { graph.hold(node, *join_); });
+  for_each_member([&](const Node& node) {
+    for (Channel* output : node.outputs()) graph.abandon(*output);
+  });
   split_.stop();
 }
 
 bool Region::finish_interrupting(Lock& lock) {
-  const auto is_at_rest = [](const auto& node) { return node->is_resting() || node->state == Node::State::finished; };
-  if (!std::ranges::all_of(members(), is_at_rest)) return false;
+  bool are_all_at_rest = true;
+  for_each_member([&](const Node& node) { are_all_at_rest = are_all_at_rest && is_at_rest(node); });
+  if (!are_all_at_rest) return false;
   Graph& graph = split_.graph;
-  for (const auto& node : members()) {
-    for (Channel* output : node->outputs()) graph.discard(lock, *output);
-  }
+  // This gives up the lock, but no statement can end meanwhile: its nodes are held.
+  for_each_member([&](const Node& node) {
+    for (Channel* output : node.outputs()) graph.discard(lock, *output);
+  });
   if (join_->is_cancelled()) return false;
 
-  for (const auto& node : members()) {
-    for (Channel* output : node->outputs()) {
-      output->abandoned = output->consumer->state == Node::State::finished;
+  for_each_member([](Node& node) {
+    for (Channel* output : node.outputs()) {
+      // The statement that read a closed channel may have ended before the filter that holds it, and has said so.
+      const bool was_read_to_end = output->closed && output->consumer->has_read_by_statement();
+      output->abandoned = was_read_to_end || output->consumer->state == Node::State::finished;
       output->halt.reset();
     }
-    node->restore();
-  }
+    node.restore();
+  });
   interrupting_ = false;
-  for (const auto& node : members()) graph.let_go(*node);
+  for_each_member([&](Node& node) { graph.let_go(node); });
   return true;
 }
 
 void Region::dissolve() {
-  for (const auto& node : members()) node->cancel();
-  if (!std::exchange(interrupting_, false)) return;
-  for (const auto& node : members()) split_.graph.let_go(*node);
+  for_each_member([](Node& node) { node.cancel(); });
+  if (std::exchange(interrupting_, false)) for_each_member([&](Node& node) { split_.graph.let_go(node); });
 }
 
 }  // namespace sluice::detail

@@ -3,18 +3,17 @@
 // The split puts a mark behind each batch and logs its lane; filters pass marks on; the join follows the log.
 // At the end the lanes are closed one at a time, which orders the epilogues. An early exit travels down its
 // lane as a Halt. When its turn comes, all lanes are interrupted and emptied, and then closed as usual.
+// A filter in a lane may read its input through a statement, whose nodes then count as the lane's while it runs.
 #pragma once
 
 #include <deque>
 #include <optional>
-#include <vector>
 
 #include "mover.hpp"
 
 namespace sluice::detail {
 
 class Split;
-class WorkNode;
 
 /// Guarded by the graph's lock.
 class Region {
@@ -24,7 +23,6 @@ class Region {
   /// A region inside a lane of `outer` leaves early exits to the outermost one.
   Region(Split& split, Order order, Region* outer) : split_(split), order_(order), outer_(outer) {}
 
-  void add_filter(WorkNode& filter);
   void set_join(Mover& join) noexcept { join_ = &join; }
   Mover& join() const noexcept { return *join_; }
   bool is_ordered() const noexcept { return order_ == Order::of_input; }
@@ -69,13 +67,14 @@ class Region {
  private:
   static constexpr std::uint32_t outer_mark = UINT32_MAX;
 
-  std::span<const std::unique_ptr<Node>> members() const noexcept;
+  /// The split and all nodes in the lanes, those of nested regions and of reading statements too.
+  template <class Visit>
+  void for_each_member(const Visit& visit) const;
 
   Split& split_;
   Mover* join_ = nullptr;
   Order order_;
   Region* outer_;
-  std::vector<WorkNode*> filters_;  // those of nested regions too
   std::deque<std::uint32_t> log_;
   bool split_is_waiting_ = false;
   std::size_t caught_up_lanes_ = 0;

@@ -1,6 +1,7 @@
 // Where generated code enters the scheduler.
 #include <sluice/detail/abi.hpp>
 
+#include <cerrno>
 #include <vector>
 
 #include "builder.hpp"
@@ -125,6 +126,17 @@ bool run_source(Recipe& recipe, Start start, Instance& parent) {
   return !parent.node->is_cancelled();
 }
 
+bool Lockstep::await_demand() {
+  // A chain that is a whole statement has no node, and its pushes are calls of the next action.
+  FilterNode* const node = current_context->instance->node;
+  is_needed_ = node != nullptr;
+  if (node != nullptr) {
+    Lock lock(node->graph.mutex);
+    is_needed_ = node->graph.await_demand(lock, *node);
+  }
+  return !cancelled();
+}
+
 bool overflow(Outlet& outlet) {
   if (const ElementType* const type = outlet.refused) {
     outlet.cursor -= type->size;
@@ -136,8 +148,13 @@ bool overflow(Outlet& outlet) {
   // A lambda that pushes may have been called on a thread of the program's own.
   std::optional<Pool::Membership> membership;
   if (current_worker == nullptr) membership.emplace(graph.pool());
+  // The scheduler's system calls, and the filters that it runs on this thread, must not show in errno.
+  const int own_errno = errno;
   Lock lock(graph.mutex);
-  return graph.overflow(lock, channel);
+  const bool is_wanted = graph.overflow(lock, channel);
+  lock.unlock();
+  errno = own_errno;
+  return is_wanted;
 }
 
 }  // namespace sluice::detail

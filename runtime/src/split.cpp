@@ -142,7 +142,7 @@ void Split::on_throw(Channel& lane, const std::exception_ptr& failure) {
   keys_used_ = keys_.size();
   if (region_ == nullptr || !region_->is_ordered()) return fail(failure);
   region_->note_halt();
-  graph.halt(lane, {0, Exit::by_exception, failure});
+  graph.halt(lane, {{}, Exit::by_exception, failure});
 }
 
 /// Makes `failure` the end of the input.

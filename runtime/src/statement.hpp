@@ -10,6 +10,7 @@
 
 #include "contest.hpp"
 #include "context.hpp"
+#include "environment.hpp"
 #include "node.hpp"
 
 namespace sluice::detail {
@@ -47,7 +48,9 @@ struct Statement {
   std::vector<std::unique_ptr<Node>> nodes;
   std::vector<pthread_t> own_threads;
   const Context* creator = current_context;  // the filter that reached the statement, if any
+  const Environment environment;             // of the thread that reached it
   bool hides_senders = false;
+  bool is_in_lane = false;  // its nodes belong to the region that its parent is in
   Knob* mode = nullptr;
   std::forward_list<Account> accounts;
   std::forward_list<Contest> contests;

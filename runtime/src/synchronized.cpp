@@ -4,8 +4,11 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <utility>
+#include <vector>
 
+#include "bases.hpp"
 #include "platform.hpp"
 
 namespace sluice::detail {
@@ -60,34 +63,90 @@ ObjectLock& find_or_add(const volatile void* address) {
   return *found;
 }
 
-}  // namespace
+void forget(ObjectLock& lock) {
+  const Lock guard(bucket_of(lock.address).mutex);
+  --lock.users;
+}
 
-ObjectLock& Synchronized::acquire(const volatile void* address) {
-  if (address == nullptr) throw Error("'synchronized' was given a null pointer");
+enum class Patience : std::uint8_t { none, endless };
+
+/// Returns null if another thread holds the lock and the caller will not wait.
+ObjectLock* enter(const volatile void* address, Patience patience) {
   ObjectLock* lock = last_held;
   while (lock != nullptr && lock->address != address) lock = lock->held_before;
   if (lock == nullptr) {
     lock = &find_or_add(address);
-    lock->mutex.lock();
+    if (patience == Patience::endless) {
+      lock->mutex.lock();
+    } else if (!lock->mutex.try_lock()) {
+      forget(*lock);
+      return nullptr;
+    }
     lock->held_before = std::exchange(last_held, lock);
   }
   ++lock->entries;
+  return lock;
+}
+
+void leave(ObjectLock& lock) noexcept {
+  if (--lock.entries > 0) return;
+  ObjectLock** link = &last_held;
+  while (*link != &lock) link = &(*link)->held_before;  // a Guard may let go out of turn
+  *link = lock.held_before;
+  lock.mutex.unlock();
+  forget(lock);
+}
+
+}  // namespace
+
+/// The locks of an object whose bases have addresses of their own.
+struct Synchronized::BaseLocks {
+  BaseLocks() = default;
+  BaseLocks(const BaseLocks&) = delete;
+  BaseLocks& operator=(const BaseLocks&) = delete;
+  ~BaseLocks() { leave_all(); }
+
+  /// As std::lock does, it holds none while it waits for one. So a thread that is in a member of a base, and calls one
+  /// of the derived class, does not deadlock with a thread that comes the other way.
+  void enter_all(std::vector<const volatile void*> addresses) {
+    held.reserve(addresses.size());
+    while (held.size() < addresses.size()) {
+      ObjectLock* const lock = enter(addresses[held.size()], held.empty() ? Patience::endless : Patience::none);
+      if (lock != nullptr) {
+        held.push_back(lock);
+      } else {
+        std::swap(addresses[0], addresses[held.size()]);
+        leave_all();
+      }
+    }
+  }
+
+  void leave_all() noexcept {
+    for (; !held.empty(); held.pop_back()) leave(*held.back());
+  }
+
+  std::vector<ObjectLock*> held;
+};
+
+void Synchronized::acquire(const LockTarget& target) {
+  if (target.whole == nullptr) throw Error("'synchronized' was given a null pointer");
+  if (target.type == nullptr) {
+    lock_ = enter(target.whole, Patience::endless);
+  } else {
+    std::vector<const volatile void*> addresses{target.whole};
+    list_bases(target.object, *target.type, addresses);
+    auto locks = std::make_unique<BaseLocks>();
+    locks->enter_all(std::move(addresses));
+    base_locks_ = locks.release();
+  }
   ++synchronized_depth;
-  return *lock;
 }
 
 void Synchronized::release() noexcept {
-  ObjectLock* const lock = std::exchange(lock_, nullptr);
-  if (lock == nullptr) return;
+  if (lock_ == nullptr && base_locks_ == nullptr) return;
   --synchronized_depth;
-  if (--lock->entries > 0) return;
-  ObjectLock** link = &last_held;
-  while (*link != lock) link = &(*link)->held_before;  // a Guard may let go out of turn
-  *link = lock->held_before;
-  Bucket& bucket = bucket_of(lock->address);
-  lock->mutex.unlock();
-  const Lock guard(bucket.mutex);
-  --lock->users;
+  delete std::exchange(base_locks_, nullptr);
+  if (lock_ != nullptr) leave(*std::exchange(lock_, nullptr));
 }
 
 }  // namespace sluice::detail

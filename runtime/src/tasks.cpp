@@ -1,9 +1,11 @@
 #include "tasks.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <optional>
 
 #include "context.hpp"
+#include "environment.hpp"
 #include "runtime.hpp"
 #include "telemetry/tracepoints.hpp"
 
@@ -63,6 +65,14 @@ class TaskGroup {
 
   bool has_unclaimed() const noexcept { return next_.load(std::memory_order_relaxed) < tasks_.size(); }
 
+  /// Whether any of the tasks has one of these traits.
+  bool has_trait(unsigned traits) const noexcept {
+    return std::ranges::any_of(tasks_, [&](const Task& task) { return (task.recipe->traits & traits) != 0; });
+  }
+
+  /// Whether one task may wait for another, so that they must not run in turn.
+  bool may_wait() const noexcept { return tasks_.size() > 1 && has_trait(may_block | may_spin); }
+
   /// The group counts as an offer of this thread until its last task is claimed.
   void count_as_offer() noexcept {
     offers_ = &own_offers();
@@ -102,11 +112,6 @@ class TaskGroup {
     if (failure_) std::rethrow_exception(failure_);
   }
 
-  // Guarded by the board's mutex.
-  ListLinks<TaskGroup> links;
-  std::atomic<int> thieves = 0;
-  Worker* sleeper = nullptr;
-
  private:
   std::span<const Task> tasks_;
   StatementRecord* observed_;
@@ -119,33 +124,54 @@ class TaskGroup {
   std::exception_ptr failure_;
 };
 
+/// A group while other threads may take its tasks.
+struct Offer {
+  explicit Offer(TaskGroup& tasks) noexcept : group(tasks) {}
+
+  TaskGroup& group;
+  const bool may_wait = group.may_wait();
+  const bool may_spin = may_wait && group.has_trait(Trait::may_spin);
+  Worker& owner = *current_worker;
+  const Environment environment;
+  const SignalMask signal_mask = SignalMask::of_this_thread();
+
+  // Guarded by the board's mutex.
+  ListLinks<Offer> links;
+  std::atomic<int> thieves = 0;
+  bool is_owner_asleep = false;
+};
+
 class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoard> {
  public:
   explicit TaskBoard(Pool& pool) noexcept : pool_(pool) {}
 
-  void offer(TaskGroup& group) {
+  void post(Offer& offer) {
     const Lock lock(mutex_);
-    groups_.push_back(group);
-    offers_.fetch_add(1, std::memory_order_relaxed);
+    offers_.push_back(offer);
+    posted_.fetch_add(1, std::memory_order_relaxed);
+    waiting_offers_ += offer.may_wait ? 1 : 0;
+    spinning_offers_ += offer.may_spin ? 1 : 0;
     recruit();
   }
 
   /// Takes back a group whose tasks are all claimed, and waits for the thieves.
-  void withdraw(TaskGroup& group, Worker& worker) {
-    const auto is_done = [&] { return group.thieves.load(std::memory_order_relaxed) == 0; };
+  void withdraw(Offer& offer) {
+    const auto is_done = [&] { return offer.thieves.load(std::memory_order_relaxed) == 0; };
     if (!is_done()) spin_until(now() + task_spin_time, is_done);
     Lock lock(mutex_);
-    groups_.remove(group);
+    offers_.remove(offer);
+    waiting_offers_ -= offer.may_wait ? 1 : 0;
+    spinning_offers_ -= offer.may_spin ? 1 : 0;
     if (is_done()) return;
-    group.sleeper = &worker;
+    offer.is_owner_asleep = true;
     lock.unlock();
-    pool_.sleep(worker);
+    pool_.sleep(offer.owner);
   }
 
   void serve(Worker& worker) override {
     Lock lock(mutex_);
-    while (TaskGroup* const group = find_work(lock)) {
-      steal(lock, *group);
+    while (Offer* const offer = find_work(lock)) {
+      steal(lock, *offer);
       const bool must_leave = pool_.wants_token() && !worker.is_lent();
       if (must_leave || has_seeker_) return recruit();
       has_seeker_ = true;
@@ -153,51 +179,69 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
     has_seeker_ = false;
   }
 
-  bool is_essential() const noexcept override { return false; }
-
- private:
-  TaskGroup* oldest_with_work() const noexcept {
-    for (TaskGroup& group : groups_) {
-      if (group.has_unclaimed()) return &group;
-    }
-    return nullptr;
+  Urgency urgency() const noexcept override {
+    if (spinning_offers_ > 0) return Urgency::spun_on;
+    return waiting_offers_ > 0 ? Urgency::slept_on : Urgency::optional;
   }
 
-  TaskGroup* find_work(Lock& lock) {
+ private:
+  /// The oldest tasks are the largest. But a thread that is held up is most likely waiting for a task of its newest
+  /// group, and taking older ones first would start a thread for each leaf of a recursion before any could finish.
+  Offer* best_offer(bool is_rescue) const noexcept {
+    Offer* best = nullptr;
+    for (Offer& offer : offers_) {
+      if (!offer.group.has_unclaimed()) continue;
+      if (waiting_offers_ == 0) return &offer;
+      const bool may_be_awaited = (offer.may_wait && offer.owner.is_lent()) || (offer.may_spin && is_rescue);
+      if (best == nullptr || may_be_awaited) best = &offer;
+    }
+    return best;
+  }
+
+  Offer* find_work(Lock& lock) {
     const Time deadline = now() + task_spin_time;
     for (bool in_time = true;;) {
-      TaskGroup* const group = oldest_with_work();
-      if (group != nullptr || !in_time) return group;
-      const unsigned seen = offers_.load(std::memory_order_relaxed);
+      Offer* const offer = best_offer(/*is_rescue=*/pool_.insists_on_token());
+      if (offer != nullptr || !in_time) return offer;
+      const unsigned seen = posted_.load(std::memory_order_relaxed);
       lock.unlock();
       in_time =
-          spin_until(deadline, [&] { return offers_.load(std::memory_order_relaxed) != seen; }) && now() < deadline;
+          spin_until(deadline, [&] { return posted_.load(std::memory_order_relaxed) != seen; }) && now() < deadline;
       lock.lock();
     }
   }
 
   /// Runs tasks of one group for as long as it has any and the token is not wanted.
-  void steal(Lock& lock, TaskGroup& group) {
+  void steal(Lock& lock, Offer& offer) {
+    TaskGroup& group = offer.group;
     const Task* task = group.claim();
-    ++group.thieves;
+    ++offer.thieves;
     has_seeker_ = false;
     recruit();
     lock.unlock();
-    for (; task != nullptr; task = pool_.wants_token() ? nullptr : group.claim()) group.run(*task);
+    {
+      Environment::clear_flags();
+      const Environment::Scope environment(offer.environment);
+      BorrowedSignalMask mask(offer.signal_mask);
+      mask.take();
+      for (; task != nullptr; task = pool_.wants_token() ? nullptr : group.claim()) group.run(*task);
+    }
     lock.lock();
-    if (--group.thieves == 0 && group.sleeper != nullptr) pool_.resume(*group.sleeper);
+    if (--offer.thieves == 0 && offer.is_owner_asleep) pool_.resume(offer.owner);
   }
 
   void recruit() {
-    if (has_seeker_ || oldest_with_work() == nullptr) return;
+    if (has_seeker_ || best_offer(/*is_rescue=*/false) == nullptr) return;
     has_seeker_ = true;
     pool_.request(shared_from_this());
   }
 
   Pool& pool_;
   BriefMutex mutex_;
-  IntrusiveList<TaskGroup, &TaskGroup::links> groups_;
-  std::atomic<unsigned> offers_ = 0;
+  IntrusiveList<Offer, &Offer::links> offers_;
+  std::atomic<unsigned> posted_ = 0;
+  std::atomic<int> waiting_offers_ = 0;  // these two are read without the mutex
+  std::atomic<int> spinning_offers_ = 0;
   bool has_seeker_ = false;  // one thread at most is requested or looking for work
 };
 
@@ -205,13 +249,15 @@ void run_shared(TaskGroup& group) {
   Runtime& runtime = Runtime::get();
   const Pool::Membership membership(runtime.pool);
   auto& board = static_cast<TaskBoard&>(*runtime.task_board);
+  Offer offer(group);
   group.count_as_offer();
   const Task* task = group.claim();
-  board.offer(group);
+  board.post(offer);
   for (; task != nullptr; task = group.claim()) group.run(*task);
   std::optional<TaskWatch> waiting;
   if (runtime.session.is_observed()) waiting.emplace(nullptr);
-  board.withdraw(group, *current_worker);
+  board.withdraw(offer);
+  offer.environment.collect_flags();
 }
 
 bool is_sequential(StatementRecord* record) noexcept {
@@ -237,7 +283,7 @@ void run_tasks(std::span<const Task> tasks, Site* site, const int* stages) {
   TaskGroup group(tasks, record != nullptr && record->is_observed ? record : nullptr, stages);
   const bool is_wanted = std::atomic_ref(own_offers().wanted).load(std::memory_order_relaxed) > 0;
   const bool is_worth_sharing = tasks.size() > (is_wanted ? 1 : small_task_group);
-  if (is_worth_sharing && !is_sequential(record)) {
+  if ((is_worth_sharing && !is_sequential(record)) || group.may_wait()) {
     run_shared(group);
   } else {
     for (const Task& task : tasks) group.run(task);

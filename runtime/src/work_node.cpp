@@ -72,7 +72,7 @@ void WorkNode::start(Lock& lock) {
   start_body(lock);
   if (instance_.act != nullptr) return graph.note_taken(input());  // tells a split that this lane is free
 
-  // The body is over: it left in its prologue or, on its own thread, has run to its end.
+  // The body is over: it left in its prologue, or has run to its end on its own thread or behind a reading statement.
   takes_input_ = false;
   if (claim_.is_open) {
     end_run();
@@ -80,7 +80,7 @@ void WorkNode::start(Lock& lock) {
   }
   if (thrown_) {
     leave(Exit::by_exception);
-  } else if (phase_ == Phase::working) {
+  } else if (phase_ == Phase::working && !has_read_by_statement()) {
     leave(Exit::by_return);
   }
 }
@@ -108,7 +108,7 @@ void WorkNode::leave(Exit exit) {
   if (region_ != nullptr) {
     phase_ = Phase::halted;
     region_->note_halt();
-    graph.halt(output(), {stage_, exit, std::move(failure)});
+    graph.halt(output(), {position_, exit, std::move(failure)});
   } else {
     phase_ = Phase::ending;
     runs_epilogue_ = exit == Exit::by_break;
@@ -119,8 +119,18 @@ void WorkNode::leave(Exit exit) {
 }
 
 void WorkNode::obey(const Halt& halt) noexcept {
-  const bool goes_on = stage_ > halt.stage || (stage_ == halt.stage && halt.exit == Exit::by_break);
-  runs_epilogue_ = runs_epilogue_ && goes_on && halt.exit != Exit::by_exception;
+  runs_epilogue_ = runs_epilogue_ && runs_epilogue_after(halt, position_);
+}
+
+std::optional<Lane> WorkNode::lane() const noexcept {
+  if (region_ == nullptr) return std::nullopt;
+  return Lane{region_, &position_, {context().replica_index, context().replica_count}};
+}
+
+Node::Leaving WorkNode::leaving() const noexcept {
+  if (region_ != nullptr) return Leaving::in_parallel;
+  if (has_trait(may_leave)) return Leaving::any_time;
+  return has_trait(may_be_closed) ? Leaving::when_closed : Leaving::never;
 }
 
 void WorkNode::restore() {

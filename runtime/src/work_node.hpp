@@ -1,4 +1,5 @@
 // An instance of a filter with a work block: a prologue, one step for each batch, and an epilogue.
+// In a region it also runs a filter that reads through a statement, whose whole body then counts as its prologue.
 #pragma once
 
 #include <atomic>
@@ -8,15 +9,13 @@
 
 namespace sluice::detail {
 
-class Region;
-
 class WorkNode final : public FilterNode {
  public:
-  /// `stage` is the filter's place in its lane, if it is in a replicated region.
-  WorkNode(Statement& owner, const FilterSetup& setup, Region* region, int stage)
+  /// `region` is null unless the filter is replicated.
+  WorkNode(Statement& owner, const FilterSetup& setup, Region* region, LanePosition position)
       : FilterNode(owner, setup),
         region_(region),
-        stage_(stage),
+        position_(position),
         batch_knob_(setup.stage != nullptr ? setup.stage->batch : nullptr),
         fuse_knob_(setup.stage != nullptr ? setup.stage->fuse : nullptr) {}
 
@@ -27,9 +26,8 @@ class WorkNode final : public FilterNode {
   bool has_started() const noexcept override { return phase_ != Phase::unstarted; }
   void hurry() noexcept override { hurried_.store(true, std::memory_order_relaxed); }
   std::size_t appetite() const override;
-
-  /// Applies the early exit that ends the region.
-  void obey(const Halt& halt) noexcept;
+  void obey(const Halt& halt) noexcept override;
+  Leaving leaving() const noexcept override;
 
   // For a body on its own thread, whose work block is a loop that calls these. They take the lock themselves.
   bool refill();
@@ -39,6 +37,8 @@ class WorkNode final : public FilterNode {
  private:
   enum class Phase : std::uint8_t { unstarted, working, halted, ending };
 
+  std::optional<Lane> lane() const noexcept override;
+  bool may_run_epilogue() const noexcept override { return runs_epilogue_; }
   void start(Lock& lock);
   void end(Lock& lock);
   void leave(Exit exit);
@@ -57,7 +57,7 @@ class WorkNode final : public FilterNode {
   bool await_batch(Lock& lock);
 
   Region* region_;
-  int stage_;
+  LanePosition position_;
   const Knob* batch_knob_;
   const Knob* fuse_knob_;
   Phase phase_ = Phase::unstarted;

@@ -1,5 +1,4 @@
 // Assembles descriptions into the runtime's plans, so that one program can run any graph.
-// No Sluice construct could: a filter that holds a statement replicates in another way (rule 5.5).
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
@@ -9,6 +8,7 @@
 
 #include "check.hpp"
 #include "lowered_filters.hpp"  // `sluice emit` of filters.xhpp, where filters are functions
+#include "ordered_model.hpp"
 #include "print.hpp"
 
 namespace property {
@@ -50,7 +50,7 @@ NestingCall<In, Out> holder(const Node& description, Shared& all) {
     }
     push_outputs(self, node.behaviour, 0, node.behaviour.epilogue_pushes);
   };
-  return {detail::hides_filters, body, description, all};
+  return {detail::hides_filters | (keeps_order(description) ? detail::keeps_order : 0U), body, description, all};
 }
 
 detail::Body expand(detail::Self<Item, Item> self, const Node* node, Shared* shared) {

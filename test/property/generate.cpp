@@ -206,7 +206,7 @@ class Generator {
       flat.depth = dice_.percent(70) ? 1 : inner.depth;
       node.operands.push_back(pipeline(flat));
     } else {
-      node.operands.push_back(graph(inner));
+      node.operands.push_back(place.has_input && dice_.percent(15) ? holder(inner) : graph(inner));
     }
     Node& operand = node.operands.front();
     operand.behaviour.shares_range = operand.kind == Kind::basic && !operand.has_input;

@@ -9,8 +9,12 @@ namespace property {
 namespace {
 
 bool is_filter(const Node& node) {
-  return node.kind != Kind::pipeline && node.kind != Kind::alternatives && node.kind != Kind::replicas;
+  return node.kind != Kind::pipeline && node.kind != Kind::alternatives && node.kind != Kind::replicas &&
+         node.kind != Kind::holder;
 }
+
+/// Filters are numbered along the stream, and one that holds a statement before those in it.
+Value last_id_in(const Node& node) { return is_filter(node) ? node.behaviour.id : last_id_in(node.operands.back()); }
 
 /// The facts about a graph that decide how much of its output is fixed.
 struct Survey {
@@ -22,14 +26,14 @@ struct Survey {
   bool depends_on_tuning = false;
 
   void visit(const Node& node, bool deals_freely = false, bool has_free_count = false) {
+    const Behaviour& does = node.behaviour;
+    const bool pushes_at_edges = does.prologue_pushes + does.epilogue_pushes > 0 || node.expands_in_epilogue;
+    has_edge_pushes |= pushes_at_edges;
+    depends_on_tuning |= (does.is_stateful && deals_freely) || (pushes_at_edges && has_free_count);
     if (is_filter(node)) {
-      const Behaviour& does = node.behaviour;
-      const bool pushes_at_edges = does.prologue_pushes + does.epilogue_pushes > 0 || node.expands_in_epilogue;
       filters.push_back(&node);
       exits += does.exit != Exit::none || node.kind == Kind::expander ? 1 : 0;
       has_state |= does.is_stateful;
-      has_edge_pushes |= pushes_at_edges;
-      depends_on_tuning |= (does.is_stateful && deals_freely) || (pushes_at_edges && has_free_count);
       return;
     }
     if (node.kind == Kind::replicas && node.count != 1) {
@@ -119,8 +123,18 @@ class Loop {
     };
   }
 
+  /// A filter goes on behind its statement unless that fails, or a filter further downstream has cancelled it.
+  bool holds_live_statement(const Instance& instance) const {
+    return instance.node->kind == Kind::holder && !has_failed() && (!stop || stop->id <= last_id_in(*instance.node));
+  }
+
+  static void emit_edge(const Instance& instance, Value cause, Value count, const Emit& emit) {
+    for (Value index = 0; index < count; ++index) emit(instance.node->behaviour.output(cause, index));
+  }
+
   void start(Instance& instance, const Emit& emit) {
     const std::size_t parts = instance.parts.size();
+    if (holds_live_statement(instance)) emit_edge(instance, 1, instance.node->behaviour.prologue_pushes, emit);
     for (std::size_t step = 0; step < parts && !has_failed(); ++step) {
       // A filter's prologue comes before the actions that the prologues upstream cause.
       const std::size_t index = instance.node->kind == Kind::pipeline ? parts - 1 - step : step;
@@ -128,7 +142,7 @@ class Loop {
     }
     const Behaviour& does = instance.node->behaviour;
     if (parts > 0 || has_stopped(does)) return;
-    for (Value index = 0; index < does.prologue_pushes; ++index) emit(does.output(1, index));
+    emit_edge(instance, 1, does.prologue_pushes, emit);
     if (does.exits_in(Phase::prologue)) leave(does, 0);
   }
 
@@ -174,10 +188,11 @@ class Loop {
       finish(instance.parts[index], after(instance, index, emit));
     }
     const Behaviour& does = instance.node->behaviour;
+    if (holds_live_statement(instance)) emit_edge(instance, 0, does.epilogue_pushes, emit);
     if (!instance.parts.empty() || has_failed()) return;
     const bool broke = stop && stop->id == does.id && stop->how == Exit::by_break;
     if (has_stopped(does) && !broke) return;
-    for (Value index = 0; index < does.epilogue_pushes; ++index) emit(does.output(instance.state, index));
+    emit_edge(instance, instance.state, does.epilogue_pushes, emit);
     if (instance.node->expands_in_epilogue) expand(does, emit);
     if (does.exits_in(Phase::epilogue)) leave(does, 0);
   }
@@ -232,6 +247,7 @@ bool keeps_order(const Node& node) {
     case Kind::conversion:
     case Kind::diverter:
     case Kind::expander: return true;
+    case Kind::holder: return node.has_input && keeps_order(node.operand());
     case Kind::pipeline:
     case Kind::alternatives: return std::ranges::all_of(node.operands, keeps_order);
     case Kind::replicas:

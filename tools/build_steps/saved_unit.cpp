@@ -17,7 +17,7 @@ inline constexpr int members<frontend::WorkBlock> = 5;
 template <>
 inline constexpr int members<frontend::Filter> = 15;
 template <>
-inline constexpr int members<frontend::Push> = 9;
+inline constexpr int members<frontend::Push> = 10;
 template <>
 inline constexpr int members<frontend::Statement> = 8;
 template <>
@@ -33,7 +33,7 @@ inline constexpr int members<frontend::Parameter> = 6;
 template <>
 inline constexpr int members<frontend::Bridge> = 4;
 template <>
-inline constexpr int members<frontend::FilterFacts> = 16;
+inline constexpr int members<frontend::FilterFacts> = 17;
 template <>
 inline constexpr int members<frontend::LoneCall> = 4;
 template <>

@@ -8,6 +8,7 @@
 #include "tools/build_steps/saved_unit.hpp"
 #include "tools/build_steps/target.hpp"
 #include "tools/driver/failure.hpp"
+#include "tools/driver/front_end_flags.hpp"
 #include "tools/driver/steps.hpp"
 
 namespace sluice::build_steps {
@@ -84,14 +85,15 @@ Path folders_beside(const Path& lowered) { return Path(lowered).replace_extensio
 
 /// The text ends in a digest of its headers. So it changes whenever they do, and a build need not know them.
 void write_lowered(const CommandLine& line, const Program& program, const CheckedSource& source, const Path& lowered,
-                   Reporter& reporter) {
+                   Reporter& reporter, const std::string& appendix = "") {
   const Path headers = Path(lowered).replace_extension(".headers");
   const codegen::Generated generated = lower(line, program, source, headers, headers.filename() / "", reporter);
-  if (generated.is_original) return driver::write_file(lowered, "");
+  if (generated.is_original && appendix.empty()) return driver::write_file(lowered, "");
   std::string digests;
   for (const codegen::GeneratedHeader& header : generated.headers) digests += driver::hash_text(header.text);
   driver::write_file(folders_beside(lowered), fmt::to_string(fmt::join(generated.source_folders, "\n")));
-  driver::write_file(lowered, fmt::format("{}\n// headers {}\n", generated.text, driver::hash_text(digests)));
+  driver::write_file(lowered,
+                     fmt::format("{}{}\n// headers {}\n", generated.text, appendix, driver::hash_text(digests)));
 }
 
 /// Returns their text, each once: a library's file holds those of the libraries that it links.
@@ -133,8 +135,10 @@ void lower_target(const Target& target, Reporter& reporter) {
 
   std::string summaries;
   std::map<Path, std::string> untouched = target.named_sources;
+  const bool has_verdicts = !target.is_library && !program.linked_verdicts.empty();
+  std::string verdicts = has_verdicts ? codegen::lower_linked_verdicts(program.linked_verdicts) : "";
   for (const CheckedSource& source : program.sources) {
-    write_lowered(line, program, source, target.lowered(source.path), reporter);
+    write_lowered(line, program, source, target.lowered(source.path), reporter, std::exchange(verdicts, {}));
     untouched.erase(source.path);
     if (target.is_library) summaries += analysis::serialise(source.summary, "");
   }
@@ -159,7 +163,7 @@ void compile_lowered(const CompilerCall& call, const Path& lowered) {
 /// For a source that no target has lowered. Most such need nothing, and the others are analysed by themselves.
 void compile_alone(const CompilerCall& call, Reporter& reporter) {
   const CommandLine line = call.command_line();
-  const frontend::Options options{flags_for(line, call.source()), driver::resource_folder()};
+  const frontend::Options options{front_end_flags(line, call.source()), driver::resource_folder()};
   if (call.precompiles_header() || !includes_sluice_file(driver::read_source(call.source()), options))
     return call.run({}, {});
   check_flags(line);

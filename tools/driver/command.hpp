@@ -15,7 +15,8 @@ int run_command(const Words& words, int (*command)(const Words&, Reporter&));
 /// The status by which shells tell of a signal.
 inline int status_after(int signal) { return 128 + signal; }
 
-/// Lets the stack grow while the object lives, since Clang recurses as deeply as expressions nest.
+/// Lets the stack grow while the object lives, since Clang recurses as deeply as expressions nest. If even that
+/// stack overflows, the process ends with a message.
 class LargeStack {
  public:
   LargeStack();

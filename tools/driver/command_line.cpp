@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "frontend/flags.hpp"
 #include "tools/driver/cursor.hpp"
 #include "tools/driver/database.hpp"
 #include "tools/driver/depfile.hpp"
@@ -45,7 +46,8 @@ flags:
 
 analysis:
   -Wsluice-NAME -Wno-sluice-NAME -Werror[=sluice-NAME]
-                     race, state, lock-order, push-under-lock, thread-affinity, incomplete; all are on
+                     race, state, one-instance, lock-order, push-under-lock, thread-affinity,
+                     return-in-work, hidden-push, incomplete; all are on
   --sync=none|locks|atomic
                      repair races in the generated code
   --points-to=filter|insensitive
@@ -66,45 +68,40 @@ constexpr const char* no_fuse_flag = "-fno-sluice-fuse";
 
 using llvm::StringRef;
 
-constexpr std::array path_flags{"-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I"};
-constexpr std::array text_flags{"-D", "-U", "--param"};
-constexpr std::array compile_prefixes{
-    "-std=",     "-stdlib=",         "-O",       "-g", "-f", "-m", "-W", "-pedantic", "--sysroot=",
-    "--target=", "--gcc-toolchain=", "-nostdinc"};
+using frontend::Flag;
 
-bool is_link_flag(StringRef word) {
-  return word.starts_with("-Wl,") || word.starts_with("-static") || word.starts_with("-fuse-ld=") ||
-         llvm::is_contained({"-rdynamic", "-shared", "-pie", "-no-pie", "-s"}, word);
+constexpr std::array path_flags{"-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I"};
+
+/// A flag that Clang does not know is taken for one of GCC's if it starts like those.
+bool is_for_compiler(const Flag& flag) {
+  constexpr std::array prefixes{"-O", "-g", "-f", "-m", "-W", "-specs=", "--specs="};
+  const auto starts_it = [&](const char* prefix) { return flag.name.starts_with(prefix); };
+  return flag.kind == Flag::Kind::compile || (flag.kind == Flag::Kind::unknown && llvm::any_of(prefixes, starts_it));
 }
 
-/// Takes the next flag if it is one for the compiler. Paths are taken to be relative to `base`.
-bool take_compile_flag(Cursor& cursor, const Path& base, Words& flags) {
-  for (const char* flag : path_flags) {
-    const std::optional<std::string> path = cursor.take_value(flag);
-    if (!path) continue;
+/// Gives the flags that Sluice looks for their usual form. The rest stay as written, since Clang's own names for them
+/// may mean nothing to GCC. Paths are taken to be relative to `base`.
+Words in_usual_form(const Flag& flag, const Path& base) {
+  if (llvm::is_contained(path_flags, flag.name)) {
     std::error_code ignored;
     const bool is_searched =
-        llvm::is_contained({"-include", "-imacros"}, StringRef(flag)) && !exists(base / *path, ignored);
-    return flags.insert(flags.end(), {flag, is_searched ? *path : (base / *path).string()}), true;
+        (flag.name == "-include" || flag.name == "-imacros") && !exists(base / flag.value, ignored);
+    return {flag.name, is_searched ? flag.value : (base / flag.value).string()};
   }
-  for (const char* flag : text_flags) {
-    if (const auto text = cursor.take_value(flag)) return flags.insert(flags.end(), {flag, *text}), true;
-  }
-  const StringRef word = cursor.peek();
-  const bool is_known = llvm::any_of(compile_prefixes, [&](const char* prefix) { return word.starts_with(prefix); }) ||
-                        llvm::is_contained({"-w", "-pthread", "-pipe"}, word);
-  if (!is_known || is_link_flag(word)) return false;
-  flags.push_back(cursor.take());
-  return true;
+  if (flag.name == "-D" || flag.name == "-U") return {flag.name, flag.value};
+  if (flag.name == "-Xlinker") return {"-Wl," + flag.value};
+  if (flag.name == "--sysroot=") return {flag.name + (base / flag.value).string()};
+  const bool is_joined = llvm::is_contained({"-std=", "-stdlib=", "--target=", "-O", "-l", "-L", "-shared"}, flag.name);
+  return is_joined ? Words{flag.name + flag.value} : flag.words;
 }
 
-bool take_link_flag(Cursor& cursor, Words& inputs) {
-  for (const std::string flag : {"-l", "-L"}) {
-    if (const auto value = cursor.take_value(flag)) return inputs.push_back(flag + *value), true;
-  }
-  if (const auto value = cursor.take_value("-Xlinker")) return inputs.push_back("-Wl," + *value), true;
-  if (!is_link_flag(cursor.peek())) return false;
-  inputs.push_back(cursor.take());
+/// Takes the next flag if it is one for the compiler or the linker.
+bool take_toolchain_flag(Cursor& cursor, CommandLine& line) {
+  const Flag flag = frontend::read_flag(cursor.rest());
+  if (flag.lacks_value) fail("'{}' needs a value", flag.name);
+  if (!is_for_compiler(flag) && flag.kind != Flag::Kind::link) return false;
+  cursor.skip(flag.words.size());
+  llvm::append_range(is_for_compiler(flag) ? line.compile_flags : line.link_inputs, in_usual_form(flag, {}));
   return true;
 }
 
@@ -333,8 +330,7 @@ CommandLine parse_command_line(const Words& words) {
     if (!cursor.peek().starts_with("-")) {
       add_file(cursor.take(), line);
     } else if (!take_analysis_flag(cursor, line) && !take_own_flag(cursor, line) &&
-               !take_dependency_flag(cursor, line.dependencies) && !take_compile_flag(cursor, {}, line.compile_flags) &&
-               !take_link_flag(cursor, line.link_inputs)) {
+               !take_dependency_flag(cursor, line.dependencies) && !take_toolchain_flag(cursor, line)) {
       fail("unknown flag '{}'; see 'sluice --help'", cursor.take());
     }
   }
@@ -350,13 +346,17 @@ CommandLine parse_compiler_command(const Words& words, const Path& folder) {
   std::erase(own, "-Xclang");  // CMake passes a precompiled header that way
   own = open_precompiled_headers(own);
   CommandLine line;
+  // The words before the compiler are launchers, such as ccache.
+  const auto first_flag =
+      llvm::find_if(own, [](const std::string& word) { return word.starts_with('-') || word.ends_with("pp"); });
+  if (first_flag != own.begin()) line.compiler = *std::prev(first_flag);
   for (Cursor cursor(own); !cursor.at_end();) {
     if (cursor.take_if(no_fuse_flag)) {
       line.may_fuse = false;
-    } else if (cursor.take_if("-include-pch") || cursor.take_if("-fno-pch-timestamp")) {
-      continue;
-    } else if (!take_analysis_flag(cursor, line) && !take_compile_flag(cursor, folder, line.compile_flags)) {
-      cursor.take();
+    } else if (!cursor.take_if("-fno-pch-timestamp") && !take_analysis_flag(cursor, line)) {
+      const Flag flag = frontend::read_flag(cursor.rest());
+      cursor.skip(flag.words.size());
+      if (is_for_compiler(flag)) llvm::append_range(line.compile_flags, in_usual_form(flag, folder));
     }
   }
   if (line.profile) line.profile = folder / *line.profile;

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <optional>
+#include <span>
 
 #include "tools/driver/failure.hpp"
 #include "tools/driver/process.hpp"
@@ -17,6 +18,8 @@ class Cursor {
   bool at_end() const { return next_ == words_.size(); }
   llvm::StringRef peek() const { return words_[next_]; }
   std::string take() { return words_[next_++]; }
+  std::span<const std::string> rest() const { return std::span(words_).subspan(next_); }
+  void skip(std::size_t count) { next_ += count; }
   bool take_if(llvm::StringRef flag) { return peek() == flag && (++next_, true); }
 
   /// The value of `flag` if that is next, whether it is joined to it or follows.

@@ -23,14 +23,22 @@ std::array<struct sigaction, ending_signals.size()> previous_actions;
 volatile std::sig_atomic_t received_signal = 0;
 
 /// Standard input and output are the user's program's, so a tool gets neither.
-pid_t spawn(const Words& command, int output) {
+pid_t spawn(const Words& command, int output, const Words& settings) {
+  Words environment = settings;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const auto replaces_it = [&](llvm::StringRef setting) {
+      return setting.split('=').first == llvm::StringRef(*variable).split('=').first;
+    };
+    if (llvm::none_of(settings, replaces_it)) environment.emplace_back(*variable);
+  }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, command[0].c_str(), &actions, nullptr, c_arguments(command).data(), environ);
+  const int error = posix_spawnp(&child, command[0].c_str(), &actions, nullptr, c_arguments(command).data(),
+                                 c_arguments(environment).data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) fail("cannot run '{}': {}", command[0], std::generic_category().message(error));
   return child;
@@ -48,14 +56,18 @@ class Children {
     for (const auto& [child, index] : running_) waitpid(child, nullptr, 0);
   }
 
-  void start(const Words& command, std::size_t index, int output) { running_.emplace(spawn(command, output), index); }
+  void start(const Words& command, std::size_t index, int output, const Words& settings = {}) {
+    running_.emplace(spawn(command, output, settings), index);
+  }
   std::size_t count() const { return running_.size(); }
 
   /// Returns the index of the next to end, and whether it succeeded.
   std::pair<std::size_t, bool> wait() {
+    // The language server has children of its own, which it must be left to reap.
+    const pid_t awaited = running_.size() == 1 ? running_.begin()->first : -1;
     while (received_signal == 0) {
       int status = 0;
-      const pid_t child = waitpid(-1, &status, 0);
+      const pid_t child = waitpid(awaited, &status, 0);
       if (child < 0 && errno != EINTR) fail("lost a child process: {}", std::generic_category().message(errno));
       const auto ended = running_.extract(child);
       if (ended && received_signal == 0) return {ended.mapped(), WIFEXITED(status) && WEXITSTATUS(status) == 0};
@@ -118,11 +130,11 @@ std::optional<std::size_t> run_all(const std::vector<Words>& commands) {
   return failed;
 }
 
-Output capture(const Words& command) {
+Output capture(const Words& command, const Words& settings) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot make a pipe: {}", std::generic_category().message(errno));
   Children children;
-  children.start(command, 0, ends[1]);
+  children.start(command, 0, ends[1], settings);
   close(ends[1]);
   std::string text;
   std::array<char, 4096> buffer{};

@@ -40,7 +40,8 @@ struct Output {
   std::string text;  // standard output and standard error
 };
 
-Output capture(const Words& command);
+/// `settings` have the form NAME=VALUE, and replace those variables of the environment.
+Output capture(const Words& command, const Words& settings = {});
 
 /// Becomes another program, so that it gets the standard streams and signals, and gives the exit status.
 [[noreturn]] void replace_process(const std::string& program, const Words& arguments);

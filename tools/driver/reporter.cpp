@@ -7,11 +7,42 @@
 #include "tools/driver/failure.hpp"
 
 namespace sluice::driver {
+namespace {
+
+/// Stands between the forms in a transcript. No source holds it.
+constexpr char separator = '\0';
+
+bool wants_colours() { return llvm::sys::Process::StandardErrHasColors() && !llvm::sys::Process::GetEnv("NO_COLOR"); }
+
+}  // namespace
 
 void Reporter::show(frontend::Diagnostics diagnostics) {
-  if (is_keeping_) return kept_.append(std::move(diagnostics));
-  llvm::errs().enable_colors(llvm::sys::Process::StandardErrHasColors() && !llvm::sys::Process::GetEnv("NO_COLOR"));
-  print(diagnostics, llvm::errs());
+  if (!is_keeping_) {
+    llvm::errs().enable_colors(wants_colours());
+    print(diagnostics, llvm::errs());
+  }
+  kept_.append(std::move(diagnostics));
+}
+
+std::string Reporter::transcript() const {
+  if (kept_.list().empty()) return "";
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  for (const bool is_coloured : {false, true}) {
+    out.enable_colors(is_coloured);
+    print(kept_, out);
+    out << separator;
+  }
+  print_sarif(kept_, SLUICE_VERSION, out);
+  return text;
+}
+
+void Reporter::replay(std::string_view transcript) {
+  if (transcript.empty()) return;
+  const auto [plain, rest] = llvm::StringRef(transcript).split(separator);
+  const auto [coloured, sarif] = rest.split(separator);
+  const llvm::StringRef text = wants_colours() ? coloured : plain;
+  llvm::errs() << (std::exchange(uses_sarif_, false) ? sarif : text);
 }
 
 void Reporter::report(frontend::Diagnostics diagnostics) {

@@ -18,10 +18,15 @@ class Reporter {
   void warn(std::string text);
   void finish();
 
+  /// All that has been shown so far, in each form that a later command may want. Empty if there was nothing.
+  std::string transcript() const;
+  /// Shows a transcript again, in place of any diagnostics of this command's own.
+  void replay(std::string_view transcript);
+
  private:
   bool uses_sarif_ = false;
   bool is_keeping_ = false;
-  frontend::Diagnostics kept_;
+  frontend::Diagnostics kept_;  // all of them
 };
 
 }  // namespace sluice::driver

@@ -15,6 +15,8 @@ namespace fs = std::filesystem;
 constexpr const char* manifest_name = "inputs";
 constexpr llvm::StringRef separator("\0", 1);  // the one byte that no path or argument holds
 
+Path transcript_path(const Path& executable) { return executable.string() + ".warnings"; }
+
 }  // namespace
 
 RunCache::RunCache(const CommandLine& line, const Compiler& compiler) {
@@ -51,19 +53,25 @@ std::optional<Path> RunCache::find() const {
   return executable;
 }
 
+std::string RunCache::transcript_of(const Path& executable) {
+  return try_read(transcript_path(executable)).value_or("");
+}
+
 Path RunCache::scratch_path() const {
   make_folder(folder_);
   return folder_ / fmt::format("new-{}", getpid());
 }
 
-Path RunCache::store(const Inputs& inputs) const {
+Path RunCache::store(const Inputs& inputs, const std::string& transcript) const {
   Words fields;
   for (const auto& [path, hash] : inputs) fields.insert(fields.end(), {path, hash});
   const std::string manifest = llvm::join(fields, separator);
   if (const auto outdated = try_read(folder_ / manifest_name); outdated && *outdated != manifest) {
     fs::remove(folder_ / hash_text(*outdated));
+    fs::remove(transcript_path(folder_ / hash_text(*outdated)));
   }
   Path executable = folder_ / hash_text(manifest);
+  if (!transcript.empty()) write_file(transcript_path(executable), transcript);
   fs::rename(scratch_path(), executable);
   write_file(folder_ / manifest_name, manifest);
   prune_cache(folder_.parent_path());

@@ -14,10 +14,13 @@ class RunCache {
   /// The executable, if none of its inputs has changed.
   std::optional<Path> find() const;
 
+  /// What the Reporter had shown when an executable was built.
+  static std::string transcript_of(const Path& executable);
+
   /// Where to build a new one.
   Path scratch_path() const;
   /// Takes in what was built there, and gives its lasting path.
-  Path store(const Inputs& inputs) const;
+  Path store(const Inputs& inputs, const std::string& transcript) const;
 
  private:
   Path folder_;

@@ -149,6 +149,16 @@ Inputs compile_and_link(const CommandLine& line, const Program& program, const C
     for (Words& command : runtime.commands()) commands.push_back(std::move(command));
     link_inputs = runtime.objects() + link_inputs + runtime.libraries();
   }
+  if (!program.linked_verdicts.empty()) {
+    const Path verdicts = workspace.path() / "verdicts.cpp";
+    const Path object = workspace.path() / "verdicts.o";
+    write_file(verdicts, codegen::lower_linked_verdicts(program.linked_verdicts));
+    commands.push_back(runtime.command_for(verdicts, object));
+    link_inputs.insert(link_inputs.begin(), object);
+  }
+  // The runtime's threads and records outlive each statement, so a plug-in has to stay when it is closed.
+  if (llvm::is_contained(link_inputs, "-shared") && needs_runtime(line, program))
+    link_inputs.emplace_back("-Wl,-z,nodelete");
   run_compiler(commands, program, compiler);
   runtime.commit();
   if (run_all({compiler.command() + flags + link_inputs + Words{"-o", executable.path()}})) {

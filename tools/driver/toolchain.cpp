@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "frontend/flags.hpp"
 #include "tools/driver/failure.hpp"
 
 namespace sluice::driver {
@@ -27,27 +28,6 @@ std::vector<Path> files_in(const Path& folder) {
   return files;
 }
 
-Words split_words(const std::string& text) {
-  if (fs::exists(text)) return {text};
-  const Words words = split_command(text);
-  return words.empty() ? Words{text} : words;
-}
-
-/// Those of a program's flags that the code it links with must share.
-Words abi_flags(const Words& flags) {
-  constexpr std::array prefixes{
-      "-fsanitize", "-fno-sanitize", "-m", "-stdlib=", "--sysroot=", "-fabi-version=", "-fshort-"};
-  Words shared;
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    const bool is_macro = i > 0 && flags[i - 1] == "-D";
-    if (is_macro && (flags[i].starts_with("_GLIBCXX") || flags[i].starts_with("_LIBCPP")))
-      shared.push_back("-D" + flags[i]);
-    if (std::ranges::any_of(prefixes, [&](const char* prefix) { return flags[i].starts_with(prefix); }))
-      shared.push_back(flags[i]);
-  }
-  return shared;
-}
-
 bool asks_for_tracing(llvm::StringRef definition) {
   const auto [name, value] = definition.split('=');
   return name == "SLUICE_LTTNG" && value != "0" && !value.equals_insensitive("off");
@@ -64,7 +44,29 @@ std::string first_error(llvm::StringRef output) {
 
 }  // namespace
 
-Compiler::Compiler(std::string name) : name_(std::move(name)), command_(split_words(name_)) {
+Words compiler_command(const std::string& name) {
+  std::error_code ignored;
+  if (fs::exists(name, ignored)) return {name};
+  const Words words = split_command(name);
+  return words.empty() ? Words{name} : words;
+}
+
+Words abi_flags(const Words& flags) {
+  constexpr std::array prefixes{
+      "-fsanitize", "-fno-sanitize", "-m",       "-stdlib=",       "--sysroot=",         "-isysroot",
+      "--target=",  "--gcc-",        "-fshort-", "-fabi-version=", "-fclang-abi-compat="};
+  Words shared;
+  for (const frontend::Flag& flag : frontend::read_flags(flags)) {
+    const bool is_library_macro =
+        flag.name == "-D" && (flag.value.starts_with("_GLIBCXX") || flag.value.starts_with("_LIBCPP"));
+    const auto starts_it = [&](const char* prefix) { return flag.words[0].starts_with(prefix); };
+    if (is_library_macro || (flag.name != "-mllvm" && std::ranges::any_of(prefixes, starts_it)))
+      llvm::append_range(shared, flag.words);
+  }
+  return shared;
+}
+
+Compiler::Compiler(std::string name) : name_(std::move(name)), command_(compiler_command(name_)) {
   const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(command_[0]);
   if (!program || !fs::exists(*program))
     fail("cannot find the C++ compiler '{}'; name one with --cxx= or $CXX", command_[0]);
@@ -92,7 +94,9 @@ void Compiler::check_flags(const Words& flags) const {
 }
 
 RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)
-    : compiler_(compiler), flags_(Words{"-std=c++20", "-O2", "-fPIC", "-pthread", "-w"} + abi_flags(program_flags)) {
+    : compiler_(compiler),
+      flags_(Words{"-std=c++20", "-O2", "-fPIC", "-pthread", "-w", "-fexceptions", "-frtti"} +
+             abi_flags(program_flags)) {
   const auto is_sanitizer = [](const std::string& flag) { return flag.starts_with("-fsanitize="); };
   if (std::ranges::any_of(flags_, is_sanitizer)) flags_.insert(flags_.end(), {"-O1", "-g1", "-fno-omit-frame-pointer"});
   if (llvm::any_of(program_flags, asks_for_tracing) || exists(resource_folder() / "lttng"))
@@ -124,14 +128,17 @@ std::vector<Words> RuntimeBuild::commands() {
     return {};
   }
 
-  const Path resources = resource_folder();
   std::vector<Words> list;
   for (std::size_t part = 0; part < runtime_parts; ++part) {
-    const Path unit = resources / "parts" / fmt::format("runtime-{}.cpp", part);
+    const Path unit = resource_folder() / "parts" / fmt::format("runtime-{}.cpp", part);
     const Path& object = pending_.emplace_back(std::make_unique<PendingFile>(targets[part]))->path();
-    list.push_back(compiler_.command() + flags_ + Words{"-I", resources / "include", "-c", unit, "-o", object});
+    list.push_back(command_for(unit, object));
   }
   return list;
+}
+
+Words RuntimeBuild::command_for(const Path& source, const Path& object) const {
+  return compiler_.command() + flags_ + Words{"-I", resource_folder() / "include", "-c", source, "-o", object};
 }
 
 void RuntimeBuild::commit() {

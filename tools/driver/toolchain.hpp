@@ -9,6 +9,12 @@
 
 namespace sluice::driver {
 
+/// Splits a compiler's name, as in "ccache g++", unless it is the path of a file.
+Words compiler_command(const std::string& name);
+
+/// Those of a program's flags that choose its target and its standard library, and so hold for all the code in it.
+Words abi_flags(const Words& flags);
+
 class Compiler {
  public:
   /// `name` may have words after it, as in "ccache g++". Fails if it cannot be run.
@@ -43,6 +49,8 @@ class RuntimeBuild {
   /// What has to run before commit(). Empty if the objects are in the cache, or another process was making them.
   std::vector<Words> commands();
   void commit();
+  /// Compiles a source with the flags of the runtime.
+  Words command_for(const Path& source, const Path& object) const;
   Words objects() const;
   /// What a program must link behind them.
   Words libraries() const;

@@ -5,8 +5,11 @@
 
 #include "analysis/extract/extract.hpp"
 #include "analysis/program.hpp"
+#include "analysis/replication.hpp"
 #include "analysis/tuning/parameters.hpp"
+#include "analysis/tuning/verdict_plan.hpp"
 #include "tools/driver/failure.hpp"
+#include "tools/driver/front_end_flags.hpp"
 #include "tools/driver/header_cache.hpp"
 #include "tools/driver/profile_use.hpp"
 #include "tools/driver/run_report.hpp"
@@ -41,13 +44,18 @@ class Texts {
 };
 
 /// An object has one summary, tied to its hash. An installed library has a line for each of its files.
-void read_summaries(const CommandLine& line, Program& program) {
+void read_summaries(const CommandLine& line, Program& program, frontend::Diagnostics& diagnostics) {
   std::size_t known = line.sources.size();
   for (const Path& object : line.objects) {
     const std::string text = try_read(summary_path(object)).value_or("");
     const std::string hash = object.extension() == ".o" && !text.empty() ? hash_file(object) : "";
     for (const llvm::StringRef each : llvm::split(text, '\n')) {
       std::optional<analysis::Summary> summary = analysis::deserialise(each, hash);
+      if (!summary && analysis::is_of_another_version(each)) {
+        diagnostics.add(
+            make_warning(frontend::Warning::incomplete, {}, frontend::message::outdated_summary, object.string()));
+        break;
+      }
       if (summary) program.compiled.push_back(std::move(*summary));
       if (summary && !hash.empty()) ++known;
     }
@@ -102,6 +110,22 @@ void check_symbols(const Program& program, const std::vector<const analysis::Sum
   reporter.report(analysis::check_program(summaries, options));
 }
 
+/// Tells the code of the sources, and that of the objects which they link, how each replicated call may run.
+void plan_replication(analysis::Verdicts calls, const std::set<std::string>& compiled_files, std::uint64_t budget,
+                      Program& program) {
+  const analysis::Module& code = program.code;
+  llvm::DenseSet<analysis::NameId> overrides;
+  for (const analysis::Override& each : code.overrides) overrides.insert(each.function);
+  // A definition speaks for itself to callers that are compiled apart, and to virtual calls.
+  const auto needs_traits = [&](const analysis::Function& filter) {
+    return !compiled_files.contains(code.files[code.sites[filter.site].file].real_path) &&
+           (!program.is_closed || overrides.contains(filter.id));
+  };
+  const analysis::VerdictPlanner planner(std::move(calls), analysis::judge_definitions(code, needs_traits, budget));
+  for (CheckedSource& source : program.sources) planner.apply(source.unit, source.tuning);
+  program.linked_verdicts = planner.for_linking([&](const std::string& path) { return compiled_files.contains(path); });
+}
+
 }  // namespace
 
 std::set<std::string> forced_headers(const CheckedSource& source) {
@@ -144,9 +168,10 @@ Program extract(const CommandLine& line, frontend::Diagnostics& diagnostics, con
       program.extracting_seconds += watch.seconds();
       if (editing.inspect) editing.inspect(checked);
     };
-    source.unit = frontend::check_unit(open_source(path, editing),
-                                       {source.flags, resource_folder(), is_last_word, inspect, editing.unsaved,
-                                        editing.preamble_folder, header_cache_for(line), editing.is_quick});
+    source.unit =
+        frontend::check_unit(open_source(path, editing),
+                             {front_end_flags(line, path), resource_folder(), is_last_word, inspect, editing.unsaved,
+                              editing.preamble_folder, header_cache_for(line), editing.is_quick});
     source.summary = analysis::summarise(source.unit, std::move(code));
     diagnostics.append(std::exchange(source.unit.diagnostics, {}));
   }
@@ -155,7 +180,8 @@ Program extract(const CommandLine& line, frontend::Diagnostics& diagnostics, con
   for (const CheckedSource& source : program.sources) {
     for (const std::string& header : forced_headers(source)) program.outlines.erase(header);
   }
-  read_summaries(line, program);
+  read_summaries(line, program, diagnostics);
+  line.analysis.levels.enforce(diagnostics);
   return program;
 }
 
@@ -201,11 +227,13 @@ void analyse(const CommandLine& line, Program& program, Reporter& reporter) {
         linked, line.profile ? read_profile(*line.profile, linked, open, reporter) : analysis::Measurements());
     for (CheckedSource& source : program.sources) source.tuning = plan_tuning(source.unit, estimates, source.may_fuse);
   }
-  if (line.command == Command::params) return;
   analysis::Options options = line.analysis;
   if (line.command == Command::graph) options.chains = chains_of(program);
   if (line.report) options.loads = read_loads(*line.report, program, reporter);
   analysis::Result result = analysis::analyse(linked, sources, options);
+  if (line.command != Command::check && line.command != Command::lsp)
+    plan_replication(std::move(result.verdicts), compiled_files, options.steps(), program);
+  if (line.command == Command::params) return;
 
   std::erase_if(result.diagnostics.list(), [&](const frontend::Diagnostic& each) {
     return each.place.file && reported.contains(fingerprint(each));

@@ -29,6 +29,7 @@ struct Program {
   analysis::Outlines outlines;
   analysis::Module code;  // all of it, once it is analysed
   analysis::RepairPlan repairs;
+  std::vector<analysis::CallVerdict> linked_verdicts;  // on the replicated calls in `compiled`
   std::string dump;
   double checking_seconds = 0;
   double extracting_seconds = 0;

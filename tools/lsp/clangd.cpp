@@ -7,6 +7,7 @@
 
 #include "frontend/frontend.hpp"
 #include "tools/driver/failure.hpp"
+#include "tools/driver/front_end_flags.hpp"
 #include "tools/lsp/client.hpp"
 
 namespace sluice::lsp {
@@ -43,7 +44,7 @@ Words command_for(const Document& document, const std::string& path) {
   const driver::Path resources = driver::resource_folder();
   Words command{
       "c++", "-isystem", resources / "include", "-DSLUICE_VIEW_FOR_CLANGD", "-include", resources / "view_prelude.hpp"};
-  llvm::append_range(command, frontend::flags_for_clang(flags_for(document.line, path)));
+  llvm::append_range(command, frontend::flags_for_clang(front_end_flags(document.line, path)));
   command.insert(command.end(), {"-w", "-ferror-limit=0", "-x", "c++", path});
   return command;
 }

@@ -37,8 +37,7 @@ class HoverFinder {
       const auto found = std::ranges::find(unit_.files, wanted.real_path, &UnitFile::real_path);
       return found != unit_.files.end() ? found->syntax.file : nullptr;
     };
-    constexpr std::uint64_t million = 1000000;
-    portraits_ = portray_filters(program.code, open, document.line.analysis.budget * million);
+    portraits_ = portray_filters(program.code, open, document.line.analysis.steps());
   }
 
   json::Array find() {

@@ -1,8 +1,11 @@
 #include "tools/lsp/project.hpp"
 
+#include <llvm/Support/Program.h>
+
 #include <algorithm>
 
 #include "tools/driver/failure.hpp"
+#include "tools/driver/front_end_flags.hpp"
 
 namespace sluice::lsp {
 namespace {
@@ -35,6 +38,15 @@ std::vector<Path> folders_around(const Path& file) {
     add_build_folders(folder, false, folders);
   }
   return folders;
+}
+
+/// A database comes with the project, and opening a file must not run a program that the project brings along.
+bool is_installed(const std::string& compiler) {
+  const Path path = Path(compiler).lexically_normal();
+  if (!llvm::StringRef(path.filename().native()).contains("++")) return false;
+  const llvm::ErrorOr<std::string> found = llvm::sys::findProgramByName(path.filename().native());
+  return (found && (*found == path || !path.has_parent_path())) || path.native().starts_with("/usr/") ||
+         path.native().starts_with("/opt/");
 }
 
 }  // namespace
@@ -84,8 +96,10 @@ driver::CommandLine Project::line_for(const Path& file) {
   if (own_.analysis.budget != analysis::default_budget) line.analysis.budget = own_.analysis.budget;
   line.analysis.sync = own_.analysis.sync;
   line.compile_flags.insert(line.compile_flags.end(), own_.compile_flags.begin(), own_.compile_flags.end());
+  if (own_.compiler != "c++" || !is_installed(line.compiler)) line.compiler = own_.compiler;
   line.command = driver::Command::lsp;
   line.sources = {file};
+  front_end_flags(line, file);  // asks the compiler now, so that the forks which check the file need not
   return line;
 }
 

@@ -41,4 +41,14 @@ void show_variables(const Types&... /*variables*/) noexcept {}
 #endif
 #define SLUICE_END_OPEN _Pragma("GCC diagnostic pop")
 
+// Clang warns that C could not call a filter in `extern "C"`, which nobody expects it to.
+#ifdef __clang__
+#define SLUICE_BEGIN_C_FILTER \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wreturn-type-c-linkage\"")
+#define SLUICE_END_C_FILTER _Pragma("GCC diagnostic pop")
+#else
+#define SLUICE_BEGIN_C_FILTER
+#define SLUICE_END_C_FILTER
+#endif
+
 #endif

@@ -42,6 +42,21 @@ class TeleportHandle {
   TeleportState* state_;
 };
 
+/// Throws Error. It is compiled with the runtime, so programs built with -fno-exceptions can call it.
+[[noreturn]] void throw_error(const char* message, int error_number = 0);
+
+/// Keeps a source from reading ahead of a filter that can leave early, which would lose what was read.
+class Lockstep {
+ public:
+  /// Call it before each read. Returns false if the source is cancelled.
+  bool next_is_wanted() { return !is_needed_ || await_demand(); }
+
+ private:
+  bool await_demand();
+
+  bool is_needed_ = true;
+};
+
 }  // namespace detail
 
 /// A parameter of the program's own, which the tuner varies. Objects of one name are one parameter.

@@ -109,6 +109,10 @@ Model::Bounds Model::bounds_of(StatementRecord& statement, double Load::* time) 
     double& busiest = stage.has_input ? bounds.serial : bounds.sources;
     if (stage.group == nullptr) busiest = std::max(busiest, each);
   }
+  // A replicated filter may leave its work to a statement of its own, whose calls are not in this list.
+  for (const StageRecord& stage : statement.stages) {
+    if (stage.varies) bounds.total = std::max(bounds.total, loads_[&stage].*time);
+  }
   return bounds;
 }
 

@@ -61,6 +61,8 @@ class Picture:
             return f"is in a push, and runs {self.names([other])} meanwhile"
         if runtime.has(address, "Node.wait", "Node::Wait::room"):
             return f"waits in a push for room at {self.names(each.consumer for each in self.outputs.get(address, []))}"
+        if runtime.has(address, "Node.wait", "Node::Wait::demand"):
+            return "waits to read more until the filters behind it, one of which may leave, have caught up"
         is_running = runtime.has(address, "Node.state", "Node::State::running")
         if is_running and not runtime.has(address, "Node.wait", "Node::Wait::input"):
             thread = runtime.thread_of(node)

@@ -15,6 +15,15 @@
 #define SLUICE_INLINE
 #endif
 
+// Under -fno-exceptions the handlers become dead code. What the runtime throws then passes up to its own.
+#ifdef __cpp_exceptions
+#define SLUICE_TRY try
+#define SLUICE_CATCH_ALL catch (...)
+#else
+#define SLUICE_TRY if (true)
+#define SLUICE_CATCH_ALL else
+#endif
+
 namespace sluice::detail {
 
 /// Constructs an element at `to` from the one at `from`.
@@ -103,6 +112,13 @@ enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary,
   names_teleports = 1U << 5U,  // uses members or globals, and says which when it starts
   is_chain = 1U << 6U,         // several filters, inlined into one
   is_sought = 1U << 7U,        // it has lambdas that look for its instance
+  has_state = 1U << 8U,        // an action depends on earlier ones, whatever the arguments are
+  keeps_order = 1U << 9U,      // it has no work block, but its input goes through a pipeline of filters that have
+  may_leave = 1U << 10U,       // by `break` or `return`, before its input ends
+  may_be_closed = 1U << 11U,   // it leaves only if another thread closes what it writes to
+  uses_thread_locals = 1U << 12U,
+  may_block = 1U << 13U,  // a task that may sleep until another thread acts
+  may_spin = 1U << 14U,   // a task that may poll until another thread acts
 };
 
 struct Recipe;

@@ -98,9 +98,8 @@ class Link {
     In* const element = ::new (static_cast<void*>(__builtin_addressof(room.element))) In(static_cast<Value&&>(value));
     Batch batch{static_cast<char*>(static_cast<void*>(element)), static_cast<char*>(static_cast<void*>(element + 1)),
                 false, true};
-    try {
-      return act(batch) && self_.goes_on();
-    } catch (...) {
+    SLUICE_TRY { return act(batch) && self_.goes_on(); }
+    SLUICE_CATCH_ALL {
       self_.state().fail(Handle::index);
       return false;
     }
@@ -213,11 +212,8 @@ class ChainRun : public ChainState<sizeof...(Calls)> {
   template <std::size_t Index, class Target>
   void start(const Target& target) noexcept {
     unstarted_ = Index;
-    try {
-      pick<Index>(calls_).start_with(ChainedSelf<ChainRun, Index, Target>(*this, target));
-    } catch (...) {
-      this->fail(Index);
-    }
+    SLUICE_TRY { pick<Index>(calls_).start_with(ChainedSelf<ChainRun, Index, Target>(*this, target)); }
+    SLUICE_CATCH_ALL { this->fail(Index); }
   }
 
   void start_all() noexcept { start<size - 1>(ToChannel{this->instance().outlet}); }
@@ -286,7 +282,9 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
     Plan& call = planner.call(*this, start<true>, element_type<In>, element_type<Out>);
     planner.continue_at(first + stages);
     this->operands().apply([&](Operands&... each) {
-      ((traits |= call_in(each).traits & (sends_anywhere | hides_filters)), ...);
+      constexpr unsigned of_any_member =
+          sends_anywhere | hides_filters | may_leave | may_be_closed | uses_thread_locals;
+      ((traits |= call_in(each).traits & of_any_member), ...);
       (call_in(each).note_teleports(planner, call), ...);
     });
     return convert_around<From, In, Out, To>(planner, call);

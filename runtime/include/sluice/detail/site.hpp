@@ -4,6 +4,32 @@
 
 namespace sluice::detail {
 
+/// What the compiler found out about a replicated call, with its arguments. Where it could not tell, the traits of the
+/// filter's definition decide.
+struct Verdict {
+  enum Answer : unsigned char { unknown, no, yes };
+
+  const char* place = "";  // the call's file name and offset
+  Answer has_state = unknown;
+  Answer keeps_order = unknown;
+};
+
+/// The verdicts that the link step, which sees the whole program, reached on calls in files that were compiled apart.
+/// They override those in the files themselves.
+class LinkedVerdicts {
+ public:
+  /// The verdicts are sorted by place. They and the object must last until the program ends.
+  LinkedVerdicts(const Verdict* verdicts, int count) noexcept;
+
+  /// Gives `compiled` itself if no list has its place.
+  static const Verdict& find(const Verdict& compiled) noexcept;
+
+ private:
+  const Verdict* verdicts_;
+  int count_;
+  const LinkedVerdicts* next_;
+};
+
 /// A filter call, a `+` or a `??`. A statement lists them as they are written, each before those inside it.
 struct StageInfo {
   enum Kind : unsigned char { call, plus, alternatives };
@@ -18,6 +44,7 @@ struct StageInfo {
   bool replicable = false;
   bool periodic = false;    // it has a work block
   bool switchable = false;  // as the trait, for a filter whose definition cannot tell
+  Verdict verdict = {};
 
   // Its parameters, with their presets.
   int batch = 0;  // none if 0

@@ -18,11 +18,13 @@ inline constexpr bool is_task_group = false;
 template <class... Operands>
 inline constexpr bool is_task_group<Branches<Operands...>> = (is_task<Operands> && ...);
 
-/// Whether `parent` is a task whose thread offers enough work, and the calls can do with its instance.
+/// Whether `parent` is a task whose thread offers enough work, the calls can do with its instance, and none of them
+/// can wait for another.
 template <class... Calls>
 bool may_run_in_place(const Instance* parent, const Calls&... calls) noexcept {
   return sizeof...(Calls) <= small_task_group && parent != nullptr && parent->offers != nullptr &&
-         ((calls.traits | ...) & is_sought) == 0 && __atomic_load_n(&parent->offers->wanted, __ATOMIC_RELAXED) <= 0;
+         ((calls.traits | ...) & (is_sought | may_block | may_spin)) == 0 &&
+         __atomic_load_n(&parent->offers->wanted, __ATOMIC_RELAXED) <= 0;
 }
 
 /// These two return false if the filter that holds the statement has to leave.
@@ -30,12 +32,11 @@ template <class... Calls>
 SLUICE_INLINE inline bool run_in_place(Instance& parent, Calls&... calls) {
   std::size_t started = 0;
   std::exception_ptr failure;
-  try {
+  SLUICE_TRY {
     ((++started, Calls::template start<false>(calls, parent)), ...);
     return __atomic_load_n(parent.offers->cancellations, __ATOMIC_RELAXED) == 0 || goes_on(&parent);
-  } catch (...) {
-    failure = std::current_exception();
   }
+  SLUICE_CATCH_ALL { failure = std::current_exception(); }
   const Task tasks[] = {{&calls, Calls::template start<false>}...};
   run_cancelled_tasks(tasks + started, sizeof...(Calls) - started);
   std::rethrow_exception(failure);

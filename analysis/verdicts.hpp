@@ -1,0 +1,35 @@
+// What the analyses tell the generated code about replication.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "frontend/source.hpp"
+
+namespace sluice::analysis {
+
+/// A file's real path, and an offset in it.
+using SourcePoint = std::pair<std::string, frontend::Offset>;
+
+/// On a filter call or a definition. It holds for all the instantiations and calling contexts that were seen.
+struct Verdict {
+  std::optional<bool> has_state;  // nothing if that cannot be told
+  bool keeps_order = false;       // for certain
+  /// For a virtual call: the names of the overrides that have state. If their own traits say so, the others can still
+  /// be replicated.
+  std::set<SourcePoint> stateful_overrides;
+
+  /// Makes it hold for the cases of both.
+  void merge(const Verdict& other) {
+    if (has_state != true && other.has_state != false) has_state = other.has_state;
+    keeps_order = keeps_order && other.keeps_order;
+    stateful_overrides.insert(other.stateful_overrides.begin(), other.stateful_overrides.end());
+  }
+};
+
+/// By the start of the call, or by the filter's name.
+using Verdicts = std::map<SourcePoint, Verdict>;
+
+}  // namespace sluice::analysis
