@@ -4,6 +4,7 @@
 #include <new>
 
 #include "context.hpp"
+#include "filter_node.hpp"
 #include "runtime.hpp"
 #include "tuning/dice.hpp"
 
@@ -34,6 +35,11 @@ bool may_inline(Site* site, int first, int count) {
     if (is_set_apart(*record->find(stage), stage == first_call)) return false;
   }
   return !settings().is_chaotic() || chaos_inlines();
+}
+
+bool is_in_lane() noexcept {
+  const FilterNode* const node = current_context != nullptr ? current_context->instance->node : nullptr;
+  return node != nullptr && node->lane().has_value();
 }
 
 void run_chain(Recipe& recipe, Start start) {

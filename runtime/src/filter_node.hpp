@@ -50,10 +50,10 @@ class FilterNode : public Node {
 
   const Context& context() const noexcept { return context_; }
   bool is_cancelled() const noexcept { return cancellation_.requested(); }
-
- protected:
   /// Nothing outside a region.
   virtual std::optional<Lane> lane() const noexcept { return std::nullopt; }
+
+ protected:
   /// Whether the code behind the reading statement is to run.
   virtual bool may_run_epilogue() const noexcept { return true; }
 

@@ -234,6 +234,10 @@ bool run_source(Recipe& recipe, Start start, Instance& parent);
 /// the user sets their parameters, or wants to see each of them.
 bool may_inline(Site* site, int first, int count);
 
+/// Whether the filter that is running is one instance of a stage that keeps its order. An early exit there has to wait
+/// for its turn, whereas a chain would go on to its epilogues at once.
+bool is_in_lane() noexcept;
+
 /// Runs a chain that is a whole statement outside any filter body, on the calling thread.
 void run_chain(Recipe& recipe, Start start);
 

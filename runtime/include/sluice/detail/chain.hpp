@@ -275,7 +275,9 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
   template <class From, class To, bool Copies, class Split>
   Plan& plan(Planner& planner, Split& split, bool joins_first_come) {
     const int first = planner.next_stage();
-    if (!has_small_elements || !may_inline(planner.site(), first, stages))
+    const bool can_leave =
+        this->operands().apply([](Operands&... each) { return ((call_in(each).traits | ...) & may_leave) != 0; });
+    if (!has_small_elements || (can_leave && is_in_lane()) || !may_inline(planner.site(), first, stages))
       return Inlined::Pipeline::template plan<From, To, Copies>(planner, split, joins_first_come);
     traits = is_chain | (std::is_void_v<In> ? 0U : has_work_block);
     planner.continue_at(first + stages_in<Head> - 1);
