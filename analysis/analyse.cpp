@@ -27,12 +27,13 @@ class Analysis {
         narrator_(facts_, sources.open),
         judge_(facts_) {}
 
-  void run() {
+  void run(bool& has_judged) {
     if (options_.dump == Dump::points_to) result_.dump = dump_points_to(narrator_);
     if (options_.dump == Dump::locksets) result_.dump = dump_locksets(narrator_);
     if (options_.dump == Dump::accesses) result_.dump = dump_accesses(narrator_, facts_);
-    // The program's results depend on these, so they come first in the budget, and no flag turns them off.
+    // The program's results depend on these, so they come before the warnings, and no flag turns them off.
     result_.verdicts = judge_.judge_calls();
+    has_judged = true;
     check_bodies();
     check_races();
     check_state();
@@ -140,11 +141,17 @@ Result analyse(const Module& program, const Sources& sources, const Options& opt
       llvm::any_of(program.functions, [](const Function& each) { return !each.stages.empty(); });
   if (!has_statements && options.dump <= Dump::ir) return result;
   Budget budget(options.steps());
+  bool has_judged = false;
   try {
-    Analysis(program, sources, options, budget, result).run();
+    Analysis(program, sources, options, budget, result).run(has_judged);
   } catch (const Budget::Exhausted&) {
-    if (options.levels.is_enabled(Warning::incomplete))
-      result.diagnostics.add(make_warning(Warning::incomplete, {}, frontend::message::out_of_budget, options.budget));
+    frontend::Diagnostic warning =
+        make_warning(Warning::incomplete, {}, frontend::message::out_of_budget, options.budget);
+    if (!has_judged) {
+      result.verdicts = assume_state(program);
+      warning.note({}, frontend::message::note_unjudged);
+    }
+    result.diagnostics.add(std::move(warning));
   }
   options.levels.enforce(result.diagnostics);
   result.diagnostics.tidy();

@@ -59,6 +59,7 @@ class CarryFinder {
     bool is_empty;
     bool is_ragged = false;  // how many elements were written differs from action to action
     Extent extent = {};
+    BitField bits = {};
 
     friend auto operator<=>(const Clean&, const Clean&) = default;
   };
@@ -72,6 +73,20 @@ class CarryFinder {
   bool changes_memory(NodeId node) const {
     const Instruction& instruction = execution_.at(node);
     return (instruction.op == Op::store || instruction.op == Op::copy) && !instruction.has(Flag::keeps_value);
+  }
+
+  BitField bits_of(NodeId access) const {
+    const Instruction& address = execution_.at(execution_.operand(access, 0));
+    return address.op == Op::field ? BitField::unpack(address.number) : BitField();
+  }
+
+  /// Whether a write to a bit-field has reached what a load reads, alone or together with those to its neighbours.
+  bool has_bits(const Clean& written, NodeId load, const std::vector<Clean>& state) const {
+    const auto is_neighbour = [&](const Clean& each) {
+      return each.location == written.location && each.address == written.address && each.bits.count > 0;
+    };
+    return written.bits.contains(bits_of(load)) ||
+           std::cmp_greater_equal(llvm::count_if(state, is_neighbour), written.bits.count);
   }
 
   void find_carried_variables() {
@@ -164,7 +179,7 @@ class CarryFinder {
     for (const LocationId target : targets)
       state.push_back({target, is_whole ? none : facts_.values.of(execution_.operand(node, 0)),
                        is_whole && instruction.has(Flag::empties), is_whole && has_varying_length(node),
-                       memory_[target].is_many ? extent_of(node) : Extent()});
+                       memory_[target].is_many ? extent_of(node) : Extent(), bits_of(node)});
   }
 
   bool varies(TermId term) {
@@ -271,7 +286,9 @@ class CarryFinder {
   }
 
   bool implies(const Clean& known, const Clean& wanted) const {
-    if ((wanted.is_empty && !known.is_empty) || (known.is_ragged && !wanted.is_ragged)) return false;
+    if ((wanted.is_empty && !known.is_empty) || (known.is_ragged && !wanted.is_ragged) ||
+        !known.bits.contains(wanted.bits))
+      return false;
     const bool is_partial = known.extent.start != none && known.extent.last >= known.extent.first;
     if (is_partial && known.address == none && known.extent != wanted.extent) return false;
     return known.address == none ? memory_.contains(known.location, wanted.location)
@@ -299,7 +316,8 @@ class CarryFinder {
       execution_.budget().spend(writes->second.size());
       for (const auto& [written, write] : writes->second) {
         const LocationId part = std::max(read, written);
-        if (!memory_.overlap(read, written) || is_clean(load, part, state)) continue;
+        const bool shares_bits = bits_of(load).contains(bits_of(write)) || bits_of(write).contains(bits_of(load));
+        if (!memory_.overlap(read, written) || !shares_bits || is_clean(load, part, state)) continue;
         carried_.push_back({load, write, part});
         return;
       }
@@ -313,7 +331,8 @@ class CarryFinder {
              !is_resized(container);
     };
     const auto covers = [&](const Clean& each) {
-      return each.address == none && memory_.contains(each.location, part) && !reads_past_it(each);
+      return each.address == none && memory_.contains(each.location, part) && !reads_past_it(each) &&
+             has_bits(each, load, state);
     };
     if (llvm::any_of(state, covers) && (!memory_[part].is_many || !reads_beyond(load, part, state))) return true;
     // A container that was given a size and then filled has nothing else.
@@ -326,7 +345,8 @@ class CarryFinder {
 
     const auto enclosures = facts_.runs.enclosures_of(facts_.values.of(execution_.operand(load, 0)), false);
     if (llvm::any_of(state, [&](const Clean& each) {
-          return memory_.contains(each.location, part) && llvm::is_contained(enclosures, each.address);
+          return memory_.contains(each.location, part) && llvm::is_contained(enclosures, each.address) &&
+                 has_bits(each, load, state);
         }))
       return true;
     // The element that the round before has filled.

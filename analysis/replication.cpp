@@ -107,6 +107,23 @@ std::vector<std::pair<StageId, Disorder>> ReplicationJudge::find_unordered() con
   return found;
 }
 
+Verdicts assume_state(const Module& program) {
+  llvm::DenseSet<NameId> replicable;
+  for (const Function& function : program.functions) {
+    if (function.is_replicable) replicable.insert(function.id);
+  }
+  Verdicts verdicts;
+  for (const Function& function : program.functions) {
+    for (const Instruction& each : function.code) {
+      const SiteId site = each.op == Op::start ? function.stages[each.number].site : none;
+      if (site == none) continue;
+      if (each.has(Flag::dispatch) || !replicable.contains(function.code[each.operands[0]].name))
+        verdicts[point_of(program, site)].has_state = true;
+    }
+  }
+  return verdicts;
+}
+
 Verdicts judge_definitions(const Module& program, llvm::function_ref<bool(const Function&)> is_wanted,
                            std::uint64_t budget) {
   const auto is_judged = [&](const Function& each) {
@@ -131,7 +148,8 @@ Verdicts judge_definitions(const Module& program, llvm::function_ref<bool(const 
         verdicts[point_of(program, names[frame.function - program.functions.size()])] = judge.judge(frame.first_stage);
     }
   } catch (const Budget::Exhausted&) {
-    return {};
+    for (const Function& filter : llvm::make_filter_range(program.functions, is_judged))
+      verdicts.try_emplace(point_of(program, filter.site), Verdict{!filter.is_replicable, false, {}});
   }
   return verdicts;
 }

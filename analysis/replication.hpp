@@ -37,7 +37,10 @@ class ReplicationJudge {
   std::map<InstanceId, std::optional<State>> states_;
 };
 
-/// Judges definitions for callers that are not in the program. Gives none if the budget, in steps, runs out.
+/// The safe verdicts on a program that could not be analysed: each call has state, unless its filter is marked.
+Verdicts assume_state(const Module& program);
+
+/// Judges definitions for callers that are not in the program. If the budget, in steps, runs out, they have state.
 Verdicts judge_definitions(const Module& program, llvm::function_ref<bool(const Function&)> is_wanted,
                            std::uint64_t budget);
 

@@ -210,17 +210,39 @@ bool holds_own_lock(const ProgramFacts& facts, NodeId node, InstanceId instance)
          });
 }
 
-/// Members, statics and globals that the actions write and read with no lock, and not each its own element.
-std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId instance,
-                                               llvm::ArrayRef<NodeId> actions) {
+/// The objects that an instance's elements lead to.
+llvm::DenseSet<Id> objects_received(const ProgramFacts& facts, llvm::ArrayRef<NodeId> actions) {
+  llvm::DenseSet<Id> objects;
+  llvm::SmallVector<LocationId> pending;
+  for (const NodeId node : actions) {
+    if (facts.execution.at(node).op == Op::receive) llvm::append_range(pending, facts.targets_of(node));
+  }
+  while (!pending.empty()) {
+    const LocationId each = pending.pop_back_val();
+    if (!objects.insert(facts.memory()[each].object).second) continue;
+    facts.memory().for_each_part(facts.memory().root_of(each), [&](LocationId part) {
+      facts.execution.budget().spend();
+      llvm::append_range(pending, facts.points_to.held_by(part));
+    });
+  }
+  return objects;
+}
+
+/// What the instances share, and their actions write and read with no lock, and not each its own element: members,
+/// statics, globals, and variables that they were given by reference.
+std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
+                                               const llvm::DenseSet<Id>& own_objects) {
   const Execution& execution = facts.execution;
   const Frame& frame = execution.frames()[execution.instances()[instance].frame];
   const Locations self = execution.filter_of(instance).has_this
                              ? facts.points_to.of(frame.first + execution.control_flow(frame.function).parameters()[0])
                              : Locations();
+  const llvm::DenseSet<Id> received = objects_received(facts, actions);
   std::vector<CarriedValue> carried = find_carried(facts, instance, actions, [&](LocationId location) {
-    const Global* const global = facts.memory().object_of(location).global;
-    return global != nullptr ? !global->is_safe : facts.memory().overlap(self, location);
+    const Location& place = facts.memory()[location];
+    if (const Global* const global = facts.memory().object_of(location).global) return !global->is_safe;
+    return facts.memory().overlap(self, location) ||
+           (!place.is_many && !own_objects.contains(place.object) && !received.contains(place.object));
   });
   const StageId dealer = dealing_stage(execution, instance);
   std::erase_if(carried, [&](const CarriedValue& each) {
@@ -229,6 +251,31 @@ std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId i
            (dealer != none && facts.separation.are_apart(each.write, each.read, {dealer, true}));
   });
   return carried;
+}
+
+/// The objects of which each instance has its own.
+struct OwnObjects {
+  llvm::DenseSet<Id> all;
+  llvm::DenseSet<Id> lasting;  // from a prologue on
+
+  void add(const ProgramFacts& facts, NodeId node, InstanceId owner) {
+    const Execution& execution = facts.execution;
+    const Op op = execution.at(node).op;
+    if (op != Op::local && op != Op::allocate) return;
+    const Id object = facts.memory()[facts.points_to.of(node)[0]].object;
+    all.insert(object);
+    const bool outlives_call = op == Op::allocate || execution.frame_id(node) == execution.instances()[owner].frame;
+    if (outlives_call && execution.instance_of(node) == owner && execution.phase_of(node) == Phase::prologue)
+      lasting.insert(object);
+  }
+};
+
+/// The filter whose input an instance's statement reads, if that filter's instances share a stream; or none.
+InstanceId replicated_holder(const Execution& execution, InstanceId instance) {
+  const Instance& inner = execution.instances()[instance];
+  const bool reads = execution.stages()[execution.stages()[inner.stage].root].written->reads;
+  if (!reads || inner.holder == main_program || execution.filter_of(inner.holder).is_replicable) return none;
+  return dealing_stage(execution, inner.holder) != none ? inner.holder : none;
 }
 
 }  // namespace
@@ -242,23 +289,17 @@ std::optional<State> find_state(ProgramFacts& facts, InstanceId instance) {
   const Execution& execution = facts.execution;
   if (execution.work_of(instance) == none) return std::nullopt;
   const std::vector<NodeId> actions = action_nodes(facts, instance);
-  llvm::DenseSet<Id> own;
-  llvm::DenseSet<Id> lasting;
-  const std::vector<NodeId> nodes = execution.nodes_of(instance);
-  for (const NodeId node : llvm::concat<const NodeId>(nodes, actions)) {
-    if (execution.at(node).op != Op::local && execution.at(node).op != Op::allocate) continue;
-    const Id object = facts.memory()[facts.points_to.of(node)[0]].object;
-    own.insert(object);
-    const bool outlives_call =
-        execution.at(node).op == Op::allocate || execution.frame_id(node) == execution.instances()[instance].frame;
-    if (outlives_call && execution.instance_of(node) == instance && execution.phase_of(node) == Phase::prologue)
-      lasting.insert(object);
+  OwnObjects own;
+  for (const NodeId node : actions) own.add(facts, node, instance);
+  // If a filter hands its input to this one and is replicated, each of its instances has its own locals too.
+  for (InstanceId level = instance; level != none; level = replicated_holder(execution, level)) {
+    for (const NodeId node : execution.nodes_of(level)) own.add(facts, node, level);
   }
-  Dependences dependences(facts, instance, actions, own);
-  const auto is_lasting = [&](LocationId location) { return lasting.contains(facts.memory()[location].object); };
+  Dependences dependences(facts, instance, actions, own.all);
+  const auto is_lasting = [&](LocationId location) { return own.lasting.contains(facts.memory()[location].object); };
   if (std::optional<State> state = dependences.find_effect(find_carried(facts, instance, actions, is_lasting), false))
     return state;
-  return dependences.find_effect(find_carried_outside(facts, instance, actions), true);
+  return dependences.find_effect(find_carried_outside(facts, instance, actions, own.all), true);
 }
 
 StageId dealing_stage(const Execution& execution, InstanceId instance) {

@@ -153,7 +153,7 @@ inline constexpr Text note_split =
     "not repaired, since this access belongs with an earlier one, and no lock can be held from that to this";
 inline constexpr Text note_earlier_access = "the earlier access is here";
 inline constexpr Text note_outlives_lock =
-    "not repaired, since this pointer into the container would outlive any lock, and the container can move it";
+    "not repaired, since this pointer would outlive any lock, and what it points to can be moved or freed";
 inline constexpr Text note_no_room = "not repaired, since no lock fits around this code as it is written";
 inline constexpr Text note_closes_cycle = "not repaired, since a lock here would close a cycle in the order of locks";
 inline constexpr Text note_constexpr = "not repaired, since a 'constexpr' function cannot take a lock";
@@ -202,5 +202,8 @@ inline constexpr Text unreadable =
     "the analyses cannot follow the control flow of '{}', so faults in it may go unreported";
 inline constexpr Text out_of_budget =
     "the analyses stopped at their budget of {} million steps, so faults may go unreported; raise '--analysis-budget'";
+inline constexpr Text note_unjudged =
+    "they could not tell which filters have state, so each '+' on one that is not '[[sluice::replicable]]' gets one "
+    "instance";
 
 }  // namespace sluice::frontend::message

@@ -1,5 +1,6 @@
 sluice_add_phase(sluice_driver
   driver/command.cpp driver/command_line.cpp driver/database.cpp driver/debugger.cpp driver/depfile.cpp
+  driver/large_stack.cpp
   driver/files.cpp driver/front_end_flags.cpp driver/graphviz.cpp driver/header_cache.cpp driver/process.cpp
   driver/profile_use.cpp driver/reporter.cpp driver/run_cache.cpp driver/run_report.cpp driver/settings_file.cpp
   driver/steps.cpp driver/toolchain.cpp driver/whole_program.cpp)

@@ -9,6 +9,7 @@
 #include "tools/driver/debugger.hpp"
 #include "tools/driver/failure.hpp"
 #include "tools/driver/graphviz.hpp"
+#include "tools/driver/large_stack.hpp"
 #include "tools/driver/run_cache.hpp"
 #include "tools/driver/steps.hpp"
 #include "tools/lsp/server.hpp"

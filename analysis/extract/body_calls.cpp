@@ -114,6 +114,16 @@ void Body::note_lockable(const clang::FunctionDecl& member, ValueId object) {
   if (member.getName() == "unlock") code_.emit(Op::unlock, {object}, Flag::informal);
 }
 
+/// Whether nothing uses the result of a call, or of the chain `in >> a >> b` that it is in.
+bool Body::is_discarded(const clang::CallExpr& call) {
+  if (function_ == nullptr || !function_->hasBody()) return false;
+  if (!parents_) parents_.emplace(function_->getBody());
+  const clang::Stmt* const parent = parents_->getParentIgnoreParenCasts(&call);
+  const auto* const next = llvm::dyn_cast_or_null<clang::CXXOperatorCallExpr>(parent);
+  if (next != nullptr && next->getOperator() == clang::OO_GreaterGreater) return is_discarded(*next);
+  return parent != nullptr && !parents_->isConsumedExpr(&call);
+}
+
 ValueId Body::call_library(const clang::CallExpr& call, const std::optional<Operand>& object,
                            llvm::ArrayRef<const Expr*> arguments) {
   const clang::FunctionDecl& callee = *call.getDirectCallee();
@@ -122,6 +132,7 @@ ValueId Body::call_library(const clang::CallExpr& call, const std::optional<Oper
     modelled.name = std::move(*name);
     modelled.object.reset();
   }
+  modelled.is_unchecked = modelled.is({"getline", "operator>>", "from_chars"}) && is_discarded(call);
   for (const Expr* argument : arguments) {
     Operand given = operand(*argument);
     // What a `void*` points to is known from before the conversion.

@@ -31,6 +31,7 @@ struct LibraryCall {
   clang::QualType result;
   bool gives_address = false;  // the result is a reference
   ValueId destination = none;  // for a result of class type
+  bool is_unchecked = false;   // it parses, and nothing looks at whether that has failed
 
   bool is(std::initializer_list<llvm::StringRef> names) const { return llvm::is_contained(names, name); }
   bool is_const() const;
@@ -43,6 +44,9 @@ struct LibraryCall {
 
 /// The signature of a function, or of a pointer or reference to one. Null for any other type.
 const clang::FunctionProtoType* signature_of(clang::QualType type);
+
+/// Whether a random distribution holds its parameters and nothing else. The others may keep a spare number.
+bool is_memoryless_distribution(clang::QualType type);
 
 class Model {
  public:

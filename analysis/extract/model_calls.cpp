@@ -160,7 +160,22 @@ Operand Model::invoke(const Operand& callable, Operands arguments) {
   if (class_name(callable.type) == "identity" && arguments.size() == 1) return arguments[0];
   std::vector<ValueId> inputs;
   for (const Operand& argument : arguments) inputs.push_back(read(argument));
-  return {code_.emit_named(Op::compute, unit_.type_name(callable.type), inputs), unit_.context().IntTy};
+  // A random-number engine moves on when it is called, or is given to a distribution.
+  std::vector<Operand> engines;
+  const auto is_engine = [&](const Operand& each) {
+    const auto is_const = [](const clang::FunctionDecl* call) { return signature_of(call->getType())->isConst(); };
+    return each.is_address && kind(each) == TypeKind::opaque && !is_memoryless_distribution(each.type) &&
+           !llvm::all_of(call_operators(*each.type->getAsCXXRecordDecl()), is_const);
+  };
+  if (is_engine(callable)) engines.push_back(callable);
+  for (const Operand& argument : arguments) {
+    const Operand given = kind(argument) == TypeKind::reference ? pointee(argument) : argument;
+    if (class_name(callable.type).ends_with("_distribution") && is_engine(given)) engines.push_back(given);
+  }
+  for (const Operand& engine : engines) inputs.push_back(read(engine));
+  const ValueId value = code_.emit_named(Op::compute, engines.empty() ? unit_.type_name(callable.type) : none, inputs);
+  for (const Operand& engine : engines) store({engine.value, {}, true, false, engine.site}, value, Flag::partial);
+  return {value, unit_.context().IntTy};
 }
 
 Operand Model::invoke_class(const Operand& callable, Operands arguments) {

@@ -10,9 +10,10 @@ namespace {
 
 using clang::QualType;
 
-/// It gives new values to the objects that it gets by reference, whatever they held.
+/// It gives new values to the objects that it gets by reference, whatever they held. A parser that fails leaves the
+/// old.
 bool overwrites_arguments(const LibraryCall& call) {
-  return call.is({"getline", "operator>>", "regex_search", "regex_match", "from_chars"});
+  return !call.is_unchecked && call.is({"getline", "operator>>", "regex_search", "regex_match", "from_chars"});
 }
 
 bool has_effect_outside(const LibraryCall& call) {
@@ -29,6 +30,10 @@ bool only_locates(const LibraryCall& call) {
 bool is_byte(QualType type) { return type->isAnyCharacterType() || type->isStdByteType(); }
 
 }  // namespace
+
+bool is_memoryless_distribution(QualType type) {
+  return class_name(type).ends_with("_distribution") && !class_name(type).contains("normal");
+}
 
 ValueId Model::read(const Operand& operand) {
   const TypeKind model = kind(operand);
@@ -112,9 +117,7 @@ void Model::write_objects(const LibraryCall& call, const Effects& effects, Value
   for (const Operand& object : effects.overwritten)
     store({contents(object).value, {}, true, false, object.site}, value, seen | Flag::covers);
   for (const Operand& object : effects.written) {
-    // These hold their parameters and nothing else; the others may keep a spare number.
-    const llvm::StringRef type = class_name(object.type);
-    const bool is_unchanged = (type.ends_with("_distribution") && !type.contains("normal")) ||
+    const bool is_unchanged = is_memoryless_distribution(object.type) ||
                               (is_stream(object.type) && call.is({"clear"})) || call.is({"reserve"});
     store({contents(object).value, {}, true, false, object.site}, value,
           seen | Flag::partial | flag_if(is_unchanged, Flag::keeps_value));
@@ -156,7 +159,8 @@ std::optional<Operand> Model::written_through(const LibraryCall& call, std::size
 bool Model::is_overwritten(const LibraryCall& call, const Operand& object, bool is_pointer) {
   if (is_stream(object.type)) return false;
   const llvm::StringRef name = call.name;
-  if (call.is({"read", "pread", "fread", "recv", "gzread"}) ||
+  if (call.is({"read", "pread", "fread", "recv", "gzread", "gmtime_r", "localtime_r", "stat", "lstat", "fstat",
+               "clock_gettime"}) ||
       (call.is({"get"}) && call.object && is_stream(call.object->type)))
     return true;
   if (is_pointer && is_byte(object.type)) return !name.contains("cat") && !name.contains("tok") && name != "qsort";

@@ -16,7 +16,8 @@ bool Model::same(QualType left, QualType right) const {
 
 Flags Model::pointer_flags(QualType type) {
   return flag_if(types_.holds_pointers(type), Flag::pointer) |
-         flag_if(types_.kind(type) == TypeKind::unique_pointer, Flag::owning);
+         flag_if(types_.kind(type) == TypeKind::unique_pointer, Flag::owning) |
+         flag_if(types_.kind(type) == TypeKind::shared_pointer, Flag::shared);
 }
 
 ValueId Model::hidden_global(const std::string& name, bool is_safe) {
@@ -34,6 +35,14 @@ Operand Model::part(const Operand& object, llvm::StringRef step, QualType type) 
 Operand Model::member(const Operand& object, const clang::FieldDecl& field) {
   const NameId step = unit_.step(field);
   const ValueId address = step == none ? object.value : code_.emit_named(Op::field, step, {object.value});
+  if (step != none && field.isBitField()) {
+    BitField bits;
+    for (const clang::FieldDecl* each : field.getParent()->fields()) {
+      if (each == &field) bits.index = bits.count;
+      if (each->isBitField() && !each->isUnnamedBitField() && unit_.step(*each) == step) ++bits.count;
+    }
+    code_.function().code[address].number = bits.pack();
+  }
   return {address, field.getType(), true, object.is_moved, object.site};
 }
 

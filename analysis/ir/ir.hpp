@@ -52,7 +52,7 @@ enum class Op : std::uint8_t {
   global,    // of the variable `name`
   function,  // of the function `name`; also a pointer to the data member `name`
   allocate,  // of a new object
-  field,     // of the member `name`, or of the one that a second operand points to
+  field,     // of the member `name`, or of the one that a second operand points to; `number` is a BitField
   elements,  // of the first element of an array or container, whose elements have the type `name`
 
   load,   // address
@@ -84,6 +84,20 @@ enum class Op : std::uint8_t {
   raise,   // an exception, or with no operand a call that never returns
 };
 
+/// Neighbouring bit-fields are one location, since they race as one. This tells them apart within it.
+struct BitField {
+  std::uint32_t index = 0;
+  std::uint32_t count = 0;  // of those in the location; 0 for all of a location, or any other member
+
+  static BitField unpack(std::int64_t number) {
+    return {static_cast<std::uint32_t>(number), static_cast<std::uint32_t>(static_cast<std::uint64_t>(number) >> 32U)};
+  }
+  std::int64_t pack() const { return static_cast<std::int64_t>((std::uint64_t{count} << 32U) | index); }
+  bool contains(BitField other) const { return count == 0 || *this == other; }
+
+  friend auto operator<=>(const BitField&, const BitField&) = default;
+};
+
 /// What refines an instruction.
 enum class Flag : std::uint8_t {
   pointer,      // the value or the copied object may hold addresses
@@ -96,7 +110,7 @@ enum class Flag : std::uint8_t {
   removes,      // a store that lets go of elements, or a load that takes an object from its only owner
   covers,       // a store to all the elements that will be read
   unseen,       // made by a function with no visible body
-  shared,       // a lock in shared mode
+  shared,       // a lock in shared mode, or a pointer that is one of several owners
   informal,     // a flag or semaphore that works as a lock
   unordered,    // taken by `std::lock` or the like
   reentrant,    // its holder may take it again

@@ -7,6 +7,15 @@ namespace sluice::analysis {
 
 using Kind = Dependence::Kind;
 
+namespace {
+
+/// Whether an instruction does more with its operands than compute a value from them.
+bool has_effect(Op op) { return op > Op::copy && op != Op::call; }
+
+bool is_smart_pointer(const Instruction& access) { return access.has(Flag::owning) || access.has(Flag::shared); }
+
+}  // namespace
+
 AccessDependences::AccessDependences(const ProgramFacts& facts, llvm::ArrayRef<Race> races)
     : facts_(facts),
       execution_(facts.execution),
@@ -31,6 +40,7 @@ AccessDependences::AccessDependences(const ProgramFacts& facts, llvm::ArrayRef<R
       follow_address(access, action);
       if (access.is_write) continue;
       follow_value(access, action);
+      follow_owned(access);
       if (access.decides) find_polling(access, action);
       if (access.observes) is_observed_[access.race] = true;
     }
@@ -48,7 +58,7 @@ std::pair<NodeId, NodeId> AccessDependences::in_one_frame(NodeId left, NodeId ri
   return {none, none};
 }
 
-/// Without going round a loop that holds both, since each round counts as a step of its own.
+/// Within one round of each loop that holds both.
 bool AccessDependences::can_follow(NodeId first, NodeId second) const {
   const auto [from, to] = in_one_frame(first, second);
   if (from == none || from >= to || execution_.phase_of(from) != execution_.phase_of(to)) return false;
@@ -110,7 +120,7 @@ void AccessDependences::follow_value(Access& read, Action& action) {
     const Op op = execution_.at(node).op;
     if (op != Op::store && op != Op::copy) {
       read.decides |= op == Op::branch;
-      read.observes |= op > Op::copy && op != Op::call;
+      read.observes |= has_effect(op);
       for (const NodeId user : users_of(node)) slice.insert(user);
       continue;
     }
@@ -161,6 +171,54 @@ void AccessDependences::follow_address(const Access& access, const Action& actio
       dependences_.push_back({Kind::required, earlier.node, access.node, access.race});
   }
   if (dependences_.size() == known) stale_accesses_[access.race] = access.node;
+}
+
+/// Whoever replaces a smart pointer may free what it owned, so that can be used only while the lock is held.
+void AccessDependences::follow_owned(const Access& read) {
+  const Instruction& owner = execution_.at(read.node);
+  if (!is_smart_pointer(owner) || owner.has(Flag::removes) || owner.has(Flag::quiet)) return;
+  llvm::SmallSetVector<NodeId, 16> pointers;
+  pointers.insert(read.node);
+  for (std::size_t next = 0; next < pointers.size(); ++next) {
+    execution_.budget().spend();
+    const NodeId pointer = pointers[next];
+    for (const NodeId user : users_of(pointer)) {
+      const Instruction& use = execution_.at(user);
+      const bool is_access = use.op == Op::load || use.op == Op::store || use.op == Op::copy;
+      if (use.op == Op::store && execution_.operand(user, 1) == pointer) {
+        if (!is_smart_pointer(use)) stale_accesses_[read.race] = user;
+      } else if (is_access && can_follow(read.node, user)) {
+        dependences_.push_back({Kind::required, read.node, in_one_frame(read.node, user).second, read.race});
+      } else if (is_access && execution_.phase_of(user) != execution_.phase_of(read.node)) {
+        stale_accesses_[read.race] = user;
+      }
+      const bool is_address = is_access ? use.op == Op::load && use.has(Flag::pointer)
+                                        : use.op != Op::less && use.op != Op::equal && !has_effect(use.op);
+      if (is_address) pointers.insert(user);
+    }
+  }
+}
+
+/// A read may use what an earlier round of a loop has written, as when one pass fills an array and the next sums it.
+void AccessDependences::add_across_rounds(const Access& write, const Access& read) {
+  if (!write.is_write || write.is_update || !read.observes || read.polls || write.race != read.race) return;
+  if (read.decides && can_follow(read.node, write.node)) return;  // each round checks for itself
+  auto [from, to] = in_one_frame(write.node, read.node);
+  if (from == none) return;
+  const bool is_written_anew =
+      !facts_.memory()[read.location].is_many && from < to &&
+      execution_.control_flow_of(from).dominates(execution_.block_of(from), execution_.block_of(to));
+  if (is_written_anew) return;
+  std::optional<Dependence> outermost;
+  for (; from != none; from = to = execution_.local_caller(from)) {
+    const ControlFlow& flow = execution_.control_flow_of(from);
+    for (BlockId loop = flow.loop_of(execution_.block_of(from)); loop != none; loop = flow.outer_loop(loop)) {
+      const bool is_work = flow.work() != none && flow.block_of(flow.work()) == loop;
+      if (!is_work && flow.is_in_loop(execution_.block_of(to), loop))
+        outermost = {Kind::required, from, to, read.race, /*crosses_rounds=*/true};
+    }
+  }
+  if (outermost) dependences_.push_back(*outermost);
 }
 
 void AccessDependences::find_polling(Access& read, const Action& action) {
@@ -217,15 +275,19 @@ std::optional<Kind> AccessDependences::relate(const Access& first, const Access&
   const bool checks_then_acts = first.observes && second.is_write && (first.decides || !second.is_update);
   const bool checks_bounds = first.decides && is_element && !facts_.memory()[first.location].is_many;
   const bool reads_back = first.is_write && second.observes && (second.decides || !second.is_update);
-  if (checks_then_acts || checks_bounds || reads_back) return Kind::required;
-  // Two elements of an array may have an invariant, as two accounts do.
-  return are_alike && is_element && is_observed_[first.race] ? std::optional(Kind::likely) : std::nullopt;
+  const bool checks_then_uses = first.decides && !first.polls && second.observes;
+  if (checks_then_acts || checks_bounds || checks_then_uses || reads_back) return Kind::required;
+  // Two reads should see one value, and two appends stay together. Two elements may have an invariant, as two accounts
+  // do.
+  const bool only_add = first.is_update && second.is_update && !(is_element && is_observed_[first.race]);
+  return are_alike && !first.polls && !only_add ? std::optional(Kind::likely) : std::nullopt;
 }
 
 void AccessDependences::add_pairs(const Action& action) {
   for (const Access& first : action) {
     execution_.budget().spend(action.size());
     for (const Access& second : action) {
+      add_across_rounds(first, second);
       const std::optional<Kind> kind = relate(first, second);
       if (kind && can_follow(first.node, second.node))
         dependences_.push_back({*kind, first.node, second.node, second.race});

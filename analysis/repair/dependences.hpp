@@ -24,7 +24,8 @@ struct Dependence {
   Kind kind = Kind::required;
   NodeId first = none;  // an access, or where a pointer into a container is taken
   NodeId second = none;
-  std::size_t race = 0;  // that of the second
+  std::size_t race = 0;         // that of the second
+  bool crosses_rounds = false;  // both are in one frame, where the second may come in a later round of a loop
 };
 
 class AccessDependences {
@@ -36,7 +37,8 @@ class AccessDependences {
   llvm::ArrayRef<std::pair<std::size_t, std::size_t>> coupled_races() const { return coupled_; }
   /// The exits of the loops that only watch a racy variable. They wait for another thread, which a lock would shut out.
   llvm::ArrayRef<NodeId> polling_exits() const { return polling_exits_; }
-  /// An access of a race through a pointer from before its action, into a container that may have moved; or none.
+  /// An access of a race through a pointer from before its action, into a container that may have moved; or where a
+  /// pointer that a racy smart pointer owns gets out of sight; or none.
   NodeId stale_access(std::size_t race) const { return stale_accesses_[race]; }
 
   /// The two nodes, or the calls that lead to them, in the innermost frame that holds both; or none.
@@ -58,6 +60,8 @@ class AccessDependences {
   llvm::SmallVector<NodeId, 2> users_of(NodeId value);
   void follow_value(Access& read, Action& action);
   void follow_address(const Access& access, const Action& action);
+  void follow_owned(const Access& read);
+  void add_across_rounds(const Access& write, const Access& read);
   void find_polling(Access& read, const Action& action);
   void couple_races();
   void add_pairs(const Action& action);

@@ -5,6 +5,19 @@ namespace sluice::analysis {
 using frontend::Range;
 using Obstacle = Repair::Obstacle;
 
+namespace {
+
+const Passage* outermost_loop(const Passage& passage, Range one, Range other) {
+  if (!passage.range.contains(one.begin) || !passage.range.contains(other.begin)) return nullptr;
+  if (passage.kind == Passage::Kind::loop || passage.kind == Passage::Kind::range_loop) return &passage;
+  for (const Passage& part : passage.parts) {
+    if (const Passage* const loop = outermost_loop(part, one, other)) return loop;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
 std::vector<Group> Grouping::run() {
   find_waits();
   llvm::IntEqClasses classes(size_of(races_));
@@ -96,6 +109,7 @@ bool Grouping::is_handed_on(const Conflict& conflict) const {
 /// In `set(get() + 1)` the update is the caller's, so the two calls become accesses of the caller too.
 void Grouping::add_dependence(Group& group, const Dependence& dependence) {
   add_access(group, dependence.first, /*writes=*/false);
+  add_access(group, dependence.second, /*writes=*/false);
   if (group.obstacle != Obstacle::none) return;
   const Occurrence first = group.occurrences.at(dependence.first);
   const Occurrence second = group.occurrences.at(dependence.second);
@@ -105,7 +119,15 @@ void Grouping::add_dependence(Group& group, const Dependence& dependence) {
   if (group.obstacle != Obstacle::none) return;
   const NodeId start = group.occurrences.at(from).node;
   const NodeId end = group.occurrences.at(to).node;
-  group.parts.at(key_of(start)).written.push_back({site_of(start)->range, /*is_write=*/false, /*binds=*/true});
+  Part& part = group.parts.at(key_of(start));
+  part.written.push_back({site_of(start)->range, /*is_write=*/false, /*binds=*/true});
+  if (dependence.crosses_rounds) {
+    // An access in a loop's head draws the whole loop into the unit.
+    const Passage* const loop = outermost_loop(part.body->body, site_of(start)->range, site_of(end)->range);
+    if (loop != nullptr) part.written.push_back({loop->range, /*is_write=*/true});
+    // Otherwise a `goto` makes the loop, or it lies in a library's call, which the unit holds whole.
+    if (loop == nullptr && start == dependence.first && start != end) group.decline(Obstacle::shape, end);
+  }
   group.spans.push_back({dependence.kind, start, end});
 }
 

@@ -20,6 +20,14 @@ bool may_wait_for_thread(llvm::StringRef name, bool is_self_contained) {
   return waits(name) || (!is_self_contained && (llvm::is_contained(names, name) || name.contains("wait")));
 }
 
+bool is_watch(const Instruction& step) {
+  return step.op == Op::lock || step.op == Op::try_lock || (step.op == Op::load && step.has(Flag::atomic));
+}
+
+bool is_watch(llvm::StringRef function) {
+  return function.contains("sleep") || function.starts_with("try_acquire") || function == "stop_requested";
+}
+
 }  // namespace
 
 TraitFinder::TraitFinder(const Functions& functions)
@@ -63,14 +71,14 @@ void TraitFinder::add_own_effects(const Function& function) {
   for (const Instruction& each : function.code) {
     if (each.op == Op::global && thread_locals_.contains(each.name)) effects |= uses_thread_locals;
     if (each.op == Op::wait) effects |= blocks;
-    if (each.op == Op::lock || (each.op == Op::load && each.has(Flag::atomic))) effects |= watches;
+    if (is_watch(each)) effects |= watches;
   }
   for (const Block& block : function.blocks) {
     for (const LibraryUse& use : block.library_uses) {
       const llvm::StringRef name = functions_.module().names[use.name];
       if (name == thread_local_use) effects |= uses_thread_locals;
       if (name == "yield" || name == "sched_yield") effects |= spins;
-      if (name.contains("sleep")) effects |= watches;
+      if (is_watch(name)) effects |= watches;
       if (may_wait_for_thread(name, use.is_self_contained)) effects |= blocks;
     }
   }
@@ -87,19 +95,24 @@ void TraitFinder::add(Id vertex, unsigned effects) {
   }
 }
 
-/// Whether a block starts a loop that only another thread can end: it writes nothing, it watches something, and no exit
-/// depends on a variable that it changes.
+/// Whether a block starts a loop that may go on until another thread ends it: it watches something, and no exit depends
+/// on a variable that it changes. A compare-and-swap loop waits only for threads that are running already.
 bool TraitFinder::is_polling_loop(const Function& function, BlockId header) const {
   const ControlFlow& flow = functions_.flow_of(function);
   if (flow.loop_of(header) != header) return false;
   bool is_watching = false;
   for (BlockId block = header; block < function.blocks.size(); ++block) {
     if (!flow.is_in_loop(block, header)) continue;
+    for (const LibraryUse& use : function.blocks[block].library_uses) {
+      const llvm::StringRef name = functions_.module().names[use.name];
+      if (name.starts_with("compare_exchange")) return false;
+      is_watching |= is_watch(name);
+    }
     for (const Instruction& each : function.code_of(function.blocks[block])) {
-      if (each.op == Op::store || each.op == Op::copy || each.op == Op::next || each.op == Op::push) return false;
+      if (each.op == Op::next || each.op == Op::push) return false;
       const auto is_watcher = [&](const Function* callee) { return (effects_[index_of(*callee)] & watches) != 0; };
-      is_watching |= each.op == Op::lock || (each.op == Op::load && each.has(Flag::atomic)) ||
-                     (each.op == Op::call && llvm::any_of(functions_.targets_of(function, each), is_watcher));
+      is_watching |=
+          is_watch(each) || (each.op == Op::call && llvm::any_of(functions_.targets_of(function, each), is_watcher));
     }
   }
   return is_watching && !flow.is_counted(header);

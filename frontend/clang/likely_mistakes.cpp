@@ -11,6 +11,17 @@ namespace {
 
 using llvm::dyn_cast;
 
+bool has_default(const clang::SwitchStmt& choice) {
+  const clang::SwitchCase* label = choice.getSwitchCaseList();
+  while (label != nullptr && !llvm::isa<clang::DefaultStmt>(label)) label = label->getNextSwitchCase();
+  return label != nullptr;
+}
+
+bool has_break(const clang::Stmt* statement) {
+  return statement != nullptr &&
+         (llvm::isa<clang::BreakStmt>(statement) || llvm::any_of(statement->children(), has_break));
+}
+
 /// The `return value;` statements of a work block.
 class Returns {
  public:
@@ -38,6 +49,9 @@ class Returns {
     if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) return add_last(block->getStmtExprResult());
     if (const auto* branch = dyn_cast<clang::IfStmt>(statement))
       return add_last(branch->getThen()) && add_last(branch->getElse());
+    if (const auto* label = dyn_cast<clang::SwitchCase>(statement)) return add_last(label->getSubStmt());
+    if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement))
+      return has_default(*choice) && !has_break(choice->getBody()) && add_last(choice->getBody());
     const auto is_covered = [this](const clang::Stmt* part) { return add_last(part); };
     if (const auto* handler = dyn_cast<clang::CXXCatchStmt>(statement)) return add_last(handler->getHandlerBlock());
     return llvm::isa<clang::CXXTryStmt, clang::AttributedStmt>(statement) &&

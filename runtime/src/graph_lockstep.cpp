@@ -26,7 +26,8 @@ Outlook look_downstream(const Node& source) {
     if (leaving == Leaving::in_parallel) break;
     const bool is_waiting = node.has_started() && node.is_resting() && channel->is_drained();
     if (first_busy == nullptr && !is_waiting) first_busy = &node;
-    // A service ends in a channel's sink, and would lose the overlap of its stages if that counted from afar.
+    // A channel's sink leaves only if someone closes the channel. That is too rare to make the stages before it take
+    // turns, so it counts only right behind the source.
     if (leaving == Leaving::any_time || (leaving == Leaving::when_closed && channel == own))
       outlook = {true, first_busy};
   }

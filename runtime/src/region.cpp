@@ -129,7 +129,7 @@ bool Region::finish_interrupting(Lock& lock) {
 
   for_each_member([](Node& node) {
     for (Channel* output : node.outputs()) {
-      // The statement that read a closed channel may have ended before the filter that holds it, and has said so.
+      // A filter whose reading statement is over reads no more, though the filter itself has not finished.
       const bool was_read_to_end = output->closed && output->consumer->has_read_by_statement();
       output->abandoned = was_read_to_end || output->consumer->state == Node::State::finished;
       output->halt.reset();

@@ -2,6 +2,7 @@
 
 #include <sluice/detail/synchronized.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -70,10 +71,15 @@ void forget(ObjectLock& lock) {
 
 enum class Patience : std::uint8_t { none, endless };
 
-/// Returns null if another thread holds the lock and the caller will not wait.
-ObjectLock* enter(const volatile void* address, Patience patience) {
+ObjectLock* find_held(const volatile void* address) noexcept {
   ObjectLock* lock = last_held;
   while (lock != nullptr && lock->address != address) lock = lock->held_before;
+  return lock;
+}
+
+/// Returns null if another thread holds the lock and the caller will not wait.
+ObjectLock* enter(const volatile void* address, Patience patience) {
+  ObjectLock* lock = find_held(address);
   if (lock == nullptr) {
     lock = &find_or_add(address);
     if (patience == Patience::endless) {
@@ -88,12 +94,16 @@ ObjectLock* enter(const volatile void* address, Patience patience) {
   return lock;
 }
 
-void leave(ObjectLock& lock) noexcept {
-  if (--lock.entries > 0) return;
+void unlock(ObjectLock& lock) noexcept {
   ObjectLock** link = &last_held;
   while (*link != &lock) link = &(*link)->held_before;  // a Guard may let go out of turn
   *link = lock.held_before;
   lock.mutex.unlock();
+}
+
+void leave(ObjectLock& lock) noexcept {
+  if (--lock.entries > 0) return;
+  unlock(lock);
   forget(lock);
 }
 
@@ -106,8 +116,34 @@ struct Synchronized::BaseLocks {
   BaseLocks& operator=(const BaseLocks&) = delete;
   ~BaseLocks() { leave_all(); }
 
-  /// As std::lock does, it holds none while it waits for one. So a thread that is in a member of a base, and calls one
-  /// of the derived class, does not deadlock with a thread that comes the other way.
+  /// Two threads that hold different bases and both want the whole object would wait for each other. So the later one
+  /// lets go of its bases until it has the whole, as it would on a condition variable.
+  void enter_object(std::vector<const volatile void*> addresses) {
+    const auto held_already = static_cast<std::size_t>(std::ranges::count_if(addresses, find_held));
+    if (held_already == 0 || held_already == addresses.size()) return enter_all(std::move(addresses));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a name that no object has
+    const auto* const turn = reinterpret_cast<const void*>(~reinterpret_cast<std::uintptr_t>(addresses[0]));
+    if (ObjectLock* const first = enter(turn, Patience::none)) {
+      const std::unique_ptr<ObjectLock, decltype([](ObjectLock* lock) { leave(*lock); })> guard(first);
+      return enter_all(std::move(addresses));
+    }
+    std::vector<std::pair<ObjectLock*, int>> given_up;
+    given_up.reserve(held_already);
+    for (const volatile void* address : addresses) {
+      if (ObjectLock* const lock = find_held(address)) {
+        given_up.emplace_back(lock, std::exchange(lock->entries, 0));
+        unlock(*lock);
+      }
+    }
+    [&]() noexcept { enter_all(std::move(addresses)); }();  // the callers could not go on without their locks
+    for (const auto& [lock, entries] : given_up) {
+      lock->entries += entries;
+      forget(*lock);
+    }
+  }
+
+  /// As std::lock does, it keeps none that it has taken while it waits for another. So a thread that is in a member of
+  /// a base, and calls one of the derived class, does not deadlock with a thread that comes from outside.
   void enter_all(std::vector<const volatile void*> addresses) {
     held.reserve(addresses.size());
     while (held.size() < addresses.size()) {
@@ -136,7 +172,7 @@ void Synchronized::acquire(const LockTarget& target) {
     std::vector<const volatile void*> addresses{target.whole};
     list_bases(target.object, *target.type, addresses);
     auto locks = std::make_unique<BaseLocks>();
-    locks->enter_all(std::move(addresses));
+    locks->enter_object(std::move(addresses));
     base_locks_ = locks.release();
   }
   ++synchronized_depth;

@@ -15,6 +15,7 @@ from outcomes import Fault, count_outcomes, run_sluice
 
 MAIN = re.compile(rb"\bint\s+main\s*\(\s*(void)?\s*\)")
 TASKS = b"\nfilter void => void main_task() { old_main(); }\nint main() { main_task() ||| main_task(); }\n"
+RUNTIME = f"-I{Path(__file__).parents[2] / 'runtime/include'}"
 MEANT_TO_FAIL = re.compile(rb"dg-error|dg-ice|dg-module|-fmodule")  # in GCC's test suite
 
 
@@ -38,14 +39,15 @@ def examine(path, folder, includes):
             return "refused, as by GCC"
         if not compiles("clang++-19", plain, flags):
             return "refused, as by Clang but not by GCC"
+        if not compiles("clang++-19", plain, [*flags, RUNTIME, "-include", "sluice/generated.hpp"]):
+            return "refused, since it declares names of the standard library in its own way"
         raise Fault(f"refused, though both compilers accept it\n{output}")
     is_accepted, output = run_sluice("emit", source, "--cxx=g++", "--sync=locks", *flags, "-o", lowered)
     if not is_accepted:
         raise Fault(f"checked, but not lowered\n{output}")
     if "remark: repaired" not in output:
         return "accepted"
-    runtime = f"-I{Path(__file__).parents[2] / 'runtime/include'}"
-    if not compiles("g++", lowered, [*flags, runtime]) and compiles("g++", plain, flags):
+    if not compiles("g++", lowered, [*flags, RUNTIME]) and compiles("g++", plain, flags):
         raise Fault(f"the repair does not compile\n{output}")
     return "accepted, with a repair"
 

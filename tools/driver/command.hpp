@@ -2,7 +2,6 @@
 #pragma once
 
 #include <llvm/Support/raw_ostream.h>
-#include <sys/resource.h>
 
 #include "tools/driver/process.hpp"
 #include "tools/driver/reporter.hpp"
@@ -14,18 +13,5 @@ int run_command(const Words& words, int (*command)(const Words&, Reporter&));
 
 /// The status by which shells tell of a signal.
 inline int status_after(int signal) { return 128 + signal; }
-
-/// Lets the stack grow while the object lives, since Clang recurses as deeply as expressions nest. If even that
-/// stack overflows, the process ends with a message.
-class LargeStack {
- public:
-  LargeStack();
-  LargeStack(const LargeStack&) = delete;
-  LargeStack& operator=(const LargeStack&) = delete;
-  ~LargeStack() { setrlimit(RLIMIT_STACK, &original_); }
-
- private:
-  rlimit original_{};
-};
 
 }  // namespace sluice::driver

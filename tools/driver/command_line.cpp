@@ -380,6 +380,10 @@ Words default_flags() { return {"-std=c++20", "-O2", "-pthread"}; }
 
 Words flags_for(const CommandLine& line, const Path& source) {
   Words flags = default_flags();
+  // The compiler's own words come first on its command line, where the default would override them.
+  for (const std::string& word : split_command(line.compiler)) {
+    if (word.starts_with("-std=") && !is_older_standard(word)) flags.push_back(word);
+  }
   if (line.database_folder) flags = flags + database_flags(*line.database_folder, source);
   return flags + line.compile_flags;
 }

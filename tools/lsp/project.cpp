@@ -42,11 +42,9 @@ std::vector<Path> folders_around(const Path& file) {
 
 /// A database comes with the project, and opening a file must not run a program that the project brings along.
 bool is_installed(const std::string& compiler) {
-  const Path path = Path(compiler).lexically_normal();
-  if (!llvm::StringRef(path.filename().native()).contains("++")) return false;
-  const llvm::ErrorOr<std::string> found = llvm::sys::findProgramByName(path.filename().native());
-  return (found && (*found == path || !path.has_parent_path())) || path.native().starts_with("/usr/") ||
-         path.native().starts_with("/opt/");
+  const std::string name = Path(compiler).filename();
+  const llvm::ErrorOr<std::string> found = llvm::sys::findProgramByName(name);
+  return llvm::StringRef(name).contains("++") && found && (*found == compiler || name == compiler);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // `sluice profile`.
 #include "tools/driver/command.hpp"
 #include "tools/driver/failure.hpp"
+#include "tools/driver/large_stack.hpp"
 #include "tools/driver/toolchain.hpp"
 #include "tools/profile/sampling.hpp"
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tools/driver/command.hpp"
+#include "tools/driver/large_stack.hpp"
 #include "tools/driver/steps.hpp"
 #include "tools/tune/parameters.hpp"
 #include "tools/tune/project.hpp"

@@ -57,6 +57,24 @@ class Lockstep {
   bool is_needed_ = true;
 };
 
+/// The file, pipe or terminal behind a stream, as far as it can be found.
+class InputDevice {
+ public:
+  InputDevice() = default;
+  /// Takes a std::streambuf whose class was compiled with RTTI.
+  explicit InputDevice(void* buffer) noexcept;
+
+  bool is_closed() const noexcept { return is_closed_; }
+  bool is_known() const noexcept { return descriptor_ >= 0; }
+  /// Waits until a read would not block. Returns false if the filter is cancelled first.
+  bool await_input() const;
+
+ private:
+  int descriptor_ = -1;
+  void* c_stream_ = nullptr;  // the FILE through which the buffer reads, if it does
+  bool is_closed_ = false;
+};
+
 }  // namespace detail
 
 /// A parameter of the program's own, which the tuner varies. Objects of one name are one parameter.
