@@ -266,6 +266,24 @@ class CarryFinder {
                                  [&](AtomId id) { return is_own(terms_.atom(id)) ? terms_.constant(0) : none; }));
   }
 
+  /// Whether a load goes over as many elements in every action, in an algorithm or in a loop.
+  bool has_fixed_length(NodeId load) {
+    const TermId address = facts_.values.of(execution_.operand(load, 0));
+    if (terms_.any_atom(address, [](const Atom& each) { return each.kind == Kind::spread; }))
+      return !has_varying_length(load);
+    const Marks marks = facts_.values.marks_at(load);
+    if (marks.size() <= facts_.values.marks_at(head_).size() || terms_.atom(marks.back()).kind != Kind::counter)
+      return false;
+    const auto at_start = [&](TermId term) { return terms_.replace(term, marks.back(), terms_.constant(0)); };
+    bool is_bounded = false;
+    for (const TermId fact : facts_.values.facts_at(load)) {
+      if (at_start(fact) == fact) continue;
+      if (varies(at_start(fact))) return false;
+      is_bounded = true;
+    }
+    return is_bounded && at_start(address) != address && !varies(at_start(address));
+  }
+
   /// Whether the actions give a container a size of their own.
   bool is_resized(LocationId container) {
     const LocationId size = memory_.find_child(container, facts_.module.names.find(step::size));
@@ -327,7 +345,8 @@ class CarryFinder {
   bool is_clean(NodeId load, LocationId part, const std::vector<Clean>& state) {
     const auto reads_past_it = [&](const Clean& each) {
       const LocationId container = memory_[each.location].parent;
-      return each.is_ragged && container != none && llvm::is_contained(facts_.targets_of(load), container) &&
+      return each.is_ragged && container != none &&
+             (llvm::is_contained(facts_.targets_of(load), container) || has_fixed_length(load)) &&
              !is_resized(container);
     };
     const auto covers = [&](const Clean& each) {

@@ -19,9 +19,9 @@ Flag::Kind kind_of(const llvm::opt::Option& option) {
   if (option.matches(options::OPT_UNKNOWN) || option.hasFlag(options::Unsupported)) return Flag::Kind::unknown;
   // `-u` and `-T` would take any misspelt flag that starts with their letter.
   if (is_any({options::OPT_INPUT, options::OPT_Action_Group, options::OPT_M_Group, options::OPT_o, options::OPT_x,
-              options::OPT_v, options::OPT__HASH_HASH_HASH, options::OPT_save_temps_EQ, options::OPT_ansi,
-              options::OPT_u, options::OPT__DASH_DASH, options::OPT__serialize_diags, options::OPT_d_Group,
-              options::OPT_include_pch}) ||
+              options::OPT_v, options::OPT__HASH_HASH_HASH, options::OPT_save_temps_EQ, options::OPT_coverage,
+              options::OPT_ansi, options::OPT_u, options::OPT__DASH_DASH, options::OPT__serialize_diags,
+              options::OPT_d_Group, options::OPT_include_pch}) ||
       option.getName().starts_with("print") || option.getName().starts_with("dump"))
     return Flag::Kind::other;
   const bool links = option.hasFlag(options::LinkerInput) ||

@@ -74,8 +74,9 @@ def examine(seed, folder, programs):
         return "refused with an error"
     if "remark: repaired" not in output:
         return "analysed and lowered"
-    compiled = subprocess.run(["clang++-19", "-std=c++20", "-O2", "-pthread", "-fsyntax-only", "-w", *header, "-isystem",
-                               TESTS.parent / "runtime/include", lowered], capture_output=True, text=True, check=False)
+    command = ["clang++-19", "-std=c++20", "-O2", "-pthread", "-fsyntax-only", "-w", *header, "-isystem",
+               TESTS.parent / "runtime/include", lowered]
+    compiled = subprocess.run(command, capture_output=True, text=True, check=False)
     if compiled.returncode != 0:
         raise Fault(f"the repair does not compile\n{compiled.stderr}")
     return "analysed, repaired and lowered"
