@@ -108,6 +108,22 @@ llvm::SmallVector<NodeId, 2> AccessDependences::users_of(NodeId value) {
   return users;
 }
 
+/// What an address is made from, in its function, its callees and its caller.
+llvm::SmallVector<NodeId, 2> AccessDependences::sources_of(NodeId address) const {
+  const Instruction& made = execution_.at(address);
+  llvm::SmallVector<NodeId, 2> sources;
+  for (const ValueId source : made.pointer_sources()) sources.push_back(execution_.frame_of(address).first + source);
+  if (made.op == Op::field || made.op == Op::elements) sources.push_back(execution_.operand(address, 0));
+  for (const FrameId callee : made.op == Op::call ? execution_.callees(address) : llvm::ArrayRef<FrameId>()) {
+    const NodeId exit = execution_.exit_of(callee);
+    if (exit != none && !execution_.at(exit).operands.empty()) sources.push_back(execution_.operand(exit, 0));
+  }
+  const NodeId caller = made.op == Op::parameter ? execution_.local_caller(address) : none;
+  if (caller != none && execution_.argument(address, caller) != none)
+    sources.push_back(execution_.argument(address, caller));
+  return sources;
+}
+
 void AccessDependences::follow_value(Access& read, Action& action) {
   const LocationId variable = variable_of(facts_, read.location);
   llvm::SmallSetVector<NodeId, 16> slice;
@@ -152,14 +168,7 @@ void AccessDependences::follow_address(const Access& access, const Action& actio
       dependences_.push_back({Kind::required, node, access.node, access.race});
       coupled_.emplace_back(read.race, access.race);
     }
-    for (const ValueId source : made.pointer_sources()) slice.insert(execution_.frame_of(node).first + source);
-    if (made.op == Op::field || made.op == Op::elements) slice.insert(execution_.operand(node, 0));
-    for (const FrameId callee : made.op == Op::call ? execution_.callees(node) : llvm::ArrayRef<FrameId>()) {
-      const NodeId exit = execution_.exit_of(callee);
-      if (exit != none && !execution_.at(exit).operands.empty()) slice.insert(execution_.operand(exit, 0));
-    }
-    const NodeId caller = made.op == Op::parameter ? execution_.local_caller(node) : none;
-    if (caller != none && execution_.argument(node, caller) != none) slice.insert(execution_.argument(node, caller));
+    for (const NodeId source : sources_of(node)) slice.insert(source);
   }
   if (!is_element || !moves_elements_[access.race] || is_taken_in_action) return;
 

@@ -58,6 +58,7 @@ class AccessDependences {
   using Action = std::vector<Access>;
 
   llvm::SmallVector<NodeId, 2> users_of(NodeId value);
+  llvm::SmallVector<NodeId, 2> sources_of(NodeId address) const;
   void follow_value(Access& read, Action& action);
   void follow_address(const Access& access, const Action& action);
   void follow_owned(const Access& read);

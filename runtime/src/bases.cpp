@@ -1,13 +1,15 @@
 #include "bases.hpp"
 
-#include <cxxabi.h>
-
 #include <sluice/detail/synchronized.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string_view>
+
+// Declared here, since LLVM's include folder can hold a <cxxabi.h> that clashes with libstdc++.
+// NOLINTNEXTLINE(readability-identifier-naming): the ABI's name
+extern "C" std::type_info* __cxa_current_exception_type() noexcept;
 
 namespace sluice::detail {
 namespace {
@@ -69,7 +71,7 @@ const std::type_info* if_bases_lie_apart(const std::type_info* type) noexcept {
 }
 
 const std::type_info* pointee_of_current_exception() noexcept {
-  return reinterpret_cast<const PointerDescription*>(abi::__cxa_current_exception_type())->pointee;
+  return reinterpret_cast<const PointerDescription*>(__cxa_current_exception_type())->pointee;
 }
 
 void list_bases(const volatile void* object, const std::type_info& type, std::vector<const volatile void*>& addresses) {

@@ -379,7 +379,7 @@ void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
 /// A filter beneath may be in the middle of using a thread_local, which the node must not overwrite.
 bool Graph::may_carry(const Node& node) {
   const Worker& worker = *current_worker;
-  return !(node.uses_thread_locals && worker.thread_local_users > 0) && may_nest(worker);
+  return (!node.uses_thread_locals || worker.thread_local_users == 0) && may_nest(worker);
 }
 
 void Graph::carry(Lock& lock, Node& writer, Node& other) {

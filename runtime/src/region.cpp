@@ -6,7 +6,6 @@
 #include "split.hpp"
 
 namespace sluice::detail {
-
 namespace {
 
 /// Visits nodes, and those of the statements through which they read a lane.
@@ -19,7 +18,7 @@ void visit_with_nested(std::span<const std::unique_ptr<Node>> nodes, const Visit
 }
 
 /// A filter whose statement reads for it runs no code of its own until that has finished.
-bool is_at_rest(const Node& node) {
+bool runs_no_code(const Node& node) {
   const bool is_in_statement = node.nested != nullptr && node.nested->is_in_lane && node.nested->unfinished > 0;
   return node.is_resting() || node.state == Node::State::finished || is_in_statement;
 }
@@ -118,7 +117,7 @@ void Region::interrupt(Halt halt) {  // NOLINT(performance-unnecessary-value-par
 
 bool Region::finish_interrupting(Lock& lock) {
   bool are_all_at_rest = true;
-  for_each_member([&](const Node& node) { are_all_at_rest = are_all_at_rest && is_at_rest(node); });
+  for_each_member([&](const Node& node) { are_all_at_rest = are_all_at_rest && runs_no_code(node); });
   if (!are_all_at_rest) return false;
   Graph& graph = split_.graph;
   // This gives up the lock, but no statement can end meanwhile: its nodes are held.

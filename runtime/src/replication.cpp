@@ -45,7 +45,7 @@ LinkedVerdicts::LinkedVerdicts(const Verdict* verdicts, int count) noexcept
   newest_linked_verdicts.store(this);
 }
 
-const Verdict& LinkedVerdicts::find(const Verdict& compiled) noexcept {
+Verdict LinkedVerdicts::find(const Verdict& compiled) noexcept {
   const auto place_of = [](const Verdict& each) { return std::string_view(each.place); };
   for (const LinkedVerdicts* list = newest_linked_verdicts.load(); list != nullptr; list = list->next_) {
     const std::span verdicts(list->verdicts_, static_cast<std::size_t>(list->count_));

@@ -118,14 +118,14 @@ struct Synchronized::BaseLocks {
 
   /// Two threads that hold different bases and both want the whole object would wait for each other. So the later one
   /// lets go of its bases until it has the whole, as it would on a condition variable.
-  void enter_object(std::vector<const volatile void*> addresses) {
+  void enter_object(const std::vector<const volatile void*>& addresses) {
     const auto held_already = static_cast<std::size_t>(std::ranges::count_if(addresses, find_held));
-    if (held_already == 0 || held_already == addresses.size()) return enter_all(std::move(addresses));
+    if (held_already == 0 || held_already == addresses.size()) return enter_all(addresses);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a name that no object has
     const auto* const turn = reinterpret_cast<const void*>(~reinterpret_cast<std::uintptr_t>(addresses[0]));
     if (ObjectLock* const first = enter(turn, Patience::none)) {
       const std::unique_ptr<ObjectLock, decltype([](ObjectLock* lock) { leave(*lock); })> guard(first);
-      return enter_all(std::move(addresses));
+      return enter_all(addresses);
     }
     std::vector<std::pair<ObjectLock*, int>> given_up;
     given_up.reserve(held_already);
@@ -135,7 +135,7 @@ struct Synchronized::BaseLocks {
         unlock(*lock);
       }
     }
-    [&]() noexcept { enter_all(std::move(addresses)); }();  // the callers could not go on without their locks
+    [&]() noexcept { enter_all(addresses); }();  // the callers could not go on without their locks
     for (const auto& [lock, entries] : given_up) {
       lock->entries += entries;
       forget(*lock);
@@ -172,7 +172,7 @@ void Synchronized::acquire(const LockTarget& target) {
     std::vector<const volatile void*> addresses{target.whole};
     list_bases(target.object, *target.type, addresses);
     auto locks = std::make_unique<BaseLocks>();
-    locks->enter_object(std::move(addresses));
+    locks->enter_object(addresses);
     base_locks_ = locks.release();
   }
   ++synchronized_depth;

@@ -84,7 +84,7 @@ Words front_end_flags(const CommandLine& line, const Path& source) {
   // The compiler's name may bring flags along, as in "clang++ -stdlib=libc++".
   const Words named = compiler_command(line.compiler);
   const auto first_flag = llvm::find_if(named, [](const std::string& word) { return word.starts_with('-'); });
-  const Words flags = parse_compiler_command({first_flag, named.end()}, {}).compile_flags + flags_for(line, source);
+  Words flags = parse_compiler_command({first_flag, named.end()}, {}).compile_flags + flags_for(line, source);
   if (line.compiler.empty() || first_flag == named.begin()) return flags;
 
   Words query(named.begin(), first_flag);

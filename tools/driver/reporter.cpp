@@ -10,7 +10,7 @@ namespace sluice::driver {
 namespace {
 
 /// Stands between the forms in a transcript. No source holds it.
-constexpr char separator = '\0';
+constexpr char transcript_separator = '\0';
 
 bool wants_colours() { return llvm::sys::Process::StandardErrHasColors() && !llvm::sys::Process::GetEnv("NO_COLOR"); }
 
@@ -31,7 +31,7 @@ std::string Reporter::transcript() const {
   for (const bool is_coloured : {false, true}) {
     out.enable_colors(is_coloured);
     print(kept_, out);
-    out << separator;
+    out << transcript_separator;
   }
   print_sarif(kept_, SLUICE_VERSION, out);
   return text;
@@ -39,8 +39,8 @@ std::string Reporter::transcript() const {
 
 void Reporter::replay(std::string_view transcript) {
   if (transcript.empty()) return;
-  const auto [plain, rest] = llvm::StringRef(transcript).split(separator);
-  const auto [coloured, sarif] = rest.split(separator);
+  const auto [plain, rest] = llvm::StringRef(transcript).split(transcript_separator);
+  const auto [coloured, sarif] = rest.split(transcript_separator);
   const llvm::StringRef text = wants_colours() ? coloured : plain;
   llvm::errs() << (std::exchange(uses_sarif_, false) ? sarif : text);
 }

@@ -21,8 +21,8 @@ class LinkedVerdicts {
   /// The verdicts are sorted by place. They and the object must last until the program ends.
   LinkedVerdicts(const Verdict* verdicts, int count) noexcept;
 
-  /// Gives `compiled` itself if no list has its place.
-  static const Verdict& find(const Verdict& compiled) noexcept;
+  /// Gives `compiled` if no list has its place.
+  static Verdict find(const Verdict& compiled) noexcept;
 
  private:
   const Verdict* verdicts_;
