@@ -12,8 +12,6 @@
 
 namespace sluice::analysis {
 
-bool is_synchronized(const clang::FunctionDecl& function);
-
 class Body {
  public:
   Body(UnitExtractor& unit, Builder& builder)

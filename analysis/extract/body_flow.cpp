@@ -28,12 +28,6 @@ void add_in_postorder(const CFGBlock* block, std::vector<bool>& is_seen, std::ve
 
 }  // namespace
 
-bool is_synchronized(const clang::FunctionDecl& function) {
-  return llvm::any_of(function.specific_attrs<clang::AnnotateAttr>(), [](const clang::AnnotateAttr* each) {
-    return each->getAnnotation() == frontend::synchronized_annotation;
-  });
-}
-
 bool Body::translate(const clang::FunctionDecl& function) {
   clang::CFG::BuildOptions options;
   options.AddInitializers = options.AddImplicitDtors = options.AddTemporaryDtors = true;
@@ -117,7 +111,7 @@ void Body::copy_parameter(const clang::ParmVarDecl& declaration, const Operand& 
 }
 
 void Body::emit_own_lock(Op op) {
-  if (!is_synchronized(*function_)) return;
+  if (!frontend::is_synchronized(*function_)) return;
   code_.site = unit_.site(function_->getLocation());
   const std::string owner = llvm::cast<clang::CXXMethodDecl>(function_)->getParent()->getQualifiedNameAsString();
   const ValueId lock =

@@ -202,7 +202,7 @@ void outline_body(UnitExtractor& unit, const clang::FunctionDecl& function) {
   outline.can_be_synchronized = method != nullptr && method->getKind() == clang::Decl::CXXMethod &&
                                 method->isInstance() && !method->getParent()->isLambda() &&
                                 !frontend::stream_types_of(method) && llvm::isa<clang::CompoundStmt>(body);
-  outline.is_synchronized = is_synchronized(function);
+  outline.is_synchronized = frontend::is_synchronized(function);
   outline.is_constexpr = function.isConstexprSpecified() && (method == nullptr || !method->getParent()->isLambda());
   outline.is_template = function.isTemplateInstantiation();
   if (function.getInnerLocStart().isFileID()) outline.head = locator.spot(function.getInnerLocStart()).offset;

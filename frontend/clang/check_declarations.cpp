@@ -11,11 +11,6 @@
 namespace sluice::frontend {
 namespace {
 
-bool is_synchronized(const clang::FunctionDecl& function) {
-  return llvm::any_of(function.specific_attrs<clang::AnnotateAttr>(),
-                      [](const clang::AnnotateAttr* each) { return each->getAnnotation() == synchronized_annotation; });
-}
-
 class DeclarationCheck {
  public:
   DeclarationCheck(Checker& checker, const clang::FunctionDecl& function)
@@ -213,6 +208,11 @@ class DeclarationCheck {
 };
 
 }  // namespace
+
+bool is_synchronized(const clang::FunctionDecl& function) {
+  return llvm::any_of(function.specific_attrs<clang::AnnotateAttr>(),
+                      [](const clang::AnnotateAttr* each) { return each->getAnnotation() == synchronized_annotation; });
+}
 
 void check_declaration(Checker& checker, const clang::FunctionDecl& function) {
   DeclarationCheck(checker, function).run();

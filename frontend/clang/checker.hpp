@@ -32,6 +32,8 @@ struct StreamTypes {
 /// The types in a filter's header, or nothing for a function.
 std::optional<StreamTypes> stream_types_of(const clang::FunctionDecl* function);
 
+bool is_synchronized(const clang::FunctionDecl& function);
+
 /// A construct in the view: a compound statement that starts with a mark.
 struct Marked {
   Mark kind;
