@@ -284,6 +284,18 @@ class CarryFinder {
     return is_bounded && at_start(address) != address && !varies(at_start(address));
   }
 
+  /// Whether every action reads the same element here, with no test that could hold it within what was filled.
+  bool has_fixed_index(NodeId load) {
+    const auto* const receive =
+        llvm::find_if(actions_, [&](NodeId each) { return execution_.at(each).op == Op::receive; });
+    const auto is_test = [&](TermId fact) {
+      return varies(fact) && (receive == actions_.end() || !llvm::is_contained(facts_.values.facts_at(*receive), fact));
+    };
+    return !varies(facts_.values.of(execution_.operand(load, 0))) &&
+           facts_.values.marks_at(load).size() <= facts_.values.marks_at(head_).size() &&
+           llvm::none_of(facts_.values.facts_at(load), is_test);
+  }
+
   /// Whether the actions give a container a size of their own.
   bool is_resized(LocationId container) {
     const LocationId size = memory_.find_child(container, facts_.module.names.find(step::size));
@@ -346,7 +358,8 @@ class CarryFinder {
     const auto reads_past_it = [&](const Clean& each) {
       const LocationId container = memory_[each.location].parent;
       return each.is_ragged && container != none &&
-             (llvm::is_contained(facts_.targets_of(load), container) || has_fixed_length(load)) &&
+             (llvm::is_contained(facts_.targets_of(load), container) || has_fixed_length(load) ||
+              has_fixed_index(load)) &&
              !is_resized(container);
     };
     const auto covers = [&](const Clean& each) {

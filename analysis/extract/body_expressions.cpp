@@ -187,6 +187,8 @@ ValueId Body::evaluate_name(const clang::ValueDecl& declaration, const Expr& use
   if (const auto* named = dyn_cast<clang::VarDecl>(&declaration)) return variable(*named).value;
   if (const auto* binding = dyn_cast<clang::BindingDecl>(&declaration))
     return evaluate_afresh(*binding->getBinding(), nullptr);
+  if (const auto* method = dyn_cast<clang::CXXMethodDecl>(&declaration); method != nullptr && method->isVirtual())
+    return code_.emit_named(Op::function, unit_.virtual_thunk(*method));
   if (const auto* function = dyn_cast<clang::FunctionDecl>(&declaration))
     return code_.emit_named(Op::function, unit_.function(*function));
   if (const auto* field = dyn_cast<clang::FieldDecl>(&declaration); field != nullptr && unit_.step(*field) != none)

@@ -72,6 +72,7 @@ class Model {
   Operand invoke(const Operand& callable, Operands arguments);
   void assume_body(const clang::FunctionDecl& function);
   void adapt(clang::QualType callable, const clang::FunctionProtoType& signature, bool is_stored);
+  void forward_to_override(const clang::CXXMethodDecl& method);
   /// The parameters of the function that is being built, in their order.
   Operand parameter(clang::QualType type);
 

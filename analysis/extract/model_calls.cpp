@@ -231,6 +231,14 @@ void Model::adapt(QualType callable, const clang::FunctionProtoType& signature, 
   code_.end_block(Op::leave, has_value ? llvm::ArrayRef(bind(type, result)) : llvm::ArrayRef<ValueId>(), {});
 }
 
+void Model::forward_to_override(const clang::CXXMethodDecl& method) {
+  const QualType type = method.getReturnType();
+  std::vector<ValueId> arguments{parameter(method.getFunctionObjectParameterReferenceType()).value};
+  if (type->isRecordType()) arguments.push_back(parameter(type).value);
+  for (const clang::ParmVarDecl* each : method.parameters()) arguments.push_back(parameter(each->getType()).value);
+  code_.end_block(Op::leave, {call(method, arguments, /*is_virtual=*/true)}, {});
+}
+
 void Model::assume_body(const clang::FunctionDecl& function) {
   const QualType type = function.getReturnType();
   LibraryCall call{function.getNameAsString(), &function, {}, {}, type.getNonReferenceType(), type->isReferenceType()};

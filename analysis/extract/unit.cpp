@@ -204,6 +204,18 @@ NameId UnitExtractor::adapter(clang::QualType callable, const clang::FunctionPro
   return id;
 }
 
+NameId UnitExtractor::virtual_thunk(const clang::CXXMethodDecl& method) {
+  const NameId id = names().add(private_name("thunk"));
+  pending_.emplace_back([this, id, &method] {
+    Builder builder(names());
+    builder.function().id = id;
+    builder.function().has_this = true;
+    Model(*this, builder).forward_to_override(method);
+    module_.functions.push_back(builder.finish());
+  });
+  return id;
+}
+
 NameId UnitExtractor::step(const clang::FieldDecl& field) {
   if (const auto known = steps_.find(&field); known != steps_.end()) return known->second;
   const std::string text = types_.step(field);

@@ -38,6 +38,8 @@ class UnitExtractor {
   NameId hidden_global(const std::string& name, bool is_safe);
   /// A function of type `signature` that calls a `callable`, which is stored at its first argument if `is_stored`.
   NameId adapter(clang::QualType callable, const clang::FunctionProtoType& signature, bool is_stored);
+  /// What a pointer to a virtual member points to: a function that makes the virtual call.
+  NameId virtual_thunk(const clang::CXXMethodDecl& method);
 
   NameId symbol(const clang::NamedDecl& declaration);
   /// None for a member that has no step of its own.

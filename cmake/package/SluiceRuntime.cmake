@@ -2,7 +2,7 @@
 # could have another ABI, and would draw false reports from ThreadSanitizer.
 
 # Matches the options and definitions that the runtime must share with a program.
-set_property(GLOBAL PROPERTY _SLUICE_ABI "-fsanitize|-fno-sanitize|-stdlib=|-m32|-mx32|-mabi=|-fabi-version=|-fclang-abi-compat=|-fshort-|--target=|--sysroot=|--gcc-|_GLIBCXX_|_LIBCPP_")
+set_property(GLOBAL PROPERTY _SLUICE_ABI "-fsanitize|-fno-sanitize|-stdlib=|-fexperimental-library|-m32|-mx32|-mabi=|-fabi-version=|-fclang-abi-compat=|-fshort-|--target=|--sysroot=|--gcc-|_GLIBCXX_|_LIBCPP_")
 
 function(_sluice_add_tracepoints runtime)
   if(NOT SLUICE_LTTNG)

@@ -1,5 +1,8 @@
 #include "frontend/clang/translator.hpp"
 
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/Builtins.h>
+#include <clang/Basic/DiagnosticAST.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
@@ -142,12 +145,40 @@ void Translator::HandleDiagnostic(Level level, const clang::Diagnostic& info) {
   pending_ = std::move(message);
 }
 
+Translator::Obstacle Translator::obstacle_in(const clang::Diagnostic& note) {
+  if (note.getID() == clang::diag::note_invalid_subexpr_in_const_expr) {  // as in the overloads of <cmath>
+    const clang::SourceManager& sources = note.getSourceManager();
+    const bool is_builtin = sources.isInSystemHeader(note.getLocation()) &&
+                            llvm::StringRef(sources.getCharacterData(note.getLocation())).starts_with("__builtin_");
+    return is_builtin ? Obstacle::library_function : Obstacle::other;
+  }
+  if (note.getID() != clang::diag::note_constexpr_invalid_function &&
+      note.getID() != clang::diag::note_constexpr_var_init_non_constant)
+    return Obstacle::other;
+  for (unsigned i = 0; i < note.getNumArgs(); ++i) {
+    if (note.getArgKind(i) != clang::DiagnosticsEngine::ak_nameddecl) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): how Clang stores it
+    const auto* const named = reinterpret_cast<const clang::NamedDecl*>(note.getRawArg(i));
+    if (const auto* const variable = llvm::dyn_cast<clang::VarDecl>(named);
+        variable != nullptr && variable->isConstexpr())
+      return Obstacle::constexpr_variable;
+    const auto* const function = llvm::dyn_cast<clang::FunctionDecl>(named);
+    const unsigned id = function != nullptr ? function->getBuiltinID() : 0;
+    const clang::Builtin::Context& builtins = named->getASTContext().BuiltinInfo;
+    if (id != 0 && (builtins.isConst(id) || builtins.isConstWithoutErrnoAndExceptions(id) ||
+                    builtins.isConstWithoutExceptions(id)))
+      return Obstacle::library_function;
+  }
+  return Obstacle::other;
+}
+
 Translator::Message Translator::translate(Level level, const clang::Diagnostic& info) const {
   llvm::SmallString<256> text;
   info.FormatDiagnostic(text);
   const clang::SourceLocation location = info.getLocation();
   const Spot spot = locator_.spot(location);
   Message message{{}, info.getID(), spot, spot && !spot.file->is_system};
+  message.obstacle = obstacle_in(info);
   Diagnostic& result = message.diagnostic;
   result.severity = severity_of(level);
   result.text = in_users_words(locator_.with_users_columns(text.str().str()));
@@ -340,8 +371,26 @@ bool Translator::is_worth_reporting(const Message& message) {
   return true;
 }
 
+/// GCC evaluates the C library's pure functions, such as `sqrt`, in constant expressions, and Clang does not. The
+/// checks can do without such a value, or one that is computed from it, so the C++ compiler judges these.
+bool Translator::is_left_to_the_compiler() {
+  const Message& message = *pending_;  // NOLINT(bugprone-unchecked-optional-access): flush() has checked
+  if (!llvm::is_contained(
+          {clang::diag::err_constexpr_var_requires_const_init, clang::diag::err_require_constant_init_failed,
+           clang::diag::err_static_assert_expression_is_not_constant,
+           clang::diag::ext_constexpr_function_never_constant_expr},
+          message.id))
+    return false;
+  const bool is_left = std::ranges::any_of(notes_, [&](const Message& note) {
+    return note.obstacle == Obstacle::library_function ||
+           (note.obstacle == Obstacle::constexpr_variable && has_unfolded_constants_);
+  });
+  has_unfolded_constants_ |= is_left;
+  return is_left;
+}
+
 void Translator::flush() {
-  if (pending_ && is_worth_reporting(*pending_)) {
+  if (pending_ && !is_left_to_the_compiler() && is_worth_reporting(*pending_)) {
     explain_redefinition();
     move_out_of_library();
     std::size_t library_notes = 0;

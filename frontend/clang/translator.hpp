@@ -22,19 +22,25 @@ class Translator final : public clang::DiagnosticConsumer {
   bool succeeds_quietly(llvm::function_ref<void()> code);
 
  private:
+  /// What a note names as the reason why an expression is not constant.
+  enum class Obstacle : std::uint8_t { library_function, constexpr_variable, other };
+
   struct Message {
     Diagnostic diagnostic;
     unsigned id;
     Spot spot;
     bool is_users;
     bool is_explained = false;  // in words of our own
+    Obstacle obstacle = Obstacle::other;
   };
 
+  static Obstacle obstacle_in(const clang::Diagnostic& note);
   Message translate(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& info) const;
   void explain_missing_library(Message& message) const;
   void explain_unparsed_construct(Message& message, const clang::Diagnostic& info) const;
   void explain_misused_construct(Message& message) const;
   bool is_worth_reporting(const Message& message);
+  bool is_left_to_the_compiler();
   void explain_redefinition();
   void move_out_of_library();
 
@@ -43,6 +49,7 @@ class Translator final : public clang::DiagnosticConsumer {
   std::vector<Message> notes_;
   std::pair<UnitFile*, Offset> explained_line_{};
   std::optional<bool> quiet_success_;
+  bool has_unfolded_constants_ = false;
 };
 
 /// Takes the names of the view, and the noise of the standard library, out of a message.

@@ -53,8 +53,8 @@ Words compiler_command(const std::string& name) {
 
 Words abi_flags(const Words& flags) {
   constexpr std::array prefixes{
-      "-fsanitize", "-fno-sanitize", "-m",       "-stdlib=",       "--sysroot=",         "-isysroot",
-      "--target=",  "--gcc-",        "-fshort-", "-fabi-version=", "-fclang-abi-compat="};
+      "-fsanitize", "-fno-sanitize", "-m",       "-stdlib=",       "--sysroot=",          "-isysroot",
+      "--target=",  "--gcc-",        "-fshort-", "-fabi-version=", "-fclang-abi-compat=", "-fexperimental-library"};
   Words shared;
   for (const frontend::Flag& flag : frontend::read_flags(flags)) {
     const bool is_library_macro =

@@ -57,19 +57,25 @@ class Lockstep {
   bool is_needed_ = true;
 };
 
-/// The file, pipe or terminal behind a stream, as far as it can be found.
+/// The pipe, socket or terminal behind a stream, on which a read can wait for ever.
 class InputDevice {
  public:
-  InputDevice() = default;
-  /// Takes a std::streambuf whose class was compiled with RTTI.
+  enum class Result : unsigned char { line, end, error, cancelled };
+
+  /// Takes a std::streambuf, or null.
   explicit InputDevice(void* buffer) noexcept;
 
   bool is_closed() const noexcept { return is_closed_; }
-  bool is_known() const noexcept { return descriptor_ >= 0; }
-  /// Waits until a read would not block. Returns false if the filter is cancelled first.
-  bool await_input() const;
+  bool can_wait() const noexcept { return descriptor_ >= 0; }
+  /// Appends to a std::string up to the next newline, which it takes too. Its waits end if the filter is cancelled.
+  Result read_line(void* line) const;
 
  private:
+  std::string_view buffered() const noexcept;
+  void skip(std::size_t count) const;
+  bool await_input() const;
+
+  void* buffer_;
   int descriptor_ = -1;
   void* c_stream_ = nullptr;  // the FILE through which the buffer reads, if it does
   bool is_closed_ = false;
