@@ -38,6 +38,7 @@ class Analysis {
     check_races();
     check_state();
     check_order();
+    check_joins();
     check_locks();
     if (options_.dump == Dump::cost) {
       result_.dump =
@@ -80,6 +81,12 @@ class Analysis {
     if (!wants(Warning::one_instance)) return;
     for (const auto& [stage, disorder] : judge_.find_unordered())
       result_.diagnostics.add(describe_disorder(narrator_, stage, disorder));
+  }
+
+  void check_joins() {
+    if (!wants(Warning::join_rates)) return;
+    for (const UnequalBranches& each : find_unequal_branches(facts_.execution, facts_.order))
+      result_.diagnostics.add(describe_unequal_branches(narrator_, each));
   }
 
   void check_locks() {

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/ir/caller.hpp"
+#include "analysis/senders.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -73,10 +74,13 @@ Verdict ReplicationJudge::judge(StageId call) {
 Verdicts ReplicationJudge::judge_calls() {
   Verdicts verdicts;
   const auto is_any = [](Replication suffix) { return suffix != Replication::none; };
+  const SenderFinder senders(execution_, facts_.points_to, order_);
   for (StageId id = 0; id < execution_.stages().size(); ++id) {
     const PlacedStage& stage = execution_.stages()[id];
-    if (!order_.is_call(id) || stage.written->site == none || !has_suffix(execution_, id, is_any)) continue;
-    const Verdict verdict = judge(id);
+    const bool is_replicated = has_suffix(execution_, id, is_any);
+    if (!order_.is_call(id) || stage.written->site == none || (!is_replicated && !senders.has_labels())) continue;
+    Verdict verdict = is_replicated ? judge(id) : Verdict();
+    if (senders.has_labels()) verdict.sends = senders.sends_of(id);
     verdicts.try_emplace(point_of(facts_.module, stage.written->site), verdict).first->second.merge(verdict);
   }
   return verdicts;

@@ -17,7 +17,7 @@ class ReplicationJudge {
   /// As find_state(), but it remembers, and a filter that is marked as replicable has none.
   const std::optional<State>& state_of(InstanceId instance);
 
-  /// On all the replicated calls.
+  /// On all the replicated calls, and on all calls if the program has teleports.
   Verdicts judge_calls();
   Verdict judge(StageId call);
 

@@ -1,6 +1,7 @@
-// What the analyses tell the generated code about replication.
+// What the analyses tell the generated code about replication and teleports.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -13,6 +14,15 @@ namespace sluice::analysis {
 /// A file's real path, and an offset in it.
 using SourcePoint = std::pair<std::string, frontend::Offset>;
 
+/// The labels of its own statement that a call may send to.
+struct Sends {
+  /// Which of its sends that covers. The hidden ones are those that its own body does not show.
+  enum class Reach : std::uint8_t { unknown, hidden, all };
+
+  Reach reach = Reach::unknown;
+  std::uint32_t labels = 0;  // a bit for each, in the order in which they are written
+};
+
 /// On a filter call or a definition. It holds for all the instantiations and calling contexts that were seen.
 struct Verdict {
   std::optional<bool> has_state;  // nothing if that cannot be told
@@ -20,11 +30,13 @@ struct Verdict {
   /// For a virtual call: the names of the overrides that have state. If their own traits say so, the others can still
   /// be replicated.
   std::set<SourcePoint> stateful_overrides;
+  Sends sends = {};
 
   /// Makes it hold for the cases of both.
   void merge(const Verdict& other) {
     if (has_state != true && other.has_state != false) has_state = other.has_state;
     keeps_order = keeps_order && other.keeps_order;
+    sends = {std::min(sends.reach, other.sends.reach), sends.labels | other.sends.labels};
     stateful_overrides.insert(other.stateful_overrides.begin(), other.stateful_overrides.end());
   }
 };

@@ -4,6 +4,7 @@
 // A Call hides the lambda's type. So the text of a filter that is inlined somewhere becomes its open twin, which
 // deduces its type, and the filter itself follows as a function that calls the twin.
 #include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <vector>
@@ -91,10 +92,10 @@ std::string Lowering::traits_of(FilterId id) const {
                                     {found.may_leave, "may_leave"},
                                     {found.may_be_closed, "may_be_closed"},
                                     {found.uses_thread_locals, "uses_thread_locals"},
-                                    {found.may_block, "may_block"},
-                                    {found.may_spin, "may_spin"}}) {
+                                    {facts_of(id).sends_from_lambda, "sends_from_lambda"}}) {
     if (holds) traits.push_back(rt(name));
   }
+  llvm::append_range(traits, spell_pace(found.pace));
   if (facts_of(id).sends_anywhere) traits.push_back(rt("sends_anywhere"));
   if (facts_of(id).hides_filters) traits.push_back(rt("hides_filters"));
   if (!facts_of(id).named_teleports.empty()) traits.push_back(rt("names_teleports"));
@@ -158,13 +159,17 @@ void Lowering::lower_body(FilterId id, Range body) {
 void Lowering::lower_work(FilterId id, const frontend::WorkBlock& work) {
   const bool is_plain = work.binding == frontend::Binding::rvalue ||
                         (work.binding == frontend::Binding::by_type && !facts_of(id).binds_by_type);
-  const auto elements = [&](const char* self, const char* range) {
+  const auto planned = tuning_.traits.find(id);
+  const bool is_brief_sink =
+      planned != tuning_.traits.end() && planned->second.pace.is_brief && planned->second.is_sink;
+  const auto elements = [&](const char* self, const std::string& range) {
+    const char* const untracked = is_brief_sink && range == "batch" ? ", /*IsTracked=*/false" : "";
+    const Text variable = is_plain ? Text("void") : binding_argument(work, work.binding);
     // The handle of an open filter has no known type, but an `auto` variable must have one, as it had before.
     if (is_open(id))
-      return Text(rt("BatchOf<sluice_call, ")) + (is_plain ? "void" : binding_argument(work, work.binding)) +
-             fmt::format(">({}.position())", self);
-    if (is_plain) return Text(fmt::format("{}.{}()", self, range));
-    return Text(fmt::format("{}.template {}<", self, range)) + binding_argument(work, work.binding) + ">()";
+      return Text(rt("BatchOf<sluice_call, ")) + variable + fmt::format("{}>({}.position())", untracked, self);
+    if (is_plain && *untracked == '\0') return Text(fmt::format("{}.{}()", self, range));
+    return Text(fmt::format("{}.template {}<", self, range)) + variable + untracked + ">()";
   };
   edits_.insert(work.body.begin + 1, " SLUICE_ACTION ");
   if (form_of(id) == Form::loop) {

@@ -15,6 +15,11 @@ std::string spell_verdict(const analysis::CallVerdict& verdict) {
   std::string text = "{.place = " + string_literal(verdict.place);
   if (verdict.has_state) text += ", .has_state = " + rt(*verdict.has_state ? "Verdict::yes" : "Verdict::no");
   if (verdict.keeps_order) text += ", .keeps_order = " + rt("Verdict::yes");
+  if (verdict.sends.reach != analysis::Sends::Reach::unknown) {
+    text += fmt::format(", .sends = {}Verdict::{}, .labels = {:#x}", runtime,
+                        verdict.sends.reach == analysis::Sends::Reach::all ? "all_sends" : "hidden_sends",
+                        verdict.sends.labels);
+  }
   return text + '}';
 }
 
@@ -35,6 +40,11 @@ std::string spell_stage(const TunedStage& stage) {
   add(stage.is_periodic, "periodic", true);
   add(stage.is_switchable, "switchable", true);
   if (!stage.verdict.place.empty()) add(true, "verdict", spell_verdict(stage.verdict));
+  add(stage.inlined_nanoseconds > 0, "nanoseconds", fmt::format("{:.2f}F", std::max(stage.inlined_nanoseconds, 0.01)));
+  if (stage.pace) {
+    const std::vector<std::string> traits = spell_pace(*stage.pace);
+    add(true, "pace", traits.empty() ? "0" : fmt::to_string(fmt::join(traits, " | ")));
+  }
   if (stage.batch) add(true, "batch", stage.batch->value);
   if (stage.fuse) add(true, "fuse", word(stage.fuse->value ? "on" : "off"));
   constexpr std::array counts{"one", "n", "twice_n"};
@@ -44,6 +54,18 @@ std::string spell_stage(const TunedStage& stage) {
 }
 
 }  // namespace
+
+std::vector<std::string> spell_pace(const analysis::Pace& pace) {
+  std::vector<std::string> traits;
+  for (const auto& [holds, name] : {std::pair{pace.may_block, "may_block"},
+                                    {pace.may_spin, "may_spin"},
+                                    {pace.is_seen_to_wait, "is_seen_to_wait"},
+                                    {pace.is_brief, "is_brief"},
+                                    {pace.is_anonymous, "is_anonymous"}}) {
+    if (holds) traits.push_back(rt(name));
+  }
+  return traits;
+}
 
 std::string lower_linked_verdicts(llvm::ArrayRef<analysis::CallVerdict> verdicts) {
   std::string rows;

@@ -43,6 +43,8 @@ void Lowering::lower_statement(const Statement& statement) {
   const Text head = "{ " + declare_site(start, statement.filter && facts_of(*statement.filter).sends_from_lambda);
   Text arguments = fmt::format("{}, {}Options{{{}", surroundings_at(id, start), runtime, site_at(start));
   if (!statement.capacity.empty()) arguments = arguments + (", " + rt("capacity(")) + statement.capacity + ")";
+  if (!statement.memory.empty())
+    arguments = arguments + ((statement.capacity.empty() ? ", 0, " : ", ") + rt("memory(")) + statement.memory + ")";
   arguments = arguments + "}";
   if (statement.kind == Statement::Kind::block) return lower_block(statement, head, arguments);
 
@@ -139,8 +141,10 @@ bool Lowering::lower_chains(const frontend::Graph& pipeline) {
     const analysis::Chain& chain = found->second;
     for (const frontend::OpenableCall& call : chain.calls)
       edits_.replace(call.name, twin_name(tree_.file->text(call.name), call.filter));
-    edits_.wrap(chain.range, rt("Inlined{"), "}");
-    is_whole = chain.calls.size() == pipeline.operands.size();
+    const char* const brevity = chain.form == analysis::Chain::Form::brief_loop ? "true" : "false";
+    const bool is_loop = chain.form != analysis::Chain::Form::inlined;
+    edits_.wrap(chain.range, is_loop ? rt(fmt::format("Loop{{::std::{}_type{{}}, ", brevity)) : rt("Inlined{"), "}");
+    is_whole = is_loop || chain.calls.size() == pipeline.operands.size();
   }
   return is_whole;
 }

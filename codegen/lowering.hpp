@@ -11,6 +11,9 @@ using frontend::Offset;
 using frontend::Range;
 using frontend::Text;
 
+/// As the runtime's traits.
+std::vector<std::string> spell_pace(const analysis::Pace& pace);
+
 class Lowering {
  public:
   Lowering(const frontend::UnitFile& file, const analysis::TuningPlan& tuning, const LoweringOptions& options,

@@ -7,6 +7,8 @@
 namespace sluice::frontend {
 namespace {
 
+bool is_for_statements(std::string_view attribute) { return attribute == "capacity" || attribute == "memory"; }
+
 bool has_type(Tokens tokens, std::size_t type) { return std::ranges::find(tokens, type, &Token::type) != tokens.end(); }
 
 /// Whether the inside of braces can be more than an initialiser list.
@@ -181,7 +183,7 @@ void TreeBuilder::read_filter_specifiers(Tokens tokens, Filter& filter) {
       for (const Attribute& attribute : read_attributes(token)) {
         filter.is_pinned |= attribute.name == "pinned";
         filter.is_replicable |= attribute.name == "replicable";
-        if (attribute.name == "capacity") reject_attribute(attribute);
+        if (is_for_statements(attribute.name)) reject_attribute(attribute);
       }
     } else if (is_before && types[i] == Lexer::SYNCHRONIZED) {
       diagnostics_.error(at(token.range), message::synchronized_filter).fix(token.range, "");
@@ -223,13 +225,14 @@ std::vector<TreeBuilder::Attribute> TreeBuilder::read_attributes(const Token& gr
       attribute.argument = GroupParser::range_of(arguments->children);
 
     if (arguments != nullptr) reject_constructs(arguments->children);
-    const bool takes_argument = attribute.name == "capacity";
+    const bool takes_argument = is_for_statements(attribute.name);
     if (!takes_argument && attribute.name != "pinned" && attribute.name != "replicable" &&
         attribute.name != "allow_race") {
       diagnostics_.error(at(name.range), message::unknown_attribute, attribute.name);
     } else if (takes_argument ? attribute.argument.empty() : arguments != nullptr) {
+      const char* const number = attribute.name == "memory" ? "a number of bytes" : "a number of elements";
       diagnostics_.error(at(name.range), message::attribute_arguments, attribute.name,
-                         takes_argument ? "a number of elements" : "no arguments");
+                         takes_argument ? number : "no arguments");
     } else {
       attributes.push_back(attribute);
     }
@@ -242,7 +245,7 @@ std::vector<TreeBuilder::Attribute> TreeBuilder::read_attributes(const Token& gr
 void TreeBuilder::reject_attribute(const Attribute& attribute) {
   if (attribute.name == "allow_race") return;  // which may stand on anything
   diagnostics_.error(at(attribute.name_range), message::misplaced_attribute, attribute.name,
-                     attribute.name == "capacity" ? "before a parallel statement" : "on a filter");
+                     is_for_statements(attribute.name) ? "before a parallel statement" : "on a filter");
 }
 
 void TreeBuilder::read_cpp(Tokens tokens, const Scope& scope) {

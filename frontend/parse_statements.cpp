@@ -81,6 +81,7 @@ void TreeBuilder::read_statements(Tokens tokens, const Scope& scope) {
     if (read_prefix(parser, *statement, scope, prefix)) continue;
     read_statement(parser, *statement, scope, prefix);
     if (!prefix.capacity.empty()) reject_attribute({"capacity", prefix.capacity_name, {}});
+    if (!prefix.memory.empty()) reject_attribute({"memory", prefix.memory_name, {}});
     prefix = {};
   }
   if (list.unendedStatement() != nullptr) read_unended_statement(parser.tokens(list.unendedStatement()), scope);
@@ -100,6 +101,9 @@ bool TreeBuilder::read_prefix(GroupParser& parser, Grammar::StatementContext& st
     if (attribute.name == "capacity") {
       prefix.capacity = attribute.argument;
       prefix.capacity_name = attribute.name_range;
+    } else if (attribute.name == "memory") {
+      prefix.memory = attribute.argument;
+      prefix.memory_name = attribute.name_range;
     } else {
       reject_attribute(attribute);
     }
@@ -257,6 +261,7 @@ void TreeBuilder::read_block(GroupParser& parser, Grammar::GraphBlockContext& bl
   statement.keyword = tokens[0].range;
   statement.body = tokens[1].range;
   statement.capacity = std::exchange(prefix.capacity, {});
+  statement.memory = std::exchange(prefix.memory, {});
   statement.graph.kind = block.BRANCH() != nullptr ? GraphKind::branches : GraphKind::alternatives;
   if (block.ARROW() != nullptr) {
     statement.graph.kind = GraphKind::pipeline;
@@ -297,11 +302,13 @@ void TreeBuilder::read_graph_statement(GroupParser& parser, Grammar::GraphStatem
                                        const Scope& scope, Prefix& prefix) {
   const Tokens tokens = parser.tokens(&statement);
   if (tokens[0].type == Lexer::RETURN) return read_other_statement(tokens, scope);
-  if (prefix.capacity.empty() && !is_graph(parser, *statement.graph())) return read_cpp(tokens, scope);
+  if (prefix.capacity.empty() && prefix.memory.empty() && !is_graph(parser, *statement.graph()))
+    return read_cpp(tokens, scope);
   Statement result;
   result.filter = scope.filter;
   result.range = parser.range(&statement);
   result.capacity = std::exchange(prefix.capacity, {});
+  result.memory = std::exchange(prefix.memory, {});
   std::optional<Graph> graph = read_graph(parser, *statement.graph(), scope);
   if (!graph) return tree_.broken.push_back(result.range);
   result.graph = std::move(*graph);

@@ -97,6 +97,7 @@ class Describer {
     std::string text = statement.kind == Statement::Kind::addfilter ? "addfilter" : "statement";
     if (statement.kind == Statement::Kind::block) text = fmt::format("{} block", name_of(statement.graph.kind));
     if (!statement.capacity.empty()) text += ", capacity " + tree_.spell(statement.capacity);
+    if (!statement.memory.empty()) text += ", memory " + tree_.spell(statement.memory);
     add(statement.range, text);
     if (statement.kind != Statement::Kind::block) add_graph(statement.graph);
   }

@@ -102,10 +102,11 @@ struct Statement {
   Kind kind = Kind::graph;
   std::optional<FilterId> filter;  // whose body holds it, lambdas included
   Range range;
-  Range keyword;     // `addfilter`, or the operator of a block
-  Graph graph;       // of a block, only the kind
-  Range body;        // of a block
-  Range capacity;    // the attribute's argument
+  Range keyword;   // `addfilter`, or the operator of a block
+  Graph graph;     // of a block, only the kind
+  Range body;      // of a block
+  Range capacity;  // these two are the arguments of its attributes
+  Range memory;
   Offset block = 0;  // for `addfilter`: where its block starts
 };
 

@@ -30,6 +30,8 @@ class TreeBuilder {
     bool is_controlled = false;
     Range capacity;
     Range capacity_name;
+    Range memory;
+    Range memory_name;
   };
 
   struct Attribute {

@@ -61,7 +61,9 @@ class ViewWriter {
 
   void write_statement(const Statement& statement, std::size_t number) {
     Text head = "{" + mark(Mark::statement, number);
-    if (!statement.capacity.empty()) head = head + value_head(statement.capacity) + statement.capacity + "); } ";
+    for (const Range limit : {statement.capacity, statement.memory}) {
+      if (!limit.empty()) head = head + value_head(limit) + limit + "); } ";
+    }
     if (!statement.keyword.empty()) edits_.erase(statement.keyword);
     if (statement.kind != Statement::Kind::block) {
       write_graph(statement.graph);

@@ -13,6 +13,7 @@ enum class Warning : std::uint8_t {
   race,
   state,
   one_instance,
+  join_rates,
   lock_order,
   push_under_lock,
   thread_affinity,
@@ -26,10 +27,11 @@ struct WarningInfo {
   std::string_view summary;
 };
 
-inline constexpr std::array<WarningInfo, 9> all_warnings{{
+inline constexpr std::array<WarningInfo, 10> all_warnings{{
     {"sluice-race", "Two filters may touch the same memory at the same time, and one writes it."},
     {"sluice-state", "A replicated filter carries state from one action to the next."},
     {"sluice-one-instance", "A '+' makes one instance, since the order of several could not be restored."},
+    {"sluice-join-rates", "A round-robin join stores a surplus, since its branches push at different rates."},
     {"sluice-lock-order", "Concurrent filters take two locks in opposite orders."},
     {"sluice-push-under-lock", "A push or a statement holds a lock that a filter it waits for takes."},
     {"sluice-thread-affinity", "A filter depends on the thread that runs it."},

@@ -194,6 +194,17 @@ Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const
   }
 }
 
+Diagnostic describe_unequal_branches(const Narrator& narrator, const UnequalBranches& branches) {
+  const Execution& execution = narrator.facts().execution;
+  const auto place_of = [&](StageId stage) { return narrator.place(execution.stages()[stage].written->site); };
+  const auto spell = [](Rate rate) {
+    return rate.least == rate.most ? std::to_string(rate.least) : fmt::format("{} to {}", rate.least, rate.most);
+  };
+  return make_warning(Warning::join_rates, place_of(branches.faster), message::unequal_rates, spell(branches.high))
+      .note(place_of(branches.slower), message::note_lower_rate, spell(branches.low))
+      .note(place_of(execution.stages()[branches.faster].parent), message::note_join_first_come);
+}
+
 Diagnostic describe_inversion(const Narrator& narrator, const Inversion& inversion) {
   const auto& [one, other, fork] = inversion;
   const auto& concurrency = narrator.facts().concurrency;

@@ -1,6 +1,7 @@
 // The analyses' findings as diagnostics.
 #pragma once
 
+#include "analysis/join_rates.hpp"
 #include "analysis/lock_hazards.hpp"
 #include "analysis/repair/planner.hpp"
 #include "analysis/replication.hpp"
@@ -12,6 +13,7 @@ namespace sluice::analysis {
 frontend::Diagnostic describe_race(const Narrator& narrator, const Race& race, const Repair& repair, bool is_syncing);
 frontend::Diagnostic describe_state(const Narrator& narrator, const State& state, StageId replicated);
 frontend::Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const Disorder& disorder);
+frontend::Diagnostic describe_unequal_branches(const Narrator& narrator, const UnequalBranches& branches);
 frontend::Diagnostic describe_inversion(const Narrator& narrator, const Inversion& inversion);
 frontend::Diagnostic describe_blocked_wait(const Narrator& narrator, const BlockedWait& blocked);
 frontend::Diagnostic describe_thread_binding(const Narrator& narrator, const ThreadBinding& binding);

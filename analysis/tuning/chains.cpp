@@ -1,6 +1,7 @@
 #include "analysis/tuning/chains.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <llvm/Support/Regex.h>
 
 #include "analysis/tuning/presets.hpp"
 
@@ -23,6 +24,37 @@ bool needs_only_streams(const frontend::UnitFile& file, frontend::FilterId id) {
   const auto is_inside = [&](const frontend::Statement& statement) { return statement.filter == id; };
   return !facts.needs_own_stack && facts.named_teleports.empty() && llvm::none_of(file.syntax.pushes, is_special) &&
          llvm::none_of(file.syntax.statements, is_inside);
+}
+
+/// Whether a source's whole body is `for (T i = first; i < last; ++i) push i;`, where `T` is its output type, `last` is
+/// its last parameter, and `first` is 0 or the only other. All its parameters have the type `T`.
+bool only_counts(const frontend::UnitFile& file, const frontend::Filter& filter) {
+  const auto words = [&](frontend::Range range) {
+    std::string text;
+    for (const frontend::Range token : file.syntax.tokens_in(range))
+      text += std::string(file.source().text(token)) + ' ';
+    return text;
+  };
+  if (!filter.body || filter.is_pinned) return false;
+  const std::string type = llvm::Regex::escape(words(filter.output));
+  const std::string parameters = words(filter.parameters.inside());
+  const std::string body = words(filter.body->inside());
+  llvm::SmallVector<llvm::StringRef> names;
+  llvm::SmallVector<llvm::StringRef> counter;
+  if (!llvm::Regex(fmt::format("^({0}([[:alnum:]_]+) , )?{0}([[:alnum:]_]+) $", type)).match(parameters, &names) ||
+      !llvm::Regex(fmt::format("^for \\( {}([[:alnum:]_]+) ", type)).match(body, &counter) ||
+      llvm::is_contained(names, counter[1]))
+    return false;
+  const std::string push = fmt::format("push {} ; ", counter[1].str());
+  return llvm::Regex(
+             fmt::format("^for \\( {0}{1} = {2} ; {1} < {3} ; (\\+ ?\\+ {1}|{1} \\+ ?\\+) \\) ({4}|\\{{ {4}\\}} )$",
+                         type, counter[1].str(), names[2].empty() ? "0" : names[2].str(), names[3].str(), push))
+      .match(body);
+}
+
+bool pushes_a_range(const frontend::UnitFile& file, const frontend::Filter& filter) {
+  if (!file.real_path.ends_with("/sluice/filters.xhpp")) return only_counts(file, filter);
+  return llvm::is_contained({"iota", "each"}, file.source().text(filter.last_name));
 }
 
 class ChainFinder {
@@ -50,25 +82,43 @@ class ChainFinder {
     return calls;
   }
 
+  /// The sink's call, if the pipeline is a parallel loop.
+  std::optional<OpenableCall> loop_body() const {
+    const auto& operands = pipeline_.operands;
+    if (operands.size() != 2 || operands[0].replication != Replication::none ||
+        operands[1].replication != Replication::tuned || pipeline_.connectors[0].split != frontend::Split::unmarked)
+      return std::nullopt;
+    const std::optional<OpenableCall> source = openable_call_at(0);
+    const std::optional<FilterTraits>& sink = candidates_[1].estimate.traits;
+    if (!source ||
+        !pushes_a_range(unit_.files[source->file], unit_.files[source->file].syntax.filters[source->filter]) || !sink ||
+        !sink->is_sink || sink->may_leave || sink->may_be_closed || sink->pace.is_seen_to_wait)
+      return std::nullopt;
+    return openable_call_at(1);
+  }
+
  private:
   std::optional<OpenableCall> call_at(std::size_t index) const {
+    return has_one_instance(index) ? openable_call_at(index) : std::nullopt;
+  }
+
+  std::optional<OpenableCall> openable_call_at(std::size_t index) const {
     const Heft::Kind kind = candidates_[index].estimate.heft.kind;
     const auto found = file_.facts.openable_calls.find(pipeline_.operands[index].core.begin);
-    if (kind == Heft::Kind::barred || found == file_.facts.openable_calls.end() || !has_one_instance(index))
-      return std::nullopt;
+    if (kind == Heft::Kind::barred || found == file_.facts.openable_calls.end()) return std::nullopt;
     const std::optional<OpenableCall>& call = found->second;
     if (call && call->has_destructors && candidates_[index].estimate.heft.is_endless) return std::nullopt;
     return call && needs_only_streams(unit_.files[call->file], call->filter) ? call : std::nullopt;
   }
 
-  /// A light `+` would get one instance in any case.
+  /// A `+` whose actions are certain to be brief would get one instance in any case.
   bool has_one_instance(std::size_t index) const {
     const Replication replication = pipeline_.operands[index].replication;
     if (replication != Replication::tuned) return replication == Replication::none;
     const CallEstimate& estimate = candidates_[index].estimate;
     const bool is_marked = (index > 0 && pipeline_.connectors[index - 1].split != frontend::Split::unmarked) ||
                            (index < pipeline_.connectors.size() && pipeline_.connectors[index].joins_first_come);
-    return !is_marked && estimate.heft.kind == Heft::Kind::light && estimate.has_work_block == true &&
+    return !is_marked && estimate.heft.kind == Heft::Kind::light && estimate.traits && estimate.traits->pace.is_brief &&
            preset_replicas(estimate.cost, /*can_vary=*/true).value == ReplicaCount::one;
   }
 
@@ -82,6 +132,10 @@ class ChainFinder {
 void set_presets(llvm::ArrayRef<Candidate> members, std::vector<TunedStage>& stages) {
   TunedStage& head = stages[members.front().stage];
   Cost whole = members.front().estimate.cost;
+  for (const Candidate& member : members) {
+    if (member.estimate.heft.kind == Heft::Kind::light)
+      stages[member.stage].inlined_nanoseconds = std::max(member.estimate.heft.nanoseconds, 0.01);
+  }
   for (const Candidate& member : members.drop_front()) {
     TunedStage& stage = stages[member.stage];
     stage.inlined_into = head.name;
@@ -115,6 +169,21 @@ std::vector<Chain> find_chains(const frontend::Unit& unit, const frontend::UnitF
     first += count;
   }
   return chains;
+}
+
+std::optional<Chain> find_loop(const frontend::Unit& unit, const frontend::UnitFile& file,
+                               const frontend::Graph& pipeline, llvm::ArrayRef<Candidate> candidates,
+                               std::vector<TunedStage>& stages) {
+  const std::optional<OpenableCall> sink = ChainFinder(unit, file, pipeline, candidates).loop_body();
+  if (!sink) return std::nullopt;
+  TunedStage& source = stages[candidates[0].stage];
+  TunedStage& body = stages[candidates[1].stage];
+  source.inlined_nanoseconds = 0.01;
+  body.inlined_into = source.name;
+  stages[candidates[1].stage - 1].replicas = {ReplicaCount::n,
+                                              "a parallel loop; one for each core, unless the loop is very short"};
+  const bool is_brief = body.pace && body.pace->is_brief;
+  return Chain{pipeline.range, {*sink}, is_brief ? Chain::Form::brief_loop : Chain::Form::loop};
 }
 
 }  // namespace sluice::analysis

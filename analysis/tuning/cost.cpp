@@ -36,7 +36,7 @@ double nanoseconds_of(const Function& function, const Instruction& instruction) 
     case Op::lock:
     case Op::try_lock: return 20;
     case Op::allocate: return 30;
-    case Op::send: return 100;
+    case Op::send: return 2;
     default: return 0;
   }
 }
@@ -116,6 +116,11 @@ bool waits(llvm::StringRef name) {
             "wait_until", "waitpid",     "poll",    "select",      "epoll_wait", "recv",  "recvfrom",
             "recvmsg",    "accept",      "connect", "getaddrinfo", "system",     "fsync", "fdatasync"},
       name);
+}
+
+bool takes_constant_time(llvm::StringRef name) {
+  return nanoseconds_in_library(name) < handover_cost &&
+         !llvm::is_contained(Words{"operator==", "operator!=", "operator+=", "clear"}, name);
 }
 
 void Cost::add(const Cost& part, double times) {

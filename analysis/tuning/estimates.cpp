@@ -30,6 +30,8 @@ CallEstimate Estimates::of_call(const std::string& real_path, frontend::Offset s
   const auto [first, last] = starts_.equal_range({real_path, start});
   if (first == last) return {};
   CallEstimate estimate{{}, false, true, false, "", {}};
+  std::vector<const Function*> definitions;
+  bool are_all_certain = true;
   for (const auto& [spot, found] : llvm::make_range(first, last)) {
     const auto [caller, call] = found;
     if (is_header && caller->is_template)
@@ -40,6 +42,8 @@ CallEstimate Estimates::of_call(const std::string& real_path, frontend::Offset s
     estimate.cost.widen_to(cost);
     const bool is_certain = !call->has(Flag::dispatch) && !targets.empty();
     estimate.heft.widen_to(is_certain ? weigh(functions_, *targets[0], cost) : Heft{Heft::Kind::barred});
+    are_all_certain &= is_certain && !targets[0]->is_assumed;
+    llvm::append_range(definitions, targets);
     estimate.is_virtual |= call->has(Flag::dispatch);
     if (targets.empty()) estimate = {estimate.cost, {}, false, true, "no override of it is known"};
     for (const Function* filter : targets) {
@@ -50,23 +54,34 @@ CallEstimate Estimates::of_call(const std::string& real_path, frontend::Offset s
       if (estimate.obstacle.empty()) estimate.obstacle = obstacle_of(*filter);
     }
   }
+  if (are_all_certain) estimate.traits = traits_of(definitions);
   return estimate;
 }
 
 FilterTraits Estimates::traits_of(const std::string& real_path, frontend::Range name) {
   const auto found =
       llvm::make_range(filters_.lower_bound({real_path, name.begin}), filters_.lower_bound({real_path, name.end}));
+  std::vector<const Function*> instantiations;
+  llvm::append_range(instantiations, llvm::make_second_range(found));
+  FilterTraits all = traits_of(instantiations);
+  // Another file may instantiate a template in another way.
+  all.is_switchable &= llvm::none_of(instantiations, [](const Function* each) { return each->is_template; });
+  return all;
+}
+
+FilterTraits Estimates::traits_of(llvm::ArrayRef<const Function*> instantiations) {
   FilterTraits all;
-  all.is_switchable = !found.empty();
-  for (const auto& [spot, filter] : found) {
+  all.is_switchable = all.is_sink = all.pace.is_brief = all.pace.is_anonymous = !instantiations.empty();
+  for (const Function* filter : instantiations) {
     const FilterTraits own = traits_.traits_of(*filter);
-    all.is_switchable = all.is_switchable && !filter->is_template && obstacle_of(*filter).empty();
+    all.is_switchable = all.is_switchable && obstacle_of(*filter).empty();
     all.may_leave |= own.may_leave;
     all.may_be_closed |= own.may_be_closed;
     all.uses_thread_locals |= own.uses_thread_locals;
-    all.may_block |= own.may_block;
-    all.may_spin |= own.may_spin;
+    all.is_sink &= own.is_sink;
+    all.pace.widen_to(own.pace);
   }
+  all.pace.is_anonymous &= all.is_switchable;
   return all;
 }
 

@@ -18,6 +18,7 @@ struct CallEstimate {
   bool is_virtual = false;
   std::string obstacle = "no instantiation is known";  // to switching; empty if there is none
   Heft heft{Heft::Kind::barred};
+  std::optional<FilterTraits> traits = {};  // if the called definition is certain
 };
 
 class Estimates {
@@ -34,6 +35,7 @@ class Estimates {
   using Spot = std::pair<llvm::StringRef, frontend::Offset>;
 
   Spot spot_of(SiteId site) const;
+  FilterTraits traits_of(llvm::ArrayRef<const Function*> instantiations);
   const std::string& obstacle_of(const Function& filter);
 
   Functions functions_;

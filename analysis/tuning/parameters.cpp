@@ -115,6 +115,7 @@ class FilePlanner {
                           .may_inline = may_fuse_ && statement != nullptr &&
                                         statement->kind == Statement::Kind::graph && !has_label(statement->graph)};
     if (statement == nullptr) return void(add_call(file_.facts.lone_calls.at(start).range, context));
+    whole_graph_ = statement->capacity.empty() ? &statement->graph : nullptr;
     statement->kind == Statement::Kind::block ? add_block(*statement, context)
                                               : void(add_graph(statement->graph, context));
     for (const auto& [group, entry, exit] : std::exchange(groups_, {})) {
@@ -179,7 +180,9 @@ class FilePlanner {
       candidates.push_back(part.call);
     }
     if (graph.kind == GraphKind::pipeline && context.may_inline) {
-      for (Chain& chain : find_chains(unit_, file_, graph, candidates, stages()))
+      std::optional<Chain> loop =
+          &graph == whole_graph_ ? find_loop(unit_, file_, graph, candidates, stages()) : std::nullopt;
+      for (Chain& chain : loop ? std::vector{*loop} : find_chains(unit_, file_, graph, candidates, stages()))
         plan_.chains[chain.range.begin] = std::move(chain);
     }
     if (has_choice) {
@@ -247,6 +250,7 @@ class FilePlanner {
       stage.nanoseconds = estimate.cost.nanoseconds;
       stage.pushes = estimate.cost.pushes;
     }
+    if (estimate.traits) stage.pace = estimate.traits->pace;
     if (stage.is_periodic) stage.batch = preset_batch(estimate.cost);
     if (context.has_input && !context.has_label) stage.fuse = preset_fuse(estimate.cost, stage.is_periodic, may_fuse_);
     const std::string obstacle =
@@ -261,6 +265,7 @@ class FilePlanner {
   bool may_fuse_;
   TuningPlan plan_;
   TunedStatement* statement_ = nullptr;
+  const frontend::Graph* whole_graph_ = nullptr;  // of the statement, unless that asks for channels
   std::vector<Group> groups_;
   std::map<Offset, std::vector<const Statement*>> additions_;  // by their blocks
   std::map<std::tuple<std::string, std::string, std::string>, int> uses_;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/verdicts.hpp"
 #include "frontend/unit.hpp"
 
 namespace sluice::analysis {
@@ -19,7 +20,24 @@ struct Preset {
 
 enum class ReplicaCount : std::uint8_t { one, n, twice_n };
 
-/// As the runtime's Trait describes them.
+// These two are as the runtime's Trait describes them.
+
+/// How a filter's actions take their time. That may depend on a template's arguments, so a call can know better.
+struct Pace {
+  bool may_block = false;
+  bool may_spin = false;
+  bool is_seen_to_wait = false;
+  bool is_brief = false;
+  bool is_anonymous = false;
+
+  /// Makes it hold for the cases of both.
+  void widen_to(const Pace& other) {
+    *this = {may_block || other.may_block, may_spin || other.may_spin, is_seen_to_wait || other.is_seen_to_wait,
+             is_brief && other.is_brief, is_anonymous && other.is_anonymous};
+  }
+  friend bool operator==(const Pace&, const Pace&) = default;
+};
+
 struct FilterTraits {
   bool is_switchable = false;
   bool has_state = false;
@@ -27,15 +45,16 @@ struct FilterTraits {
   bool may_leave = false;
   bool may_be_closed = false;
   bool uses_thread_locals = false;
-  bool may_block = false;
-  bool may_spin = false;
+  bool is_sink = false;
+  Pace pace;
 };
 
 /// As the runtime's Verdict. Where it says nothing, the traits of the called filter decide.
 struct CallVerdict {
-  std::string place;  // empty unless the call is replicated
+  std::string place;  // empty unless the call is replicated, or the program has teleports
   std::optional<bool> has_state;
   bool keeps_order = false;
+  Sends sends;
 };
 
 /// A filter call, a `+` or a `??`, as the runtime's StageInfo describes it.
@@ -57,6 +76,8 @@ struct TunedStage {
   CallVerdict verdict;
   std::optional<double> nanoseconds;  // for an action, if the estimate is of all of it
   std::optional<double> pushes;
+  double inlined_nanoseconds = 0;  // for an element, if it is a light filter in a chain
+  std::optional<Pace> pace;        // if the called definition is certain
 
   std::optional<Preset<int>> batch;
   std::optional<Preset<bool>> fuse;
@@ -74,8 +95,12 @@ struct TunedStatement {
 
 /// Neighbours in a pipeline that are compiled into one loop.
 struct Chain {
+  /// A parallel loop is a counting source and a sink with a `+`. Only the sink is among its calls.
+  enum class Form : std::uint8_t { inlined, loop, brief_loop };
+
   frontend::Range range;
   std::vector<frontend::OpenableCall> calls;
+  Form form = Form::inlined;
 };
 
 struct TuningPlan {

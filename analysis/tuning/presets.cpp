@@ -8,7 +8,7 @@
 namespace sluice::analysis {
 namespace {
 
-// These agree with the runtime's pacing.hpp. Times are in nanoseconds.
+// These agree with the runtime's grain.hpp. Times are in nanoseconds.
 constexpr double batch_time = 400'000;
 constexpr double largest_batch = 8192;
 

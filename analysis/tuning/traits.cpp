@@ -44,7 +44,7 @@ TraitFinder::TraitFinder(const Functions& functions)
 
   for (const Function& function : program.functions) {
     const auto polls = [&](BlockId block) { return is_polling_loop(function, block); };
-    if (llvm::any_of(llvm::seq(size_of(function.blocks)), polls)) add(index_of(function), spins);
+    if (llvm::any_of(llvm::seq(size_of(function.blocks)), polls)) add(index_of(function), spins | is_seen_to_wait);
   }
 }
 
@@ -70,19 +70,54 @@ void TraitFinder::add_own_effects(const Function& function) {
   unsigned effects = function.is_assumed ? unseen_effects : 0;
   for (const Instruction& each : function.code) {
     if (each.op == Op::global && thread_locals_.contains(each.name)) effects |= uses_thread_locals;
-    if (each.op == Op::wait) effects |= blocks;
+    if (each.op == Op::wait) effects |= blocks | is_seen_to_wait;
     if (is_watch(each)) effects |= watches;
   }
   for (const Block& block : function.blocks) {
     for (const LibraryUse& use : block.library_uses) {
       const llvm::StringRef name = functions_.module().names[use.name];
       if (name == thread_local_use) effects |= uses_thread_locals;
-      if (name == "yield" || name == "sched_yield") effects |= spins;
+      if (name == "yield" || name == "sched_yield") effects |= spins | is_seen_to_wait;
+      if (name.contains("sleep")) effects |= is_seen_to_wait;
+      if (llvm::is_contained({"replica_index", "replica_count", "get_id", "pthread_self", "gettid"}, name))
+        effects |= knows_its_instance;
       if (is_watch(name)) effects |= watches;
-      if (may_wait_for_thread(name, use.is_self_contained)) effects |= blocks;
+      if (may_wait_for_thread(name, use.is_self_contained)) effects |= blocks | is_seen_to_wait;
     }
+    if (!is_brief(function, block)) effects |= takes_long;
   }
-  add(index_of(function), effects);
+  add(index_of(function), functions_.flow_of(function).has_loops() ? effects | takes_long : effects);
+}
+
+/// Whether a block's own instructions take a few nanoseconds, whatever its data. What leads to a `throw` does not
+/// count.
+bool TraitFinder::is_brief(const Function& function, const Block& block) const {
+  const auto is_long = [&](const Instruction& each) {
+    const bool recurses = each.op == Op::call && functions_.named_by(function, each) == &function;
+    return recurses ||
+           llvm::is_contained({Op::lock, Op::try_lock, Op::wait, Op::run, Op::start, Op::allocate}, each.op);
+  };
+  const auto is_instant = [&](const LibraryUse& use) {
+    return use.is_self_contained && takes_constant_time(functions_.module().names[use.name]);
+  };
+  return function.code[block.end - 1].op == Op::raise ||
+         (llvm::none_of(function.code_of(block), is_long) && llvm::all_of(block.library_uses, is_instant));
+}
+
+bool TraitFinder::has_brief_action(const Function& filter) const {
+  const ControlFlow& flow = functions_.flow_of(filter);
+  if (flow.work() == none) return false;
+  const auto is_long_call = [&](const Instruction& each) {
+    if (each.op != Op::call) return false;
+    const Function* const callee = each.has(Flag::dispatch) ? nullptr : functions_.named_by(filter, each);
+    return callee == nullptr || (effects_[index_of(*callee)] & takes_long) != 0;
+  };
+  return llvm::all_of(llvm::seq(size_of(filter.blocks)), [&](BlockId id) {
+    const Block& block = filter.blocks[id];
+    const bool is_inner_loop = flow.loop_of(id) == id && id != flow.block_of(flow.work());
+    return flow.phase_of(block.begin) != Phase::action ||
+           (!is_inner_loop && is_brief(filter, block) && llvm::none_of(filter.code_of(block), is_long_call));
+  });
 }
 
 /// Gives the effects to a function and to all that can call it.
@@ -127,8 +162,11 @@ FilterTraits TraitFinder::traits_of(const Function& filter) const {
   FilterTraits traits;
   (is_channel_sink ? traits.may_be_closed : traits.may_leave) = functions_.flow_of(filter).leaves_early();
   traits.uses_thread_locals = !is_task && (effects & uses_thread_locals) != 0;
-  traits.may_block = is_task && (effects & blocks) != 0;
-  traits.may_spin = is_task && (effects & spins) != 0;
+  traits.is_sink = !is_task && filter.output == "void";
+  traits.pace = {(effects & blocks) != 0, (effects & spins) != 0, (effects & is_seen_to_wait) != 0,
+                 has_brief_action(filter),
+                 !filter.is_pinned &&
+                     (effects & (knows_its_instance | uses_thread_locals | blocks | spins | is_seen_to_wait)) == 0};
   return traits;
 }
 

@@ -13,7 +13,8 @@ class TraitFinder {
  public:
   explicit TraitFinder(const Functions& functions);
 
-  /// Leaves out the traits that need the state analysis.
+  /// Leaves out the traits that need the state analysis. It calls a filter anonymous that never asks which instance it
+  /// is, which is enough only if nothing outlives its actions.
   FilterTraits traits_of(const Function& filter) const;
 
  private:
@@ -22,14 +23,19 @@ class TraitFinder {
     blocks = 1U << 1U,
     spins = 1U << 2U,
     watches = 1U << 3U,  // it reads an atomic, takes a lock or sleeps
+    is_seen_to_wait = 1U << 4U,
+    knows_its_instance = 1U << 5U,
+    takes_long = 1U << 6U,  // it has a loop, a lock or a call whose length is not known
   };
   /// What code that is not visible may do. Spinning is rare, and costs threads where it is only suspected.
-  static constexpr unsigned unseen_effects = uses_thread_locals | blocks;
+  static constexpr unsigned unseen_effects = uses_thread_locals | blocks | knows_its_instance | takes_long;
 
   Id index_of(const Function& function) const;
   /// The vertex that stands for the target of any call through a pointer.
   Id indirect_target() const { return size_of(functions_.module().functions); }
   void add_own_effects(const Function& function);
+  bool is_brief(const Function& function, const Block& block) const;
+  bool has_brief_action(const Function& filter) const;
   void add_calls(const Function& function);
   void add(Id vertex, unsigned effects);
   bool is_polling_loop(const Function& function, BlockId header) const;

@@ -32,7 +32,7 @@ CallVerdict VerdictPlanner::resolve(const SourcePoint& call, const Verdict& verd
     return found != definitions_.end() && found->second.has_state == true;
   };
   const bool must_speak_for_all = !llvm::all_of(verdict.stateful_overrides, says_so_itself);
-  return {place_of(call), must_speak_for_all ? true : verdict.has_state, verdict.keeps_order};
+  return {place_of(call), must_speak_for_all ? true : verdict.has_state, verdict.keeps_order, verdict.sends};
 }
 
 void VerdictPlanner::apply(const frontend::Unit& unit, llvm::MutableArrayRef<TuningPlan> plans) const {
@@ -47,9 +47,9 @@ void VerdictPlanner::apply(const frontend::Unit& unit, llvm::MutableArrayRef<Tun
     }
     for (auto& [start, statement] : plan.statements) {
       for (TunedStage& stage : statement.stages) {
-        if (!stage.is_replicated_call) continue;
         const SourcePoint call{file.real_path, stage.start};
         const auto found = calls_.find(call);
+        if (!stage.is_replicated_call && (stage.kind != TunedStage::Kind::call || found == calls_.end())) continue;
         stage.verdict = resolve(call, found != calls_.end() ? found->second : Verdict());
       }
       preset_lone_instances(statement.stages);

@@ -147,6 +147,7 @@ void BodyCheck::check_statement(const Marked& marked, const Surroundings& around
   }
   GraphCheck graphs(checker_, file, std::move(parts));
   if (!syntax.capacity.empty()) graphs.check_count(syntax.capacity, "a channel's capacity");
+  if (!syntax.memory.empty()) graphs.check_count(syntax.memory, "a statement's memory");
   if (syntax.kind == Statement::Kind::block) return check_block(marked, syntax, around);
 
   const std::optional<Shape> shape = graphs.check(syntax.graph);

@@ -1,11 +1,11 @@
-#include "runtime/src/tuning/bandit.hpp"
+#include "runtime/src/search/bandit.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/src/tuning/dice.hpp"
+#include "runtime/src/support/random_source.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 /// Gives batches of 400 us to the alternatives that a bandit chooses.
 class Casino {
  public:
-  explicit Casino(double noise, std::uint64_t seed = 1) : noise_(noise), dice_(seed) {}
+  explicit Casino(double noise, std::uint64_t seed = 1) : noise_(noise), random_(seed) {}
 
   /// Returns the elements done, as a share of what the cheapest alternative would have done. Costs are in us.
   double play(const std::vector<double>& costs, double seconds) {
@@ -24,8 +24,8 @@ class Casino {
       const int arm = bandit.choose(static_cast<int>(costs.size()));
       const double batch = std::ceil(400 / costs.at(arm));
       const double busy = batch * costs[arm];
-      const double interruption = noise_ > 0 && dice_.roll(50) == 0 ? 3000 : 0;
-      const double seen = (busy * (1 + (noise_ * dice_.fraction()))) + interruption;
+      const double interruption = noise_ > 0 && random_.below(50) == 0 ? 3000 : 0;
+      const double seen = (busy * (1 + (noise_ * random_.fraction()))) + interruption;
       bandit.observe(arm, batch, Nanoseconds(std::llround(seen * 1000)));
       changes_of_leader += bandit.leader() != leader ? 1 : 0;
       elements += batch;
@@ -39,7 +39,7 @@ class Casino {
 
  private:
   double noise_;
-  Dice dice_;
+  RandomSource random_;
 };
 
 /// The seconds that batches of 1,000 elements take, if every 40th has one more that costs `rare`. Costs are in us.

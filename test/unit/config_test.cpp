@@ -5,32 +5,32 @@
 #include <climits>
 #include <regex>
 
-#include "runtime/src/tuning/dice.hpp"
+#include "runtime/src/support/random_source.hpp"
 #include "runtime/src/tuning/knob.hpp"
 
 namespace sluice::detail {
 namespace {
 
-std::string random_text(Dice& dice, std::string_view letters, std::size_t longest) {
+std::string random_text(RandomSource& random, std::string_view letters, std::size_t longest) {
   std::string text;
-  for (std::size_t left = dice.roll(longest + 1); left > 0; --left) text += letters[dice.roll(letters.size())];
+  for (std::size_t left = random.below(longest + 1); left > 0; --left) text += letters[random.below(letters.size())];
   return text;
 }
 
 TEST(Config, AStarMatchesAsARegularExpressionWould) {
-  Dice dice(1);
+  RandomSource random(1);
   for (int i = 0; i < 3000; ++i) {
-    const std::string pattern = random_text(dice, "ab*", 5);
-    const std::string name = random_text(dice, "ab", 6);
+    const std::string pattern = random_text(random, "ab*", 5);
+    const std::string name = random_text(random, "ab", 6);
     const std::regex expression(std::regex_replace(pattern, std::regex(R"(\*)"), ".*"));
     ASSERT_EQ(matches(pattern, name), std::regex_match(name, expression)) << pattern << " on " << name;
   }
 }
 
 TEST(Config, AnyNameComesBackAsItWasWritten) {
-  Dice dice(2);
+  RandomSource random(2);
   for (int i = 0; i < 3000; ++i) {
-    const std::string name = random_text(dice, std::string_view("ax41 #=,\\\n\r\t\0\xff", 14), 6);
+    const std::string name = random_text(random, std::string_view("ax41 #=,\\\n\r\t\0\xff", 14), 6);
     if (name.empty()) continue;
     const Config config = parse_config(format_config({{name, "3"}}));
     ASSERT_EQ(config.fault, "");

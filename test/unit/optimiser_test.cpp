@@ -10,12 +10,12 @@ namespace {
 /// Returns the last values and the number of passes. Each pass has 5% of noise, and one in twenty is held up.
 std::pair<Values, int> settle(const Place& place, const Values& start, const std::function<double(const Values&)>& time,
                               std::uint64_t seed) {
-  search::Dice dice(seed);
+  search::RandomSource random(seed);
   Optimiser optimiser(place, start);
   int passes = 0;
   for (; !optimiser.is_over(); ++passes) {
-    optimiser.add(time(optimiser.values().value_or(start)) * (1 + (0.05 * dice.fraction())) *
-                  (dice.roll(20) == 0 ? 3 : 1));
+    optimiser.add(time(optimiser.values().value_or(start)) * (1 + (0.05 * random.fraction())) *
+                  (random.below(20) == 0 ? 3 : 1));
     if (optimiser.has_enough()) optimiser.next_round();
   }
   return {optimiser.values().value_or(start), passes};
@@ -24,7 +24,7 @@ std::pair<Values, int> settle(const Place& place, const Values& start, const std
 TEST(Optimiser, LeavesALocalMinimumAndSettlesWithin500Passes) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     const std::int64_t most = seed % 2 == 0 ? 1000 : 1'000'000'000;
-    const double best = 0.3 + (0.7 * search::Dice(seed).fraction());
+    const double best = 0.3 + (0.7 * search::RandomSource(seed).fraction());
     const auto time = [&](const Values& values) {
       const double x = static_cast<double>(values[0]) / static_cast<double>(most);
       return std::min(2 + std::abs(x - 0.1), 1 + (40 * std::abs(x - best)));

@@ -1,4 +1,4 @@
-#include "runtime/src/pacing.hpp"
+#include "runtime/src/channel/pacing.hpp"
 
 #include <gtest/gtest.h>
 

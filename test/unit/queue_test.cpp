@@ -1,4 +1,4 @@
-#include "runtime/src/queue.hpp"
+#include "runtime/src/channel/queue.hpp"
 
 #include <gtest/gtest.h>
 #include <sluice/detail/element.hpp>

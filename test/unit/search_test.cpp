@@ -1,4 +1,4 @@
-#include "runtime/src/tuning/search.hpp"
+#include "runtime/src/search/search.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <functional>
 
-#include "runtime/src/tuning/dice.hpp"
+#include "runtime/src/support/random_source.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -71,18 +71,18 @@ TEST_P(EachSearch, FindsABooleanAndAnUnorderedValue) {
 }
 
 TEST_P(EachSearch, EndsAndStaysInsideOnAnySpaceAndAnyScores) {
-  Dice dice(7);
+  RandomSource random(7);
   for (int round = 0; round < 300; ++round) {
     Space space;
     Point start;
-    for (std::size_t left = 1 + dice.roll(5); left > 0; --left) {
-      const auto kind = static_cast<Kind>(dice.roll(3));
-      const int widest = kind == Kind::integer && dice.roll(4) == 0 ? INT_MAX : 9;
-      space.push_back({kind, kind == Kind::boolean ? 2 : 1 + static_cast<int>(dice.roll(widest))});
-      start.push_back(static_cast<int>(dice.roll(space.back().count)));
+    for (std::size_t left = 1 + random.below(5); left > 0; --left) {
+      const auto kind = static_cast<Kind>(random.below(3));
+      const int widest = kind == Kind::integer && random.below(4) == 0 ? INT_MAX : 9;
+      space.push_back({kind, kind == Kind::boolean ? 2 : 1 + static_cast<int>(random.below(widest))});
+      start.push_back(static_cast<int>(random.below(space.back().count)));
     }
     const bool is_flat = round % 3 == 0;
-    find(space, start, [&](const Point&) { return is_flat ? 1 : 1 + dice.fraction(); });
+    find(space, start, [&](const Point&) { return is_flat ? 1 : 1 + random.fraction(); });
   }
 }
 

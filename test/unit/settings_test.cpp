@@ -1,8 +1,8 @@
-#include "runtime/src/settings.hpp"
+#include "runtime/src/support/settings.hpp"
 
 #include <gtest/gtest.h>
 
-#include "runtime/src/platform.hpp"
+#include "runtime/src/support/platform.hpp"
 #include "tools/driver/files.hpp"
 
 namespace sluice::detail {

@@ -96,10 +96,10 @@ class Simulation {
   /// One period of the tuner. Returns the elements that it finishes.
   double advance() {
     const double own_factor = tunable_ != nullptr ? tunable_factor(tunable_->value()) : 1;
-    const double action = costs.work * own_factor * (1 + (noise * dice_.fraction()));
+    const double action = costs.work * own_factor * (1 + (noise * random_.fraction()));
     const double working = action + overhead_of(work());
     const double writing = costs.write + overhead_of(write());
-    const double reading = costs.read * (1 + (source_noise * dice_.fraction()));
+    const double reading = costs.read * (1 + (source_noise * random_.fraction()));
     const double cpu = (costs.read_blocks ? 0 : reading) + (costs.work_blocks ? 0 : working) + writing;
     const int cores = mode().value() == Knob::sequential ? 1 : std::min(catalogue.threads().value(), catalogue.cores());
     const double interval = std::max({reading, working / replicas(), writing, cpu / cores});
@@ -127,7 +127,7 @@ class Simulation {
   Moment moment_;
   Time drained_at_;
   double part_ = 0;
-  Dice dice_{1};
+  RandomSource random_{1};
 };
 
 }  // namespace sluice::detail

@@ -86,15 +86,15 @@ TEST(Pareto, ThinningKeepsTheExtremesAndOneOfEachCluster) {
 }
 
 TEST(Gain, IsSeldomSeenInNoiseAndMostlyWhereItIs) {
-  Dice dice(1);
+  RandomSource random(1);
   const auto count_real = [&](double factor) {
     int count = 0;
     for (int repeat = 0; repeat < 1000; ++repeat) {
       Samples ours;
       Samples theirs;
       for (int round = 0; round < 11; ++round) {
-        ours.push_back(factor * (1 + (0.2 * dice.fraction())));
-        theirs.push_back(1 + (0.2 * dice.fraction()));
+        ours.push_back(factor * (1 + (0.2 * random.fraction())));
+        theirs.push_back(1 + (0.2 * random.fraction()));
       }
       count += gain_over(ours, theirs).is_real() ? 1 : 0;
     }

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 #include <llvm/Support/JSON.h>
 
+#include "runtime/src/support/random_source.hpp"
 #include "runtime/src/telemetry/json.hpp"
 #include "runtime/src/telemetry/trace.hpp"
-#include "runtime/src/tuning/dice.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -12,10 +12,10 @@ using std::chrono::milliseconds;
 
 TEST(Json, AnyBytesGiveAStringAndUtf8IsKept) {
   constexpr std::string_view bytes("a\"\\/\n\0\x1f\x7f\x80\x9f\xa0\xbf\xc0\xc3\xe0\xed\xef\xf0\xf4\xf5", 20);
-  Dice dice(1);
+  RandomSource random(1);
   for (int i = 0; i < 20'000; ++i) {
     std::string text;
-    for (std::size_t left = dice.roll(6); left > 0; --left) text += bytes[dice.roll(bytes.size())];
+    for (std::size_t left = random.below(6); left > 0; --left) text += bytes[random.below(bytes.size())];
     llvm::Expected<llvm::json::Value> parsed = llvm::json::parse(json_string(text));
     ASSERT_TRUE(static_cast<bool>(parsed)) << llvm::toString(parsed.takeError());
     ASSERT_EQ(parsed->getAsString() == text, llvm::json::isUTF8(text));

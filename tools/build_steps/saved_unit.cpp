@@ -19,7 +19,7 @@ inline constexpr int members<frontend::Filter> = 15;
 template <>
 inline constexpr int members<frontend::Push> = 10;
 template <>
-inline constexpr int members<frontend::Statement> = 8;
+inline constexpr int members<frontend::Statement> = 9;
 template <>
 inline constexpr int members<frontend::SynchronizedBlock> = 3;
 template <>

@@ -16,9 +16,9 @@ constexpr double first_generation_boost = 2;
 constexpr double share_of_cheap_children = 0.3;
 constexpr int attempts_at_novelty = 32;
 
-double normal(Dice& dice) {
-  const double radius = std::sqrt(-2 * std::log(1 - dice.fraction()));
-  return radius * std::cos(2 * std::numbers::pi * dice.fraction());
+double normal(RandomSource& random) {
+  const double radius = std::sqrt(-2 * std::log(1 - random.fraction()));
+  return radius * std::cos(2 * std::numbers::pi * random.fraction());
 }
 
 /// For each, the distances to all, nearest first.
@@ -65,7 +65,7 @@ Individuals survivors(Individuals all, std::size_t count) {
 }  // namespace
 
 Spea2::Spea2(std::vector<Gene> genes, const Breeding& breeding, const std::vector<Point>& founders)
-    : genes_(std::move(genes)), breeding_(breeding), dice_(breeding.seed), islands_(breeding.islands) {
+    : genes_(std::move(genes)), breeding_(breeding), random_(breeding.seed), islands_(breeding.islands) {
   for (const Gene& gene : genes_) usual_.push_back(gene.usual);
   seen_.insert(children_.emplace_back(usual_));
   for (const Point& founder : founders) {
@@ -73,7 +73,7 @@ Spea2::Spea2(std::vector<Gene> genes, const Breeding& breeding, const std::vecto
   }
   const std::size_t given = children_.size();
   for (std::size_t i = given; i < breeding_.islands * breeding_.population; ++i) {
-    Point child = mutated(children_[dice_.roll(given)], first_generation_boost, /*only_cheap=*/false);
+    Point child = mutated(children_[random_.below(given)], first_generation_boost, /*only_cheap=*/false);
     if (seen_.insert(child).second) children_.push_back(std::move(child));
   }
 }
@@ -109,8 +109,8 @@ void Spea2::breed() {
 }
 
 const Individual& Spea2::tournament(const Individuals& among) {
-  const Individual& one = among[dice_.roll(among.size())];
-  const Individual& other = among[dice_.roll(among.size())];
+  const Individual& one = among[random_.below(among.size())];
+  const Individual& other = among[random_.below(among.size())];
   return other.fitness < one.fitness ? other : one;
 }
 
@@ -118,11 +118,11 @@ Point Spea2::child_of(const Individuals& parents) {
   if (parents.empty()) return mutated(usual_, 1, /*only_cheap=*/false);
   Point child = tournament(parents).point;
   const Point& other = tournament(parents).point;
-  const bool only_cheap = dice_.fraction() < share_of_cheap_children;
+  const bool only_cheap = random_.fraction() < share_of_cheap_children;
   for (std::size_t i = 0; i < genes_.size(); ++i) {
     if (only_cheap && !genes_[i].is_cheap) continue;
-    if (dice_.roll(2) == 0) child[i] = other[i];
-    if (dice_.fraction() < genes_[i].fading) child[i] = genes_[i].usual;
+    if (random_.below(2) == 0) child[i] = other[i];
+    if (random_.fraction() < genes_[i].fading) child[i] = genes_[i].usual;
   }
   return mutated(std::move(child), 1, only_cheap);
 }
@@ -130,7 +130,7 @@ Point Spea2::child_of(const Individuals& parents) {
 Point Spea2::mutated(Point point, double boost, bool only_cheap) {
   for (std::size_t i = 0; i < genes_.size(); ++i) {
     const Gene& gene = genes_[i];
-    if (gene.dimension.count > 1 && (gene.is_cheap || !only_cheap) && dice_.fraction() < boost * gene.rate)
+    if (gene.dimension.count > 1 && (gene.is_cheap || !only_cheap) && random_.fraction() < boost * gene.rate)
       point[i] = other_value(gene.dimension, point[i]);
   }
   return point;
@@ -138,9 +138,10 @@ Point Spea2::mutated(Point point, double boost, bool only_cheap) {
 
 /// A number is drawn from a normal distribution about the present one, which at first is the usual one.
 int Spea2::other_value(const Dimension& dimension, int value) {
-  if (!dimension.is_ordered()) return static_cast<int>((value + 1 + dice_.roll(dimension.count - 1)) % dimension.count);
-  const double deviation = dimension.count / (dice_.roll(2) == 0 ? 4.0 : 16.0);
-  const double step = deviation * normal(dice_);
+  if (!dimension.is_ordered())
+    return static_cast<int>((value + 1 + random_.below(dimension.count - 1)) % dimension.count);
+  const double deviation = dimension.count / (random_.below(2) == 0 ? 4.0 : 16.0);
+  const double step = deviation * normal(random_);
   return static_cast<int>(
       std::clamp(value + (step < 0 ? std::floor(step) : std::ceil(step)), 0.0, dimension.count - 1.0));
 }

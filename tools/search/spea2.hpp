@@ -5,15 +5,15 @@
 #include <set>
 #include <span>
 
-#include "runtime/src/tuning/dice.hpp"
-#include "runtime/src/tuning/search.hpp"
+#include "runtime/src/support/random_source.hpp"
+#include "runtime/src/search/search.hpp"
 #include "tools/search/pareto.hpp"
 
 namespace sluice::search {
 
-using detail::Dice;
 using detail::Dimension;
 using detail::Point;
+using detail::RandomSource;
 using detail::Search;
 using detail::Space;
 
@@ -71,7 +71,7 @@ class Spea2 final : public Search {
 
   std::vector<Gene> genes_;
   Breeding breeding_;
-  Dice dice_;
+  RandomSource random_;
   Point usual_;
   std::vector<Island> islands_;
   Individuals merged_;

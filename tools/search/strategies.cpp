@@ -6,18 +6,18 @@ namespace {
 class RandomSearch final : public Search {
  public:
   RandomSearch(Space space, Point start, std::uint64_t seed)
-      : space_(std::move(space)), trial_(std::move(start)), dice_(seed) {}
+      : space_(std::move(space)), trial_(std::move(start)), random_(seed) {}
 
   Point ask() const override { return trial_; }
   void tell(double /*score*/) override {
-    for (std::size_t i = 0; i < space_.size(); ++i) trial_[i] = static_cast<int>(dice_.roll(space_[i].count));
+    for (std::size_t i = 0; i < space_.size(); ++i) trial_[i] = static_cast<int>(random_.below(space_[i].count));
   }
   bool is_over() const noexcept override { return false; }
 
  private:
   Space space_;
   Point trial_;
-  Dice dice_;
+  RandomSource random_;
 };
 
 }  // namespace

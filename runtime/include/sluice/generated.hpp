@@ -7,6 +7,7 @@
 #include <sluice/detail/chain.hpp>
 #include <sluice/detail/filter.hpp>
 #include <sluice/detail/graph.hpp>
+#include <sluice/detail/loop.hpp>
 #include <sluice/detail/statement.hpp>
 #include <sluice/guard.hpp>
 #include <sluice/sluice.hpp>

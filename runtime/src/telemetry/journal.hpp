@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "../platform.hpp"
+#include "../support/threads.hpp"
 #include "../tuning/knob.hpp"
 
 namespace sluice::detail {

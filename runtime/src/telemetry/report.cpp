@@ -25,6 +25,23 @@ double width_of(const StageRecord& stage) {
   return std::max(width, 1.0);
 }
 
+/// A chain is one loop, so only the whole is timed. Its light filters get the time that the compiler estimates for
+/// them, as far as there is so much, and its one other filter gets the rest.
+double share_of_chain(const StageRecord& stage, const StageRecord& head) {
+  const auto estimate = [](const StageRecord& each) {
+    const Work work = each.meter.read();
+    return static_cast<double>(each.info.nanoseconds) * static_cast<double>(std::max(work.elements, work.pushes));
+  };
+  double light = 0;
+  bool has_other = false;
+  for (const StageRecord* each = &head; each != nullptr; each = each->next_inlined) {
+    light += estimate(*each);
+    has_other = has_other || each->info.nanoseconds == 0;
+  }
+  const double whole = std::max({light, has_other ? static_cast<double>(head.meter.read().busy.count()) : 0, 1.0});
+  return stage.info.nanoseconds > 0 ? estimate(stage) / whole : 1 - (light / whole);
+}
+
 class ReportWriter {
  public:
   ReportWriter(const Catalogue& catalogue, Nanoseconds elapsed) : catalogue_(catalogue), elapsed_(elapsed) {}
@@ -33,7 +50,8 @@ class ReportWriter {
     JsonList list("[]", one_a_line);
     for (const StatementRecord& statement : catalogue_.statements()) {
       for (const StageRecord& stage : statement.stages) {
-        if (stage.is_call() && stage.instances > 0) list.add(describe(statement, stage));
+        const StageRecord& head = stage.inlined_into != nullptr ? *stage.inlined_into : stage;
+        if (stage.is_call() && head.instances > 0) list.add(describe(statement, stage, head));
       }
     }
     return list.finish();
@@ -43,12 +61,15 @@ class ReportWriter {
   std::string bottleneck() const { return bottleneck_ != nullptr ? json_string(bottleneck_->name) : "null"; }
 
  private:
-  std::string describe(const StatementRecord& statement, const StageRecord& stage) {
-    const Work work = stage.meter.read();
-    const double width = width_of(stage);
-    const Nanoseconds lifetime(stage.lifetime + (stage.alive * elapsed_.count()));
+  /// `head` is the first stage of its chain, or the stage itself.
+  std::string describe(const StatementRecord& statement, const StageRecord& stage, const StageRecord& head) {
+    Work work = stage.meter.read();
+    if (head.next_inlined != nullptr)
+      work.busy = std::chrono::duration_cast<Nanoseconds>(head.meter.read().busy * share_of_chain(stage, head));
+    const double width = width_of(head);
+    const Nanoseconds lifetime(head.lifetime + (head.alive * elapsed_.count()));
     // The spare instances of a `+` are not waiting for anything.
-    const double available = seconds_in(lifetime) * width / std::max(1, stage.copies.load());
+    const double available = seconds_in(lifetime) * width / std::max(1, head.copies.load());
     const double busy = seconds_in(work.busy);
     // Replicas beyond the threads add nothing, unless they block.
     const double average = available > 0 ? busy * width / available : 0;
@@ -61,8 +82,9 @@ class ReportWriter {
     JsonList fields("{}");
     fields.add("name", json_string(stage.name));
     fields.add("before", neighbour(stage.info.before)).add("after", neighbour(stage.info.after));
-    fields.add("instances", std::to_string(stage.instances)).add("replicas", json_number(width));
-    fields.add("elements", std::to_string(stage.has_input ? work.elements : work.pushes));
+    if (&head != &stage) fields.add("inlined_into", json_string(head.name));
+    fields.add("instances", std::to_string(head.instances)).add("replicas", json_number(width));
+    fields.add("elements", std::to_string(stage.has_input || &head != &stage ? work.elements : work.pushes));
     fields.add("pushed", std::to_string(work.pushes)).add("batches", std::to_string(work.batches));
     fields.add("busy_seconds", json_seconds(work.busy));
     fields.add("waiting_seconds", json_number(std::max(0.0, available - busy), 6));

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "../pacing.hpp"
+#include "grain.hpp"
 
 namespace sluice::detail {
 namespace {

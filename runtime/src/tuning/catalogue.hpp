@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "../settings.hpp"
+#include "../support/settings.hpp"
 #include "overrides.hpp"
 #include "records.hpp"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "../settings.hpp"
+#include "../support/settings.hpp"
 #include "knob.hpp"
 
 namespace sluice::detail {

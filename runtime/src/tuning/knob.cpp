@@ -1,5 +1,7 @@
 #include "knob.hpp"
 
+#include "../support/settings.hpp"
+
 #include <algorithm>
 #include <array>
 #include <bit>

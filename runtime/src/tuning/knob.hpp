@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "search.hpp"
+#include "../search/search.hpp"
 
 namespace sluice::detail {
 
@@ -88,7 +88,5 @@ class Knob {
   bool is_pinned_ = false;  // these two are settled before any statement sees the knob
   bool is_firm_ = false;
 };
-
-inline constexpr int most_threads = 4096;
 
 }  // namespace sluice::detail

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "../pacing.hpp"
+#include "grain.hpp"
 
 namespace sluice::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "../settings.hpp"
+#include "../support/settings.hpp"
 
 namespace sluice::detail {
 namespace {

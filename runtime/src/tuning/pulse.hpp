@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "../platform.hpp"
+#include "../support/threads.hpp"
 
 namespace sluice::detail {
 

@@ -8,8 +8,8 @@
 #include <memory>
 #include <string>
 
-#include "../platform.hpp"
-#include "bandit.hpp"
+#include "../search/bandit.hpp"
+#include "../support/sync.hpp"
 #include "knob.hpp"
 
 namespace sluice::detail {
@@ -30,20 +30,20 @@ struct Work {
 /// Adds up work from any thread.
 class alignas(64) Meter {
  public:
-  void add_time(Nanoseconds time) noexcept { busy_.fetch_add(time.count(), std::memory_order_relaxed); }
-  void add_pushes(std::uint64_t count) noexcept { pushes_.fetch_add(count, std::memory_order_relaxed); }
+  void add_time(Nanoseconds time) noexcept { busy_.fetch_add(time.count()); }
+  void add_pushes(std::uint64_t count) noexcept { pushes_.fetch_add(count); }
   void add_batch(std::uint64_t elements) noexcept {
-    elements_.fetch_add(elements, std::memory_order_relaxed);
-    batches_.fetch_add(1, std::memory_order_relaxed);
+    elements_.fetch_add(elements);
+    batches_.fetch_add(1);
   }
 
   Work read() const noexcept { return {Nanoseconds(busy_.load()), elements_.load(), batches_.load(), pushes_.load()}; }
 
  private:
-  std::atomic<Nanoseconds::rep> busy_ = 0;
-  std::atomic<std::uint64_t> elements_ = 0;
-  std::atomic<std::uint64_t> batches_ = 0;
-  std::atomic<std::uint64_t> pushes_ = 0;
+  Atomic<Nanoseconds::rep> busy_ = 0;
+  Atomic<std::uint64_t> elements_ = 0;
+  Atomic<std::uint64_t> batches_ = 0;
+  Atomic<std::uint64_t> pushes_ = 0;
 };
 
 /// Stores only what is new, so that many threads can keep the value in their caches.
@@ -66,6 +66,8 @@ struct StageRecord {
   std::atomic<bool> has_complained = false;
   std::atomic<bool> blocks = false;  // as one of very many instances has last found
 
+  std::atomic<float> loop_nanoseconds = 0;  // for each element, when it last ran in a parallel loop
+
   // As the latest run has built it.
   std::atomic<int> copies = 0;
   std::atomic<StageRecord*> group = nullptr;  // the innermost `+` around it whose replicas can vary
@@ -78,6 +80,8 @@ struct StageRecord {
   std::atomic<std::uint64_t> instances = 0;
   std::atomic<Nanoseconds::rep> lifetime = 0;  // the ends of its instances less their starts
   std::atomic<int> alive = 0;
+  std::atomic<StageRecord*> inlined_into = nullptr;  // the first call of its chain, if that is another
+  std::atomic<StageRecord*> next_inlined = nullptr;  // the call behind it in its chain
 
   bool is_call() const noexcept { return info.kind == StageInfo::call; }
 };

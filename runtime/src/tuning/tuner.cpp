@@ -46,7 +46,7 @@ bool Tuner::search() {
 
 void Tuner::scramble() {
   for (Knob& knob : catalogue_.knobs())
-    knob.try_out(knob.value_at(static_cast<int>(dice_.roll(knob.dimension().count))));
+    knob.try_out(knob.value_at(static_cast<int>(random_.below(knob.dimension().count))));
 }
 
 }  // namespace sluice::detail

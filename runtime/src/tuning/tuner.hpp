@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
+#include "../support/random_source.hpp"
 #include "catalogue.hpp"
 #include "cycle.hpp"
-#include "dice.hpp"
 #include "model.hpp"
 #include "pulse.hpp"
 
@@ -28,7 +28,7 @@ class Tuner {
   static constexpr Nanoseconds period = std::chrono::milliseconds(4);
 
   Tuner(Catalogue& catalogue, const Settings& settings)
-      : catalogue_(catalogue), strategy_(settings.strategy), model_(catalogue), dice_(settings.chaos_seed) {}
+      : catalogue_(catalogue), strategy_(settings.strategy), model_(catalogue), random_(settings.chaos_seed) {}
 
   /// Called about once in a period, while anything runs. Returns true if a search has set values that are to be
   /// measured once the elements now buffered have drained.
@@ -44,7 +44,7 @@ class Tuner {
   Catalogue& catalogue_;
   Strategy strategy_;
   Model model_;
-  Dice dice_;
+  RandomSource random_;
   std::optional<Moment> last_;
   Reading reading_;
   Pulse pulse_;

@@ -7,6 +7,7 @@
 
 #include <coroutine>
 #include <cstddef>
+#include <cstdint>
 
 // Without optimisation, inlined code would only put a debugger's breakpoint behind the `push` of its line.
 #ifdef __OPTIMIZE__
@@ -29,28 +30,61 @@ namespace sluice::detail {
 /// Constructs an element at `to` from the one at `from`.
 using Construct = void (*)(void* to, void* from);
 
+/// A place in a stream: the number of elements before it.
+using Position = std::uint64_t;
+
 /// How to handle elements whose type is erased. Both functions are null if bytes can simply be copied.
 struct ElementType {
+  /// How much is known of the memory that an element owns.
+  enum class Heap : unsigned char { none, weighed, unknown };
+
   std::size_t size;
   std::size_t alignment;
-  Construct move;
-  void (*destroy)(void* element) noexcept;
+  Heap heap;
+  std::size_t (*weigh)(const void* element) noexcept = nullptr;  // for a heap that is weighed
+  bool move_may_throw = false;
+  Construct move = nullptr;
+  void (*destroy)(void* first, std::size_t count) noexcept = nullptr;
 };
 
-/// The writing end of a channel. There is always a free slot at `cursor`. A push fills it, publishes the
-/// new cursor with a release store, and calls overflow() once that reaches `limit`. Other threads set
-/// `limit` to null to get the writer's attention.
+/// The writing end of a channel. There is always a free slot for the element at `written`. A push fills it, publishes
+/// the new count with a release store, and calls overflow() once that reaches `limit`. Other threads set `limit` to 0
+/// to get the writer's attention.
 struct Outlet {
-  char* cursor = nullptr;
-  char* limit = nullptr;
+  Position written = 0;
+  Position limit = 0;
+  std::uintptr_t origin = 0;             // where position 0 would be if the current block began there
+  std::size_t heap_bytes = 0;            // what the elements own that were pushed since the runtime last looked
   const ElementType* refused = nullptr;  // set if there is no channel, and pushes of this type are dropped
 };
+
+/// An element that owns this much is never left for a later push to report.
+inline constexpr std::size_t heavy_element_bytes = 32768;
 
 /// Hands on what was pushed, and waits for room. Returns false if the writer is cancelled.
 bool overflow(Outlet& outlet);
 
 class Instance;
-class FilterNode;
+class Node;
+struct StageRecord;
+
+/// The low bits of the position at which a batch of a replicated stage ends.
+using Mark = std::uint32_t;
+
+/// What a loop over elements tells other threads between two actions. See sched/tracker.hpp.
+struct Tracker {
+  Position progress = 0;  // the address or the index of the next element
+  bool must_stop = false;
+  Outlet* marks = nullptr;  // if set, each action ends with a mark for the position of `output`
+  const Outlet* output = nullptr;
+
+  /// Returns false if the loop has to end here.
+  SLUICE_INLINE bool reach(Position next) noexcept {
+    __atomic_store_n(&progress, next, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return !__atomic_load_n(&must_stop, __ATOMIC_RELAXED);
+  }
+};
 
 /// The elements that an action loop has yet to take.
 struct Batch {
@@ -58,6 +92,7 @@ struct Batch {
   char* end = nullptr;
   bool interrupted = false;  // the loop was left in the middle of an action
   bool returned = false;     // the code behind the loop was not reached
+  Tracker* tracker = nullptr;
 };
 
 /// What the tasks on one thread know of the work that it offers to others. Both numbers are accessed atomically.
@@ -69,14 +104,23 @@ struct Offers {
 /// A larger group of tasks is always offered.
 inline constexpr std::size_t small_task_group = 8;
 
+/// So is every group that lies deeper than this in a recursion, whose outermost groups are then a poor share of it.
+inline constexpr int deepest_balanced_recursion = 48;
+
 /// One running copy of a filter, as its body sees it.
 class Instance {
  public:
   Outlet* outlet = nullptr;
-  FilterNode* node = nullptr;        // null for a task
+  Node* node = nullptr;              // null for a task
   const void* definition = nullptr;  // set if it has lambdas that look for it
   const Offers* offers = nullptr;    // set for a task, unless a report or a trace has to see each one
+  int depth = 0;                     // of a task, in a recursion
+  StageRecord* observed = nullptr;   // set if a report or a trace is wanted
   Batch batch;
+
+  // The teleport that it last sent to, and its own channel into that.
+  const TeleportState* teleport = nullptr;
+  Outlet* teleport_outlet = nullptr;
 
   // Set when the prologue reaches the work block.
   void (*act)(Instance&) = nullptr;
@@ -117,9 +161,16 @@ enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary,
   may_leave = 1U << 10U,       // by `break` or `return`, before its input ends
   may_be_closed = 1U << 11U,   // it leaves only if another thread closes what it writes to
   uses_thread_locals = 1U << 12U,
-  may_block = 1U << 13U,  // a task that may sleep until another thread acts
-  may_spin = 1U << 14U,   // a task that may poll until another thread acts
+  may_block = 1U << 13U,        // it may sleep until another thread acts, perhaps in code that was not seen
+  may_spin = 1U << 14U,         // it may poll until another thread acts
+  is_seen_to_wait = 1U << 15U,  // for another thread, for input or output, or for the clock
+  is_brief = 1U << 16U,         // an action is a few instructions, with no loop and no call of unknown length
+  is_anonymous = 1U << 17U,     // nothing could tell which instance has run an action
+  sends_from_lambda = 1U << 18U,
 };
+
+/// These may depend on a template's arguments, so that a call knows them better than the definition does.
+inline constexpr unsigned pace_traits = may_block | may_spin | is_seen_to_wait | is_brief | is_anonymous;
 
 struct Recipe;
 
@@ -146,6 +197,12 @@ const AdapterChain* chain_adapter(const Adapter& adapter, const AdapterChain* in
 struct Recipe {
   unsigned traits = 0;
   const AdapterChain* adapters = nullptr;
+
+  /// Takes on what its statement knows about this call.
+  void refine(const Site* site, int stage) noexcept {
+    const unsigned pace = site != nullptr && stage < site->stage_count ? site->stages[stage].pace : unknown_pace;
+    if (pace != unknown_pace) traits = (traits & ~pace_traits) | pace;
+  }
 };
 
 // The operand counts of `f():[+]` and `f()+`.
@@ -174,7 +231,9 @@ struct Plan {
   long count = 1;
   Construct construct = nullptr;  // a broadcast's copy, or a label's conversion
   void* key = nullptr;
-  std::size_t (*select_lane)(void* key, void* element, std::size_t lanes) = nullptr;
+  /// Gives the lane of each of `count` elements, and counts them in `done`.
+  void (*select_lanes)(void* key, void* elements, std::size_t count, std::size_t lanes, std::uint32_t* results,
+                       std::size_t& done) = nullptr;
   TeleportState* teleport = nullptr;
   const ElementType* teleported = nullptr;
 
@@ -213,11 +272,16 @@ class Planner {
 /// The value of `[[sluice::capacity(n)]]` or `:[n]`. Throws Error if it is below 1.
 long checked_count(long long value, const char* what);
 
+/// The value of `[[sluice::memory(bytes)]]`. Throws Error if it is below 1.
+std::size_t checked_bytes(long long value);
+
 [[noreturn]] void throw_empty_block();
 
 struct Options {
   Site* site = nullptr;
-  long capacity = 0;  // 0 if the runtime chooses
+  // These are 0 if the runtime chooses.
+  long capacity = 0;
+  std::size_t memory = 0;
 };
 
 /// Runs a statement to its end. It reads and writes the streams of `parent` unless the plan's are void.
@@ -231,7 +295,7 @@ bool goes_on(const Instance* parent) noexcept;
 bool run_source(Recipe& recipe, Start start, Instance& parent);
 
 /// Whether so many stages of a site may run as the chain that they were compiled into. They must run one by one if
-/// the user sets their parameters, or wants to see each of them.
+/// the user sets their parameters.
 bool may_inline(Site* site, int first, int count);
 
 /// Whether the filter that is running is one instance of a stage that keeps its order. An early exit there has to wait
@@ -239,7 +303,38 @@ bool may_inline(Site* site, int first, int count);
 bool is_in_lane() noexcept;
 
 /// Runs a chain that is a whole statement outside any filter body, on the calling thread.
-void run_chain(Recipe& recipe, Start start);
+void run_chain(Recipe& recipe, Start start, Site* site);
+
+/// A count of elements. Having a type of its own, it can stay in a register while the program's code stores.
+enum class Tally : std::uint64_t {};
+
+/// Reports how many elements each filter of a chain has taken. The first one's number does not count.
+void count_inlined(StageRecord& head, const Tally* taken, std::size_t count) noexcept;
+
+/// One instance's part of a parallel loop: the indices of its current chunk.
+struct LoopShare {
+  Position next = 0;
+  Position chunk_end = 0;
+  Tracker tracker;
+  Instance instance;
+};
+
+/// Call it with `next` behind the last action that has run. Returns false if the instance gets no more.
+bool next_chunk(LoopShare& share) noexcept;
+
+struct LoopPlan {
+  Position length;
+  unsigned traits;  // of the sink
+  bool is_brief;
+  /// Starts an instance, runs its chunks, and leaves it at its epilogue, with its frame in the share.
+  void (*run)(const LoopPlan& plan, LoopShare& share) noexcept;
+  bool is_observed = false;
+};
+
+/// Whether several instances of a statement's sink may share a loop: it has no state, and the user has pinned nothing.
+bool may_run_as_loop(Recipe& sink, Site* site);
+
+void run_loop(LoopPlan& plan, Site* site);
 
 /// Whether record_failure() has stored something.
 bool has_failed() noexcept;
@@ -261,6 +356,9 @@ void run_tasks(const Task* tasks, std::size_t count, Site* site);
 
 /// Runs the tasks that a failure beside them has cancelled before their start, and drops their own failures.
 void run_cancelled_tasks(const Task* tasks, std::size_t count) noexcept;
+
+/// Finds the instance's own channel into a teleport. Returns null if it cannot have one, and has to call send().
+Outlet* open_teleport(Instance& instance, TeleportState& teleport);
 
 /// Moves `element` into the teleport. Returns false if the sender is cancelled.
 bool send(TeleportState& teleport, void* element);

@@ -142,12 +142,19 @@ class [[nodiscard]] BasicCall<In, Out, void(Parameters...)> : public Recipe {
     arguments_.apply([&](auto&... arguments) { (note_teleport(planner, call, arguments), ...); });
   }
 
+  Tuple<Parameters...>& arguments() noexcept { return arguments_; }
+
  protected:
   /// Runs the body with another kind of handle, for one who knows its type.
-  template <class Body, class Handle>
+  template <class Body, bool Copies, class Handle>
   void start_body(const Handle& self) {
     arguments_.apply([&](std::remove_reference_t<Parameters>&... arguments) {
-      (*std::launder(static_cast<Body*>(static_cast<void*>(body_))))(self, static_cast<Parameters&&>(arguments)...);
+      Body& body = *std::launder(static_cast<Body*>(static_cast<void*>(body_)));
+      if constexpr (Copies) {
+        body(self, copy_argument<Parameters>(arguments)...);
+      } else {
+        body(self, static_cast<Parameters&&>(arguments)...);
+      }
     });
   }
 

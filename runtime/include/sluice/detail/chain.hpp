@@ -17,9 +17,9 @@ class [[nodiscard]] OpenCall : public Call {
   OpenCall(unsigned body_traits, Body body, Arguments&&... arguments)
       : Call(body_traits, body, static_cast<Arguments&&>(arguments)...) {}
 
-  template <class Handle>
+  template <bool Copies = false, class Handle>
   void start_with(const Handle& self) {
-    this->template start_body<Body>(self);
+    this->template start_body<Body, Copies>(self);
   }
 };
 
@@ -29,8 +29,13 @@ OpenCall<Call, Body> open(unsigned traits, Body body, Arguments&&... arguments) 
 }
 
 /// The range of an open filter's work block.
-template <class Call, class Variable>
-using BatchOf = Elements<ElementAs<typename Call::Input, Variable>>;
+template <class Call, class Variable, bool IsTracked = true>
+using BatchOf = Elements<ElementAs<typename Call::Input, Variable>, Batch, IsTracked>;
+
+/// A chain has its elements on the stack.
+template <class Element>
+inline constexpr bool is_small_element =
+    sizeof(std::conditional_t<std::is_void_v<Element>, char, Element>) <= 4096;  // NOLINT(bugprone-sizeof-expression)
 
 /// What a chain's filters share while it runs. They are numbered from the first.
 template <std::size_t Size>
@@ -44,10 +49,15 @@ class ChainState {
     for (const std::coroutine_handle<> frame : frames_) {
       if (frame) frame.destroy();
     }
+    if (instance_.observed != nullptr) count_inlined(*instance_.observed, taken_, Size);
   }
 
   Instance& instance() const noexcept { return instance_; }
   std::coroutine_handle<>& frame(std::size_t index) noexcept { return frames_[index]; }
+
+  SLUICE_INLINE void count(std::size_t index) noexcept {
+    taken_[index] = Tally{static_cast<std::uint64_t>(taken_[index]) + 1};
+  }
 
   /// The filters before this one are cancelled, or have left by `return`.
   void end_before(std::size_t index) noexcept {
@@ -70,6 +80,7 @@ class ChainState {
  private:
   Instance& instance_;
   std::coroutine_handle<> frames_[Size];
+  Tally taken_[Size] = {};
   std::size_t first_with_epilogue_ = 0;
 };
 
@@ -94,6 +105,7 @@ class Link {
   /// The pusher must not catch what the action throws, so it is told that it is cancelled.
   template <class Pushed, class Value>
   SLUICE_INLINE bool take(Value&& value) const {
+    self_.state().count(Handle::index);
     Room room;
     In* const element = ::new (static_cast<void*>(__builtin_addressof(room.element))) In(static_cast<Value&&>(value));
     Batch batch{static_cast<char*>(static_cast<void*>(element)), static_cast<char*>(static_cast<void*>(element + 1)),
@@ -261,11 +273,7 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
   using In = typename CallIn<Head>::Input;
   using Out = typename CallIn<typename Inlined::template At<sizeof...(Operands) - 1>>::Output;
   static constexpr int stages = (stages_in<Operands> + ...);
-  /// A chain has its elements on the stack.
-  template <class Element>
-  static constexpr bool is_small =
-      sizeof(std::conditional_t<std::is_void_v<Element>, char, Element>) <= 4096;  // NOLINT(bugprone-sizeof-expression)
-  static constexpr bool has_small_elements = (is_small<typename CallIn<Operands>::Input> && ...);
+  static constexpr bool has_small_elements = (is_small_element<typename CallIn<Operands>::Input> && ...);
 
  public:
   static constexpr bool has_no_streams = std::is_void_v<In> && std::is_void_v<Out>;
@@ -284,9 +292,12 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
     Plan& call = planner.call(*this, start<true>, element_type<In>, element_type<Out>);
     planner.continue_at(first + stages);
     this->operands().apply([&](Operands&... each) {
-      constexpr unsigned of_any_member =
-          sends_anywhere | hides_filters | may_leave | may_be_closed | uses_thread_locals;
+      int last = first - 1;
+      (call_in(each).refine(planner.site(), last += stages_in<Operands>), ...);
+      constexpr unsigned of_any_member = sends_anywhere | hides_filters | may_leave | may_be_closed |
+                                         uses_thread_locals | may_block | may_spin | is_seen_to_wait;
       ((traits |= call_in(each).traits & of_any_member), ...);
+      traits |= (call_in(each).traits & ...) & is_brief;
       (call_in(each).note_teleports(planner, call), ...);
     });
     return convert_around<From, In, Out, To>(planner, call);
@@ -296,7 +307,7 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
   /// vectorised.
   bool try_alone(Site* site) {
     if (!has_small_elements || !may_inline(site, 0, stages)) return false;
-    run_chain(*this, start<false>);
+    run_chain(*this, start<false>, site);
     return true;
   }
 

@@ -3,6 +3,7 @@
 #define SLUICE_DETAIL_ELEMENT_HPP
 
 #include <sluice/detail/abi.hpp>
+#include <sluice/detail/weight.hpp>
 
 #include <new>
 #include <type_traits>
@@ -15,8 +16,13 @@ void construct_from(void* to, void* from) {
 }
 
 template <class T>
-void destroy_at(void* element) noexcept {
-  static_cast<T*>(element)->~T();
+void destroy_elements(void* first, std::size_t count) noexcept {
+  for (std::size_t i = 0; i < count; ++i) static_cast<T*>(first)[i].~T();
+}
+
+template <class T>
+std::size_t weigh_element(const void* element) noexcept {
+  return heap_bytes_of(*static_cast<const T*>(element));
 }
 
 template <class T>
@@ -26,9 +32,17 @@ template <class T>
 constexpr ElementType describe_element() {
   // NOLINTBEGIN(bugprone-sizeof-expression): an element may be a pointer
   if constexpr (is_plain_bytes<T>) {
-    return {sizeof(T), alignof(T), nullptr, nullptr};
+    return {sizeof(T), alignof(T), heap_of<T>()};
   } else {
-    return {sizeof(T), alignof(T), construct_from<T, T>, destroy_at<T>};
+    std::size_t (*weigh)(const void*) noexcept = nullptr;
+    if constexpr (heap_of<T>() == ElementType::Heap::weighed) weigh = weigh_element<T>;
+    return {sizeof(T),
+            alignof(T),
+            heap_of<T>(),
+            weigh,
+            !std::is_nothrow_move_constructible_v<T>,
+            construct_from<T, T>,
+            destroy_elements<T>};
   }
   // NOLINTEND(bugprone-sizeof-expression)
 }
@@ -41,32 +55,39 @@ inline constexpr const ElementType* element_type = &element_description<T>;
 template <>
 inline constexpr const ElementType* element_type<void> = nullptr;
 
-/// `guess` is where the writer expects the cursor. Checking it is a branch that the processor predicts, whereas using
-/// the cursor would make each push wait for the store of the one before.
+/// `guess` is the position that the writer expects. Checking it is a branch that the processor predicts, whereas using
+/// the outlet's would make each push wait for the store of the one before.
 template <class T, class Value>
-SLUICE_INLINE inline bool append(Outlet& outlet, char*& guess, Value&& value) {
-  char* slot = is_plain_bytes<T> ? guess : outlet.cursor;
+SLUICE_INLINE inline bool append(Outlet& outlet, Position& guess, Value&& value) {
+  Position position = is_plain_bytes<T> ? guess : outlet.written;
   if constexpr (is_plain_bytes<T>) {
-    __asm__("" : "+r"(slot));  // or the compiler would see that both branches give the cursor
-    if (guess != outlet.cursor) [[unlikely]] {
-      slot = outlet.cursor;
+    __asm__("" : "+r"(position));  // or the compiler would see that both branches give the same
+    if (guess != outlet.written) [[unlikely]] {
+      position = outlet.written;
       __asm__ volatile("");  // or it would choose with no branch
     }
   }
-  ::new (static_cast<void*>(slot)) T(static_cast<Value&&>(value));
-  char* const cursor = slot + sizeof(T);  // NOLINT(bugprone-sizeof-expression)
-  guess = cursor;
-  __atomic_store_n(&outlet.cursor, cursor, __ATOMIC_RELEASE);
-  const char* const limit = __atomic_load_n(&outlet.limit, __ATOMIC_RELAXED);
-  if (reinterpret_cast<std::size_t>(cursor) < reinterpret_cast<std::size_t>(limit)) [[likely]] {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression,performance-no-int-to-ptr): the origin may lie outside any object
+  void* const slot = reinterpret_cast<void*>(outlet.origin + static_cast<std::uintptr_t>(position * sizeof(T)));
+  [[maybe_unused]] const T* const element = ::new (slot) T(static_cast<Value&&>(value));
+  bool is_heavy = false;
+  if constexpr (heap_of<T>() == ElementType::Heap::weighed) {
+    const std::size_t bytes = heap_bytes_of(*element);
+    outlet.heap_bytes += bytes;
+    is_heavy = bytes >= heavy_element_bytes;
+  }
+  guess = ++position;
+  __atomic_store_n(&outlet.written, position, __ATOMIC_RELEASE);
+  if (position < __atomic_load_n(&outlet.limit, __ATOMIC_RELAXED) && !is_heavy) [[likely]] {
     return true;
   }
   return overflow(outlet);
 }
 
 /// The range of a work block. It destroys each element after its action, however that ends.
-/// It covers a Batch; or it waits for batch after batch of an Instance.
-template <class Reference, class Source = Batch>
+/// It covers a Batch; or it waits for batch after batch of an Instance. A brief sink needs no tracker, which would keep
+/// its loop from being vectorised.
+template <class Reference, class Source = Batch, bool IsTracked = true>
 class Elements {
   using T = std::remove_reference_t<Reference>;
   static constexpr bool pulls = std::is_same_v<Source, Instance>;
@@ -83,13 +104,27 @@ class Elements {
     ~Iterator() {
       if (next_ != end_) {
         batch().interrupted = true;
-        ++*this;
+        (next_++)->~T();
       }
       store();
     }
 
     Reference operator*() const noexcept { return static_cast<Reference>(*next_); }
-    void operator++() noexcept { (next_++)->~T(); }
+
+    SLUICE_INLINE void operator++() noexcept {
+      (next_++)->~T();
+      if (!IsTracked || tracker_ == nullptr) return;
+      if (Outlet* const marks = tracker_->marks) {
+        const Position count = marks->written;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): as in append()
+        *reinterpret_cast<Mark*>(marks->origin + static_cast<std::uintptr_t>(count * sizeof(Mark))) =
+            static_cast<Mark>(tracker_->output->written);
+        __atomic_store_n(&marks->written, count + 1, __ATOMIC_RELEASE);
+      }
+      if (!tracker_->reach(reinterpret_cast<std::uintptr_t>(next_))) [[unlikely]] {
+        end_ = next_;
+      }
+    }
 
     bool operator!=(End /*end*/) {
       if constexpr (pulls) {
@@ -114,12 +149,14 @@ class Elements {
     void load() noexcept {
       next_ = static_cast<T*>(static_cast<void*>(batch().next));
       end_ = static_cast<T*>(static_cast<void*>(batch().end));
+      tracker_ = batch().tracker;
     }
     void store() noexcept { batch().next = static_cast<char*>(static_cast<void*>(next_)); }
 
     Source& source_;
     T* next_ = nullptr;
     T* end_ = nullptr;
+    Tracker* tracker_ = nullptr;
   };
 
   explicit Elements(Source& source) noexcept : source_(source) {}
@@ -139,7 +176,7 @@ using ElementAs = std::conditional_t<std::is_lvalue_reference_v<Variable>, std::
 template <class From, class To>
 void start_conversion(Recipe& /*recipe*/, Instance& instance) {
   instance.act = [](Instance& self) {
-    char* guess = nullptr;
+    Position guess = 0;
     for (From&& element : Elements<From&&>(self.batch)) {
       if (!append<To>(*self.outlet, guess, static_cast<From&&>(element))) return;
     }

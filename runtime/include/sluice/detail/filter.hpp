@@ -32,7 +32,7 @@ struct AwaitEndOfInput : std::suspend_always {
 /// Where pushes go, unless the next filter is inlined.
 struct ToChannel {
   Outlet* outlet;
-  mutable char* guess = nullptr;
+  mutable Position guess = 0;
 
   template <class T, class Value>
   SLUICE_INLINE bool take(Value&& value) const {
@@ -78,9 +78,9 @@ class Self : public Pusher<Out, ToChannel> {
   static Self find(const void* definition) { return Self(enclosing_instance(definition)); }
 
   /// The elements of one batch.
-  template <class Variable = void>
+  template <class Variable = void, bool IsTracked = true>
   auto batch() const noexcept {
-    return Elements<ElementAs<In, Variable>>(position());
+    return Elements<ElementAs<In, Variable>, Batch, IsTracked>(position());
   }
   Batch& position() const noexcept { return instance_->batch; }
 
@@ -109,8 +109,14 @@ class Self : public Pusher<Out, ToChannel> {
   /// `element` builds the value from its type, since the teleport follows it in the source.
   template <class T, class Element>
   bool send(Element element, const teleport<T>& target) const {
-    auto value = element(std::type_identity<std::remove_cv_t<T>>{});
-    return detail::send(target.handle().state(), __builtin_addressof(value));
+    using Sent = std::remove_cv_t<T>;
+    auto value = element(std::type_identity<Sent>{});
+    TeleportState& state = target.handle().state();
+    Outlet* const outlet =
+        instance_->teleport == &state ? instance_->teleport_outlet : open_teleport(*instance_, state);
+    if (outlet == nullptr) return detail::send(state, __builtin_addressof(value));
+    Position position = outlet->written;
+    return append<Sent>(*outlet, position, static_cast<Sent&&>(value));
   }
 
   template <class... Teleports>

@@ -66,8 +66,11 @@ struct ByKey {
   void apply(Plan& plan) {
     plan.split = Plan::Split::keyed;
     plan.key = this;
-    plan.select_lane = [](void* self, void* element, std::size_t lanes) {
-      return lane_of(apply_key(static_cast<ByKey*>(self)->key, *static_cast<Element*>(element)), lanes);
+    plan.select_lanes = [](void* self, void* elements, std::size_t count, std::size_t lanes, std::uint32_t* results,
+                           std::size_t& done) {
+      Key& own = static_cast<ByKey*>(self)->key;
+      for (std::size_t i = 0; i < count; done = ++i)
+        results[i] = static_cast<std::uint32_t>(lane_of(apply_key(own, static_cast<Element*>(elements)[i]), lanes));
     };
   }
 };

@@ -68,13 +68,18 @@ template <class Value>
 std::size_t lane_of(const Value& value, std::size_t lanes) {
   if constexpr (std::is_enum_v<Value>) {
     return lane_of(static_cast<std::underlying_type_t<Value>>(value), lanes);
-  } else if constexpr (std::is_integral_v<Value> && std::is_signed_v<Value>) {
-    const auto count = static_cast<long long>(lanes);
-    return static_cast<std::size_t>((value % count + count) % count);
-  } else if constexpr (std::is_integral_v<Value>) {
-    return static_cast<std::size_t>(static_cast<std::common_type_t<Value, std::size_t>>(value) % lanes);
+  } else if constexpr (!std::is_integral_v<Value>) {
+    return lane_of(std::hash<Value>{}(value), lanes);
   } else {
-    return std::hash<Value>{}(value) % lanes;
+    // A division would cost more than all the rest of dealing an element.
+    if ((lanes & (lanes - 1)) == 0) return static_cast<std::size_t>(value) & (lanes - 1);
+    if constexpr (std::is_signed_v<Value>) {
+      const auto count = static_cast<long long>(lanes);
+      const auto remainder = value % count;
+      return static_cast<std::size_t>(remainder < 0 ? remainder + count : remainder);
+    } else {
+      return static_cast<std::size_t>(static_cast<std::common_type_t<Value, std::size_t>>(value) % lanes);
+    }
   }
 }
 

@@ -4,7 +4,7 @@
 
 namespace sluice::detail {
 
-/// What the compiler found out about a replicated call, with its arguments. Where it could not tell, the traits of the
+/// What the compiler found out about a call, with its arguments. Where it could not tell, the traits of the
 /// filter's definition decide.
 struct Verdict {
   enum Answer : unsigned char { unknown, no, yes };
@@ -12,6 +12,11 @@ struct Verdict {
   const char* place = "";  // the call's file name and offset
   Answer has_state = unknown;
   Answer keeps_order = unknown;
+  // The labels of its statement that it may send to, a bit for each. Hidden sends are those that its body does not
+  // show.
+  enum Reach : unsigned char { unknown_sends, hidden_sends, all_sends };
+  Reach sends = unknown_sends;
+  unsigned labels = 0;
 };
 
 /// The verdicts that the link step, which sees the whole program, reached on calls in files that were compiled apart.
@@ -30,6 +35,8 @@ class LinkedVerdicts {
   const LinkedVerdicts* next_;
 };
 
+inline constexpr unsigned unknown_pace = ~0U;
+
 /// A filter call, a `+` or a `??`. A statement lists them as they are written, each before those inside it.
 struct StageInfo {
   enum Kind : unsigned char { call, plus, alternatives };
@@ -45,6 +52,8 @@ struct StageInfo {
   bool periodic = false;    // it has a work block
   bool switchable = false;  // as the trait, for a filter whose definition cannot tell
   Verdict verdict = {};
+  float nanoseconds = 0;         // estimated for an element, if it is a light filter in a chain
+  unsigned pace = unknown_pace;  // its `pace_traits`, if the called definition is certain
 
   // Its parameters, with their presets.
   int batch = 0;  // none if 0

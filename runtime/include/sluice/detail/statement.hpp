@@ -8,6 +8,7 @@
 namespace sluice::detail {
 
 inline long capacity(Count count) { return checked_count(count.value, "a channel's capacity"); }
+inline std::size_t memory(Count bytes) { return checked_bytes(bytes.value); }
 
 /// The streams that a statement may use: those of the filter whose body holds it.
 template <class In, class Out>

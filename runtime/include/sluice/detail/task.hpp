@@ -24,7 +24,7 @@ template <class... Calls>
 bool may_run_in_place(const Instance* parent, const Calls&... calls) noexcept {
   return sizeof...(Calls) <= small_task_group && parent != nullptr && parent->offers != nullptr &&
          ((calls.traits | ...) & (is_sought | may_block | may_spin)) == 0 &&
-         __atomic_load_n(&parent->offers->wanted, __ATOMIC_RELAXED) <= 0;
+         parent->depth < deepest_balanced_recursion && __atomic_load_n(&parent->offers->wanted, __ATOMIC_RELAXED) <= 0;
 }
 
 /// These two return false if the filter that holds the statement has to leave.
@@ -32,11 +32,14 @@ template <class... Calls>
 SLUICE_INLINE inline bool run_in_place(Instance& parent, Calls&... calls) {
   std::size_t started = 0;
   std::exception_ptr failure;
+  const int depth = parent.depth++;
   SLUICE_TRY {
     ((++started, Calls::template start<false>(calls, parent)), ...);
+    parent.depth = depth;
     return __atomic_load_n(parent.offers->cancellations, __ATOMIC_RELAXED) == 0 || goes_on(&parent);
   }
   SLUICE_CATCH_ALL { failure = std::current_exception(); }
+  parent.depth = depth;
   const Task tasks[] = {{&calls, Calls::template start<false>}...};
   run_cancelled_tasks(tasks + started, sizeof...(Calls) - started);
   std::rethrow_exception(failure);

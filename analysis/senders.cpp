@@ -1,0 +1,91 @@
+#include "analysis/senders.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sluice::analysis {
+
+SenderFinder::SenderFinder(const Execution& execution, const PointsTo& points_to, const StageOrder& order)
+    : execution_(execution), points_to_(points_to), order_(order) {
+  for (StageId id = 0; id < execution.stages().size(); ++id) {
+    if (execution.stages()[id].label != none) labels_.push_back(id);
+  }
+  for (const auto& [id, function] : llvm::enumerate(execution.module().functions)) {
+    const bool sends = llvm::any_of(function.code, [](const Instruction& each) { return each.op == Op::send; });
+    // A filter that is not reached cannot be started by a library.
+    if (sends && !function.is_filter && !execution.is_reached(static_cast<FunctionId>(id)))
+      are_all_sends_reached_ = false;
+  }
+}
+
+Sends SenderFinder::sends_of(StageId call) const {
+  Sends sends{Sends::Reach::all, 0};
+  llvm::DenseSet<InstanceId> seen;
+  const auto is_known = [&](FrameId filter) {
+    return add_sends(execution_.frames()[filter].instance, call, sends, seen);
+  };
+  return are_all_sends_reached_ && order_.has_known_targets(call) && llvm::all_of(order_.filters_of(call), is_known)
+             ? sends
+             : Sends();
+}
+
+/// Follows an instance and those that it starts. Returns false if it cannot tell.
+bool SenderFinder::add_sends(InstanceId instance, StageId call, Sends& sends, llvm::DenseSet<InstanceId>& seen) const {
+  if (!seen.insert(instance).second) return true;
+  if (execution_.filter_of(instance).is_assumed) return false;
+  const std::vector<NodeId> nodes = execution_.nodes_of(instance);
+  execution_.budget().spend(nodes.size());
+  for (const NodeId node : nodes) {
+    const Op op = execution_.at(node).op;
+    if ((op == Op::call || op == Op::start) && has_unseen_target(node)) return false;
+    for (const FrameId started : op == Op::start ? execution_.callees(node) : llvm::ArrayRef<FrameId>()) {
+      if (!add_sends(execution_.frames()[started].instance, call, sends, seen)) return false;
+    }
+    if (op != Op::send) continue;
+    if (const std::optional<std::uint32_t> labels = labels_hit(node, execution_.stages()[call].root)) {
+      sends.labels |= *labels;
+    } else if (llvm::is_contained(order_.filters_of(call), execution_.frame_id(node))) {
+      sends.reach = Sends::Reach::hidden;
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool SenderFinder::has_unseen_target(NodeId call) const {
+  const Memory& memory = points_to_.memory();
+  const auto is_external = [&](LocationId each) { return memory.object_of(each).is_external; };
+  const bool dispatches = execution_.at(call).has(Flag::dispatch);
+  const Locations targets = points_to_.of(execution_.operand(call, dispatches ? 1 : 0));
+  const auto is_assumed = [&](FrameId frame) {
+    return execution_.module().functions[execution_.frames()[frame].function].is_assumed;
+  };
+  return (targets.empty() && !execution_.at(call).has(Flag::owning)) || llvm::any_of(targets, is_external) ||
+         llvm::any_of(execution_.callees(call), is_assumed);
+}
+
+/// Nothing unless each teleport that the send may use labels one stage, of that very statement. Teleports that the
+/// analysis cannot tell apart would make cycles where there are none.
+std::optional<std::uint32_t> SenderFinder::labels_hit(NodeId send, StageId root) const {
+  constexpr std::size_t most_labels = 32;
+  const Locations teleports = points_to_.of(execution_.operand(send, 1));
+  if (teleports.empty() || execution_.stages()[root].written->is_block) return std::nullopt;
+  std::uint32_t bits = 0;
+  for (const LocationId teleport : teleports) {
+    std::size_t number = 0;
+    std::size_t hits = 0;
+    execution_.budget().spend(labels_.size());
+    for (const StageId label : labels_) {
+      const bool is_own = execution_.stages()[label].root == root;
+      if (llvm::is_contained(points_to_.of(execution_.stages()[label].label), teleport)) {
+        if (!is_own || number >= most_labels || ++hits > 1) return std::nullopt;
+        bits |= 1U << number;
+      }
+      number += is_own ? 1 : 0;
+    }
+    if (hits == 0) return std::nullopt;
+  }
+  return bits;
+}
+
+}  // namespace sluice::analysis

@@ -1,0 +1,31 @@
+// Finds the labels that a filter call can send to, from the points-to sets of the teleports in its `push` statements.
+// The runtime ends a teleport with these senders, where the filter's own text would leave it to suspect any call
+// through a pointer. It over-approximates, and says nothing of a call that reaches code which the program does not
+// have.
+#pragma once
+
+#include "analysis/stage_order.hpp"
+#include "analysis/verdicts.hpp"
+
+namespace sluice::analysis {
+
+class SenderFinder {
+ public:
+  SenderFinder(const Execution& execution, const PointsTo& points_to, const StageOrder& order);
+
+  bool has_labels() const { return !labels_.empty(); }
+  Sends sends_of(StageId call) const;
+
+ private:
+  bool add_sends(InstanceId instance, StageId call, Sends& sends, llvm::DenseSet<InstanceId>& seen) const;
+  bool has_unseen_target(NodeId call) const;
+  std::optional<std::uint32_t> labels_hit(NodeId send, StageId root) const;
+
+  const Execution& execution_;
+  const PointsTo& points_to_;
+  const StageOrder& order_;
+  std::vector<StageId> labels_;
+  bool are_all_sends_reached_ = true;  // if not, some run where the model does not follow, as in a shared_ptr's deleter
+};
+
+}  // namespace sluice::analysis

@@ -1,0 +1,60 @@
+// How much memory an element owns, for the byte budget of its statement. It is known for strings, vectors of plain
+// values, and pairs of those. For any other type the runtime goes by the growth of the process.
+#ifndef SLUICE_DETAIL_WEIGHT_HPP
+#define SLUICE_DETAIL_WEIGHT_HPP
+
+#include <sluice/detail/abi.hpp>
+
+#include <type_traits>
+#include <utility>
+
+namespace sluice::detail {
+
+/// Strings and vectors are known by their shape, since a Sluice file need not include the headers that declare them.
+template <class T>
+inline constexpr bool is_buffer = false;
+template <template <class...> class Container, class Value, class... Rest>
+inline constexpr bool is_buffer<Container<Value, Rest...>> = requires(const Container<Value, Rest...>& buffer) {
+  buffer.get_allocator();
+  buffer.capacity();
+  requires std::is_same_v<decltype(buffer.data()), const Value*>;
+  requires sizeof(buffer) <= 4 * sizeof(void*);
+};
+
+template <class T>
+inline constexpr bool is_pair = false;
+template <class First, class Second>
+inline constexpr bool is_pair<std::pair<First, Second>> = true;
+
+template <class T>
+constexpr ElementType::Heap heap_of() noexcept {
+  using Heap = ElementType::Heap;
+  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> ||
+                (std::is_trivially_copyable_v<T> && alignof(T) < alignof(void*))) {
+    return Heap::none;
+  } else if constexpr (is_buffer<T>) {
+    return heap_of<typename T::value_type>() == Heap::none ? Heap::weighed : Heap::unknown;
+  } else if constexpr (is_pair<T>) {
+    constexpr Heap first = heap_of<std::remove_cv_t<typename T::first_type>>();
+    constexpr Heap second = heap_of<std::remove_cv_t<typename T::second_type>>();
+    return first > second ? first : second;
+  } else {
+    return Heap::unknown;
+  }
+}
+
+/// For a type whose heap is not unknown.
+template <class T>
+std::size_t heap_bytes_of([[maybe_unused]] const T& element) noexcept {
+  if constexpr (is_buffer<T>) {
+    return element.capacity() * sizeof(typename T::value_type);
+  } else if constexpr (is_pair<T>) {
+    return heap_bytes_of(element.first) + heap_bytes_of(element.second);
+  } else {
+    return 0;
+  }
+}
+
+}  // namespace sluice::detail
+
+#endif

@@ -1,0 +1,205 @@
+// The scheduler of one connected graph. Its lock (stripes.hpp) is never held while the program's code runs.
+//
+//   graph.cpp           which thread runs which node, and how threads go idle and park
+//   graph_pushes.cpp    the slow path of a push: fusion, back-pressure and the budget
+//   graph_events.cpp    how a change in a channel reaches the nodes at its ends
+//   graph_monitor.cpp   what no event would bring about
+//   graph_lockstep.cpp  sources that must not read ahead
+//   graph_modes.cpp     sequential statements
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+#include "../sched/runtime.hpp"
+#include "../support/invariant.hpp"
+#include "statement.hpp"
+#include "stripes.hpp"
+#include "topology.hpp"
+
+namespace sluice::detail {
+
+class Graph final : public Job, public Watched, public std::enable_shared_from_this<Graph> {
+ public:
+  /// A graph that is `expected_brief` stays on the thread that reached it until it turns out not to be.
+  Graph(Runtime& runtime, bool expected_brief, bool may_fuse);
+
+  Stripes stripes;
+  Topology topology;
+
+  /// Gives up the lock while it lives, for the program's code, and first stops the tokens that are due.
+  class Unlocked {
+   public:
+    Unlocked(Graph& graph, Lock& lock);
+    Unlocked(const Unlocked&) = delete;
+    Unlocked& operator=(const Unlocked&) = delete;
+    ~Unlocked() { lock_.lock(); }
+
+   private:
+    Lock& lock_;
+  };
+
+  // With one stripe of the lock.
+  void wake(Node& node);
+  /// Parks the thread in a node's step, unless `must_wait` turns false first.
+  template <class Condition>
+  void suspend(Lock& lock, Node& node, Node::Wait reason, const Condition& must_wait) {
+    prepare_to_park(lock, node, reason);
+    if (must_wait() || node.sleeper.exchange(nullptr) == nullptr) park(lock);
+    node.wait = Node::Wait::nothing;
+  }
+  void resume(Node& node) const;
+  /// Asks for another thread if there is ready work. Called before this one gets busy for long.
+  void recruit();
+  /// The same, even if the graph was expected to be brief.
+  void go_parallel();
+  void flush_stops(Lock& lock);
+  /// The producer has published elements or marks.
+  static void announce(Channel& channel);
+  /// The consumer has released some.
+  void note_taken(Channel& channel);
+  /// Lets pushes take the fast path, which the monitor then has to watch.
+  void arm(Channel& channel);
+  /// The slow path of a push.
+  bool overflow(Lock& lock, Channel& channel);
+
+  // With the whole lock.
+  /// Starts the statement's nodes, and works on them until all have finished.
+  void run(Lock& lock, Statement& statement);
+  /// Fails the statement at once, for a fault that does not travel down a stream.
+  void abort(Statement& statement, std::exception_ptr failure);
+  void finish(Node& node);
+  /// Keeps a node from running, until let_go().
+  static void hold(Node& node, Node& holder);
+  void let_go(Node& node);
+  /// Marks a node as running before the thread that will call run_on_own_thread() exists.
+  void reserve(Node& node);
+  /// Has resolve_stall() and on_tick() called.
+  void watch(Node& node) noexcept;
+  /// Stopping a token runs the program's callbacks, so it waits until a worker next gives up the lock.
+  void stop_later(std::stop_source source);
+  void close(Channel& channel, std::exception_ptr failure);
+  static void halt(Channel& channel, Halt halt);
+  void abandon(Channel& channel);
+  /// Destroys what waits in a channel, for its consumer.
+  void discard(Lock& lock, Channel& channel);
+  /// Destroys the element that the writer has just pushed, if the reader has not seen it. Returns whether it did.
+  bool retract(Lock& lock, Channel& channel);
+  /// Before a source takes an element that it cannot put back: waits until the filters that follow it are certain to
+  /// want one, or it is cancelled. Returns false if none of them can leave, so that there is no need to call it again.
+  bool await_demand(Lock& lock, Node& source);
+  /// A filter has ended with a failure, which travels through teleports as well as down its own branch.
+  void report_failure(Node& filter, const std::exception_ptr& failure);
+
+  // With or without the lock.
+  Nanoseconds age() const noexcept { return recent_time - started_; }
+  bool seems_brief() const noexcept { return seems_brief_; }
+  bool may_fuse() const noexcept { return may_fuse_; }
+  const SignalMask& signal_mask() const noexcept { return signal_mask_; }
+  Pool& pool() const noexcept { return runtime_.pool; }
+  Urgency urgency() const noexcept override { return is_starving_ ? Urgency::spun_on : Urgency::flowing; }
+
+  // These take the lock themselves.
+  void run_on_own_thread(Node& node);
+  void serve(Worker& worker) override;
+  bool inspect(Time time) override;
+  void mark_backlog() override;
+  bool has_backlog() override;
+
+ private:
+  friend struct Layout;
+
+  /// A thread's time without work.
+  struct Idleness {
+    Time deadline = never;
+    Nanoseconds interval = std::chrono::microseconds(2);  // until it next looks round
+    int misses = 0;                                       // times in a row that it has seen ready nodes
+  };
+
+  // graph.cpp
+  void work(Lock& lock, Worker& worker, const Statement* only);
+  void execute(Lock& lock, Node& node);
+  void start_step(Node& node);
+  void step(Lock& lock, Node& node);
+  void end_step(Lock& lock, Node& node);
+  /// Waits a little without the lock, for an offer of work or until `is_over`. Returns false if it is time to park.
+  template <class Condition>
+  bool spin(Lock& lock, Idleness& idleness, const Condition& is_over) {
+    const unsigned seen = stripes.offers();
+    if (!begin_spin(lock, idleness)) return false;
+    bool has_news = stripes.oldest() < recent_time - idleness.interval;
+    if (!has_news) {
+      const Unlocked unlocked(*this, lock);
+      has_news = spin_until(recent_time + idleness.interval,
+                            [&] { return stripes.offers() != seen || is_over() || pool().wants_token(); });
+    }
+    end_spin(lock, idleness, has_news);
+    return true;
+  }
+  bool begin_spin(Lock& lock, Idleness& idleness);
+  void end_spin(Lock& lock, Idleness& idleness, bool has_news);
+  void fall_asleep(Lock& lock);
+  void prepare_to_park(Lock& lock, Node& node, Node::Wait reason);
+  void park(Lock& lock);
+  void unpark(Statement& statement) const;
+  void abort_all(const std::exception_ptr& failure) noexcept;
+
+  // graph_pushes.cpp
+  static bool may_nest(const Worker& worker);
+  static bool may_run_inline(const Node& node);
+  void run_inline(Lock& lock, Node& writer, Node& guest);
+  void hand_on(Lock& lock, Node& writer, Channel& channel);
+  bool is_fit_to_wait_with(const Node& writer, const Node& guest) const;
+  void await_room(Lock& lock, Node& writer, Channel& channel);
+  void await_memory(Lock& lock, Node& writer, Channel& channel);
+
+  // graph_monitor.cpp
+  static bool flush_outputs(Node& node, bool is_overdue);
+  bool settle() noexcept;
+  bool review(Time time);
+  Topology::Activity activity(bool buffer_may_grow) const noexcept;
+  void handle_lack_of_threads(int error, Time time) noexcept;
+
+  // graph_lockstep.cpp
+  void wake_sources_in_lockstep() const;
+
+  // graph_modes.cpp
+  void follow_mode(Statement& statement);
+  void set_sequential(Statement& statement, bool is_sequential) noexcept;
+  const Statement* sequential_around(const Node& node) const noexcept;
+  bool must_wait_its_turn(const Node& node) const noexcept;
+  void excuse_blocked_nodes(Time time);
+
+  Runtime& runtime_;
+  const SignalMask signal_mask_ = SignalMask::of_this_thread();
+  const Time started_ = update_time();
+  const bool may_fuse_;
+
+  // Changed only under the whole lock.
+  Topology::Statements statements_;
+  IntrusiveList<Node, &Node::watch_links> watched_;
+  std::vector<Node*> awaiting_demand_;
+  std::vector<Node*> awaiting_memory_;
+  IntrusiveList<Channel, &Channel::links> abandoning_;
+  std::vector<std::stop_source> stops_;
+  std::size_t sequential_statements_ = 0;
+  Atomic<Time> next_settling_;
+  Atomic<unsigned> endings_ = 0;  // of statements
+
+  // The monitor's own.
+  Time next_inspection_;
+  Time next_review_;
+  Time last_review_ = started_;
+
+  // These change when a thread comes, goes or is idle, and not with each batch.
+  alignas(cache_line) Atomic<int> awake_ = 0;  // threads that neither spin nor are parked
+  Atomic<int> spinners_ = 0;
+  Atomic<bool> is_requested_ = false;
+  Atomic<bool> is_starving_ = false;  // a ready node has waited for long
+  Atomic<bool> has_parked_writers_ = false;
+  Atomic<bool> seems_brief_;
+};
+
+}  // namespace sluice::detail

@@ -1,0 +1,72 @@
+// Sources that take their elements from where they cannot be put back, such as a stream or a channel.
+//
+// If such a source read ahead of a filter that then leaves, the elements in between would be lost, and the source might
+// be blocked in a read that nobody wants. So before each read it waits until the filters behind it, up to the last that
+// can leave, have acted on everything. It runs them itself where it can, since it has nothing else to do.
+#include "graph.hpp"
+
+namespace sluice::detail {
+namespace {
+
+struct Outlook {
+  bool has_leaver = false;
+  Node* busy = nullptr;  // the first filter that has yet to act, if one that can leave is at or behind it
+};
+
+Outlook look_downstream(const Node& source) {
+  using Leaving = Node::Leaving;
+  Outlook outlook;
+  Node* first_busy = nullptr;
+  const Channel* const own = source.outputs()[0];
+  for (const Channel* channel = own; channel->consumer != nullptr; channel = &channel->consumer->current_output()) {
+    Node& node = *channel->consumer;
+    const Leaving leaving = node.leaving();
+    if (leaving == Leaving::in_parallel) break;
+    const bool is_waiting = node.has_started() && node.is_resting() && channel->is_drained();
+    if (first_busy == nullptr && !is_waiting) first_busy = &node;
+    // A channel's sink leaves only if someone closes the channel. That is too rare to make the stages before it take
+    // turns, so it counts only right behind the source.
+    if (leaving == Leaving::any_time || (leaving == Leaving::when_closed && channel == own))
+      outlook = {true, first_busy};
+  }
+  return outlook;
+}
+
+}  // namespace
+
+bool Graph::await_demand(Lock& lock, Node& source) {
+  Channel& output = *source.outputs()[0];
+  if (!look_downstream(source).has_leaver) return false;
+  const Time entered = update_time();
+  source.gauge.stop(entered, output.total());
+  announce(output);
+  const auto must_wait = [&] {
+    return !output.abandoned && !source.statement.aborted && look_downstream(source).busy != nullptr;
+  };
+  for (Idleness idleness; must_wait(); lock.upgrade()) {
+    Node& busy = *look_downstream(source).busy;
+    // A filter that has not started may hold a statement, and would then wait on top of the source for its elements.
+    if (busy.state == Node::State::ready && busy.has_started() && may_run_inline(busy)) {
+      busy.stripe->dequeue(busy);
+      run_inline(lock, source, busy);
+      idleness = {};
+    } else if (!spin(lock, idleness, [&] { return output.abandoned.load(); })) {
+      awaiting_demand_.push_back(&source);
+      suspend(lock, source, Node::Wait::demand, must_wait);
+      std::erase(awaiting_demand_, &source);
+    }
+  }
+  source.stalled += update_time() - entered;
+  recruit();
+  flush_stops(lock);
+  source.gauge.start(recent_time, output.total());
+  return true;
+}
+
+void Graph::wake_sources_in_lockstep() const {
+  for (Node* source : awaiting_demand_) {
+    if (look_downstream(*source).busy == nullptr) resume(*source);
+  }
+}
+
+}  // namespace sluice::detail

@@ -1,0 +1,136 @@
+#include "tasks.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "../support/platform.hpp"
+#include "../telemetry/tracepoints.hpp"
+#include "context.hpp"
+#include "runtime.hpp"
+#include "task_board.hpp"
+
+namespace sluice::detail {
+namespace {
+
+/// Books a task while it lives. The time of the tasks that it runs or waits for is not its own.
+class TaskWatch {
+ public:
+  explicit TaskWatch(StageRecord* stage) noexcept : stage_(stage), outer_inner_time_(std::exchange(inner_time, {})) {
+    if (stage_ != nullptr) tracepoints::stage_begin(stage_->name);
+  }
+  TaskWatch(const TaskWatch&) = delete;
+  TaskWatch& operator=(const TaskWatch&) = delete;
+
+  ~TaskWatch() {
+    const Time end = now();
+    const Nanoseconds own = end - start_ - std::exchange(inner_time, outer_inner_time_ + (end - start_));
+    if (stage_ == nullptr) return;
+    tracepoints::stage_end(stage_->name);
+    Session& session = Session::get();
+    session.note_start(*stage_, end - own);
+    session.note_end(*stage_, end);
+    stage_->meter.add_time(own);
+    if (Trace* const trace = session.trace()) trace->add(stage_, thread_number(), start_, end);
+  }
+
+ private:
+  static inline thread_local Nanoseconds inner_time{};
+
+  StageRecord* stage_;
+  Nanoseconds outer_inner_time_;
+  Time start_ = now();
+};
+
+unsigned traits_of(std::span<const Task> tasks) noexcept {
+  unsigned traits = 0;
+  for (const Task& task : tasks) traits |= task.recipe->traits;
+  return traits;
+}
+
+/// The tasks of one statement.
+class TaskGroup final : public Forkable {
+ public:
+  /// `observed` is null unless a report or a trace is wanted.
+  TaskGroup(std::span<const Task> tasks, StatementRecord* observed, const int* stages) noexcept
+      : Forkable(tasks.size(), traits_of(tasks)),
+        tasks_(tasks),
+        observed_(observed),
+        stages_(stages),
+        cancellation_(current_context != nullptr ? current_context->cancellation : nullptr) {}
+
+  void run(std::size_t piece) noexcept override {
+    std::optional<TaskWatch> watch;
+    if (observed_ != nullptr)
+      watch.emplace(observed_->find(stages_ != nullptr ? stages_[piece] : static_cast<int>(piece)));
+    Instance instance;
+    if (observed_ == nullptr) instance.offers = &own_offers();
+    // Later tasks can go to other threads, where they are the roots of recursions of their own.
+    if (piece == 0) instance.depth = depth() + 1;
+    Latch latch;
+    const Context context{.instance = &instance, .outer = creator_, .cancellation = &cancellation_, .latch = &latch};
+    const ContextScope scope(context);
+    try {
+      tasks_[piece].start(*tasks_[piece].recipe, instance);
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+      cancel();
+    }
+  }
+
+  void run_in_turn() noexcept {
+    for (std::size_t piece = 0; piece < count(); ++piece) run(piece);
+  }
+
+  /// For the thread that reached the statement.
+  int depth() const noexcept { return creator_ != nullptr ? creator_->instance->depth : 0; }
+
+  void cancel() noexcept { cancellation_.request(Cancellation::Cause::failure).request_stop(); }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  std::span<const Task> tasks_;
+  StatementRecord* observed_;
+  const int* stages_;
+  const Context* creator_ = current_context;
+  Cancellation cancellation_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+bool is_sequential(StatementRecord* record) noexcept {
+  if (record == nullptr || record->mode == nullptr) return false;
+  record->mode->note_use(/*looks_again=*/false);
+  return record->mode->value() == Knob::sequential;
+}
+
+}  // namespace
+
+void run_tasks(const Task* tasks, std::size_t count, Site* site) { run_tasks({tasks, count}, site, nullptr); }
+
+void run_cancelled_tasks(const Task* tasks, std::size_t count) noexcept {
+  TaskGroup group({tasks, count}, nullptr, nullptr);
+  group.cancel();
+  group.run_in_turn();
+}
+
+void run_tasks(std::span<const Task> tasks, Site* site, const int* stages) {
+  StatementRecord* const record = Session::record_of(site);
+  TaskGroup group(tasks, record != nullptr && record->is_observed ? record : nullptr, stages);
+  const bool is_wanted = std::atomic_ref(own_offers().wanted).load(std::memory_order_relaxed) > 0 ||
+                         group.depth() >= deepest_balanced_recursion;
+  const bool is_worth_sharing = tasks.size() > (is_wanted ? 1 : small_task_group);
+  if ((is_worth_sharing && !is_sequential(record)) || group.may_wait()) {
+    std::optional<TaskWatch> waiting;  // which keeps the time until the join out of the enclosing task's
+    if (record != nullptr && record->is_observed) waiting.emplace(nullptr);
+    fork_and_join(group);
+  } else {
+    group.run_in_turn();
+  }
+  if (current_context == nullptr) Runtime::note_outermost_end();
+  group.rethrow_failure();
+}
+
+}  // namespace sluice::detail
