@@ -86,12 +86,25 @@ std::string Lowering::traits_of(FilterId id) const {
   if (filter.is_pinned || form_of(id) == Form::loop) traits.push_back(rt("own_thread"));
   const auto planned = tuning_.traits.find(id);
   const analysis::FilterTraits found = planned != tuning_.traits.end() ? planned->second : analysis::FilterTraits();
+  std::vector<frontend::Push> pushes;
+  llvm::copy_if(tree_.pushes, std::back_inserter(pushes),
+                [&](const frontend::Push& push) { return push.filter == id; });
+  const auto is_plain = [&](const frontend::Push& push) {
+    return push.kind != frontend::Push::Kind::teleport && !facts_.in_lambda.contains(push.range.begin);
+  };
+  const bool has_plain_body = form_of(id) == Form::coroutine && !found.runs_statements &&
+                              !facts_of(id).has_detached_lambda && llvm::all_of(pushes, is_plain);
+  // Nothing that could throw may follow the push, or its element would pass for that of an action that is over.
+  const bool ends_with_push = has_plain_body && found.always_pushes && pushes.size() == 1 && filter.work &&
+                              tree_.tokens_in({pushes[0].range.end, filter.work->body.end}).size() == 1;
   for (const auto& [holds, name] : {std::pair{found.is_switchable, "switchable"},
                                     {found.has_state, "has_state"},
                                     {found.keeps_order, "keeps_order"},
                                     {found.may_leave, "may_leave"},
                                     {found.may_be_closed, "may_be_closed"},
                                     {found.uses_thread_locals, "uses_thread_locals"},
+                                    {has_plain_body, "has_plain_body"},
+                                    {ends_with_push, "pushes_once"},
                                     {facts_of(id).sends_from_lambda, "sends_from_lambda"}}) {
     if (holds) traits.push_back(rt(name));
   }

@@ -119,8 +119,7 @@ bool waits(llvm::StringRef name) {
 }
 
 bool takes_constant_time(llvm::StringRef name) {
-  return nanoseconds_in_library(name) < handover_cost &&
-         !llvm::is_contained(Words{"operator==", "operator!=", "operator+=", "clear"}, name);
+  return nanoseconds_in_library(name) < handover_cost && !llvm::is_contained(Words{"operator+=", "clear"}, name);
 }
 
 void Cost::add(const Cost& part, double times) {

@@ -46,6 +46,8 @@ struct FilterTraits {
   bool may_be_closed = false;
   bool uses_thread_locals = false;
   bool is_sink = false;
+  bool runs_statements = false;
+  bool always_pushes = false;  // each action that ends normally passes through the body's only `push`, once
   Pace pace;
 };
 

@@ -28,6 +28,15 @@ bool is_watch(llvm::StringRef function) {
   return function.contains("sleep") || function.starts_with("try_acquire") || function == "stop_requested";
 }
 
+bool always_pushes(const Function& filter, const ControlFlow& flow) {
+  const auto is_push = [](const Instruction& each) { return each.op == Op::push; };
+  if (flow.work() == none || flow.leaves_early() || llvm::count_if(filter.code, is_push) != 1) return false;
+  const auto push = static_cast<ValueId>(llvm::find_if(filter.code, is_push) - filter.code.begin());
+  const BlockId head = flow.block_of(flow.work());
+  const auto comes_after_push = [&](BlockId from) { return from < head || flow.dominates(flow.block_of(push), from); };
+  return flow.loop_of(flow.block_of(push)) == head && llvm::all_of(flow.predecessors(head), comes_after_push);
+}
+
 }  // namespace
 
 TraitFinder::TraitFinder(const Functions& functions)
@@ -163,6 +172,8 @@ FilterTraits TraitFinder::traits_of(const Function& filter) const {
   (is_channel_sink ? traits.may_be_closed : traits.may_leave) = functions_.flow_of(filter).leaves_early();
   traits.uses_thread_locals = !is_task && (effects & uses_thread_locals) != 0;
   traits.is_sink = !is_task && filter.output == "void";
+  traits.runs_statements = llvm::any_of(filter.code, [](const Instruction& each) { return each.op == Op::run; });
+  traits.always_pushes = always_pushes(filter, functions_.flow_of(filter));
   traits.pace = {(effects & blocks) != 0, (effects & spins) != 0, (effects & is_seen_to_wait) != 0,
                  has_brief_action(filter),
                  !filter.is_pinned &&

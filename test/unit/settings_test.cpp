@@ -34,6 +34,7 @@ class Cgroup : public testing::Test {
     driver::write_file(mount_.path() / name, text);
   }
   int cores(const char* membership) const { return cgroup_cores(mount_.path(), membership); }
+  std::size_t memory(const char* membership) const { return cgroup_memory(mount_.path(), membership); }
 
  private:
   driver::TemporaryFolder mount_;
@@ -52,6 +53,15 @@ TEST_F(Cgroup, VersionOneIsReadToo) {
   put("cpu/cpu.cfs_period_us", "100000\n");
   EXPECT_EQ(cores("5:cpuset:/job\n4:cpu,cpuacct:/job\n"), 2);
   EXPECT_EQ(cores("5:cpuset:/job\n"), 0);
+}
+
+TEST_F(Cgroup, LimitsMemoryInBothVersions) {
+  put("outer/memory.max", "3000000\n");
+  put("outer/inner/memory.max", "max\n");
+  put("memory/job/memory.limit_in_bytes", "5000\n");
+  EXPECT_EQ(memory("0::/outer/inner\n"), 3'000'000U);
+  EXPECT_EQ(memory("0::/\n"), SIZE_MAX);
+  EXPECT_EQ(memory("4:memory:/job\n"), 5000U);
 }
 
 }  // namespace

@@ -22,8 +22,8 @@ struct Costs {
 class Simulation {
  public:
   Simulation(int cores, Strategy strategy, std::string_view pins = "")
-      : catalogue({cores, false, strategy}, {pins, {}, ""}),
-        tuner_(catalogue, {cores, false, strategy}),
+      : catalogue({cores, cores, false, strategy}, {pins, {}, ""}),
+        tuner_(catalogue, {cores, cores, false, strategy}),
         statement_(catalogue.add_statement({"main", "read", stages.data(), stages.size()})) {
     for (StageRecord& stage : statement_.stages) {
       stage.copies = 1;

@@ -15,10 +15,10 @@ bool Budget::is_exhausted_by(Bytes buffer) const {
 }
 
 void Budget::inspect() noexcept {
-  if (!has_suspects_ || (least_resident_ && known_ + suspected_ < limit_ / 2)) return;
+  if (!has_suspects_) return;
   const std::size_t resident = resident_bytes();
   least_resident_ = std::min(least_resident_.value_or(resident), resident);
-  growth_ = resident - *least_resident_;
+  growth_.refresh(resident - *least_resident_);
 }
 
 Charge::Charge(Budget& budget, std::size_t buffers) noexcept
@@ -27,7 +27,8 @@ Charge::Charge(Budget& budget, std::size_t buffers) noexcept
 
 bool Charge::set(Bytes bytes) noexcept {
   const bool has_changed = set(known_, budget_.known_, bytes.known);
-  return set(suspected_, budget_.suspected_, bytes.suspected) || has_changed;
+  const bool can_matter = budget_.growth_ > budget_.limit() / 4;
+  return set(suspected_, budget_.suspected_, can_matter ? bytes.suspected : 0) || has_changed;
 }
 
 // Both ends of a channel may do this at once. Adding before the exchange keeps the total from dipping below zero.

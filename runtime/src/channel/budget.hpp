@@ -49,7 +49,7 @@ class Budget {
 
   /// Says that some elements are of a type that cannot be weighed.
   void expect_suspects() noexcept { has_suspects_.refresh(true); }
-  /// Follows the growth of the process, if that can matter.
+  /// Follows the growth of the process.
   void inspect() noexcept;
 
  private:

@@ -133,6 +133,7 @@ Span Channel::writable(std::size_t wanted) {
   const std::size_t most = room();
   if (most == 0) return {};
   ElementQueue::ensure_slot(block_length(std::min(wanted, most)));
+  reclaim_free_slots();
   const Span slots = free_slots();
   return {slots.data, std::min(slots.count, most)};
 }

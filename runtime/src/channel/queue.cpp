@@ -16,6 +16,8 @@ struct Block {
   char* data = nullptr;
   Block* newer = nullptr;
   Segment own;  // in the queue of its maker
+  const ElementType* type = nullptr;
+  std::size_t stale = 0;  // so many slots hold elements to be reclaimed, once its maker has left it
 };
 
 namespace {
@@ -23,14 +25,17 @@ namespace {
 constexpr std::size_t most_held_blocks = 16;
 
 void drop(Block* block) noexcept {
-  if (block != nullptr && block->users.fetch_sub(1) == 1) ::operator delete(block, block->alignment);
+  if (block == nullptr || block->users.fetch_sub(1) != 1) return;
+  if (block->stale > 0) block->type->reclaim(block->data, block->stale);
+  ::operator delete(block, block->alignment);
 }
 
 Block* make_block(const ElementType& type, std::size_t length) {
   const std::size_t alignment = std::max(type.alignment, alignof(std::max_align_t));
   const std::size_t header = (sizeof(Block) + alignment - 1) / alignment * alignment;
   void* const memory = ::operator new(header + ((length + 1) * type.size), std::align_val_t{alignment});
-  return ::new (memory) Block{1, length, std::align_val_t{alignment}, static_cast<char*>(memory) + header, nullptr, {}};
+  return ::new (memory)
+      Block{1, length, std::align_val_t{alignment}, static_cast<char*>(memory) + header, nullptr, {}, &type, 0};
 }
 
 }  // namespace
@@ -61,6 +66,7 @@ Slice Slice::take(std::size_t most) noexcept {
 }
 
 ElementQueue::~ElementQueue() {
+  leave_block();
   for (look(); available() > 0;) {
     const Span span = front();
     destroy(span);
@@ -134,6 +140,18 @@ Block* ElementQueue::obtain_block(std::size_t length) {
   return newest_block_ = block;
 }
 
+void ElementQueue::reclaim_free_slots() noexcept {
+  if (stale < stale_end) type_->reclaim(slot_at(stale), stale_end - stale);
+  stale_end = 0;
+}
+
+/// Before the queue goes on elsewhere than in the block that it is filling.
+void ElementQueue::leave_block() noexcept {
+  if (newest_block_ == nullptr || tail_ != &newest_block_->own || type_->reclaim == nullptr) return;
+  reclaim_free_slots();
+  newest_block_->stale = std::min(written, tail_->end.load()) - tail_->first;
+}
+
 void ElementQueue::link(Segment& segment) noexcept {
   tail_->end = written;
   std::exchange(tail_, &segment)->next = &segment;
@@ -143,7 +161,10 @@ void ElementQueue::link(Segment& segment) noexcept {
 void ElementQueue::ensure_slot(std::size_t length) {
   SLUICE_ASSERT(!has_spilled());
   if (type_ == nullptr || written < backed_) return;
+  leave_block();
   Block& block = *obtain_block(length);
+  stale = written;
+  stale_end = written + std::exchange(block.stale, 0);
   block.users = 2;
   block.own.next = nullptr;
   block.own.first = written;
@@ -173,7 +194,9 @@ void ElementQueue::append(Slice slice) {
     tail_->end = written + count;
     backed_ = written + count;
   } else {
-    link(*new Segment{nullptr, written, written + count, data, slice.block_});
+    auto* const segment = new Segment{nullptr, written, written + count, data, slice.block_};
+    leave_block();
+    link(*segment);
     slice.block_ = nullptr;
   }
   slice.span_ = {};

@@ -27,6 +27,11 @@ struct Span {
 
 struct Block;
 
+/// For an element that is in no slot of a block, and so will not be reclaimed.
+inline void destroy_for_good(const ElementType& type, void* element) noexcept {
+  if (const auto destroy = type.reclaim != nullptr ? type.reclaim : type.destroy) destroy(element, 1);
+}
+
 /// Elements that are in no queue. It destroys those that it still has.
 class Slice {
  public:
@@ -92,6 +97,8 @@ class ElementQueue : public Outlet {
   // For the writer.
   /// Makes sure that there is a free slot, in a new block of about `length` if need be.
   void ensure_slot(std::size_t length);
+  /// For a writer that does not push, before it fills the free slots.
+  void reclaim_free_slots() noexcept;
   Span free_slots() const noexcept;
   /// After so many of those have been filled.
   void publish(std::size_t count) noexcept;
@@ -120,6 +127,7 @@ class ElementQueue : public Outlet {
 
   Slice slice_of(const Segment& segment, Position first, std::size_t count) noexcept;
   Block* obtain_block(std::size_t length);
+  void leave_block() noexcept;
   void link(Segment& segment) noexcept;
   void leave_drained_segments() noexcept;
   void dispose(Segment* segment) noexcept;

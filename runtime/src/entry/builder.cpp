@@ -13,6 +13,7 @@
 #include "../nodes/work_node.hpp"
 #include "../telemetry/census.hpp"
 #include "replication.hpp"
+#include "shards.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -119,6 +120,7 @@ class Builder {
     std::optional<Region::Order> region = {};
     Selection* selection = nullptr;
     bool varies = false;
+    bool has_shards = false;
   };
 
   template <class Type, class... Arguments>
@@ -273,6 +275,13 @@ class Builder {
           plan.joins_first_come || (plan.split == Plan::Split::first_come && plan.output == nullptr);
       lanes.region = is_first_come ? Region::Order::none : Region::Order::of_input;
       if (lanes.dealing == Dealing::broadcast) lanes.region = Region::Order::broadcast;
+      if (lanes.dealing == Dealing::exact && place.region == nullptr && Shards::suit(plan)) {
+        const auto shards = std::make_shared<Shards>(plan);
+        statement_.attachments.push_back(shards);
+        return build_lanes({shards->plan(), static_cast<std::size_t>(shards->plan().count), Dealing::exact,
+                            lanes.region, nullptr, false, true},
+                           input, output, place);
+      }
     }
     build_lanes(lanes, input, output, place);
   }
@@ -293,7 +302,7 @@ class Builder {
   Split& make_split(const Lanes& lanes, Channel& input, const Place& place) {
     const Plan& plan = lanes.plan;
     switch (lanes.dealing) {
-      case Dealing::exact: return make<ExactSplit>(place, input, plan);
+      case Dealing::exact: return make<ExactSplit>(place, input, plan, lanes.has_shards);
       case Dealing::broadcast: return make<BroadcastSplit>(place, input, plan.construct);
       case Dealing::alternatives: return make<AlternativeSplit>(place, input, *lanes.selection);
       default: break;
@@ -326,6 +335,9 @@ class Builder {
       if (input != statement_.entry) input->widen_for(lanes.count, settings().parallelism());
       if (lanes.region) split->serve(*(region = statement_.make<Region>(*split, *lanes.region, place.region)));
     }
+    const bool is_ordered = lanes.region == Region::Order::of_input;
+    const bool is_one_to_one = is_ordered && lanes.dealing == Dealing::exact && each_call_has(plan, pushes_once);
+    if (is_one_to_one) region->is_one_to_one = true;
     const Place shared = place_in(lanes, region.get(), place);
 
     struct Built {
@@ -341,7 +353,7 @@ class Builder {
       if (plan.kind == Kind::replicas) inner.replica = {static_cast<int>(lane), static_cast<int>(lanes.count)};
       Channel* const start = split != nullptr ? &make_channel(plan.input, region != nullptr) : nullptr;
       if (start != nullptr) split->add_lane(*start);
-      Channel& end = make_channel(plan.output, lanes.region == Region::Order::of_input);
+      Channel& end = make_channel(plan.output, is_ordered && !is_one_to_one);
       const Built& own = built.emplace_back(
           Built{&end, &statement_.branches.emplace_front(Branch{0, 0, place.branch}), statement_.nodes.size()});
       inner.branch = own.branch;

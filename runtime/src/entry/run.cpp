@@ -134,7 +134,7 @@ bool overflow(Outlet& outlet) {
   if (const ElementType* const type = outlet.refused) {
     outlet.written = 0;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the one slot
-    if (type->destroy != nullptr) type->destroy(reinterpret_cast<void*>(outlet.origin), 1);
+    destroy_for_good(*type, reinterpret_cast<void*>(outlet.origin));
     return false;
   }
   auto& channel = static_cast<Channel&>(outlet);

@@ -309,11 +309,17 @@ void Graph::fall_asleep(Lock& lock) {
 
 bool Graph::begin_spin(Lock& lock, Idleness& idleness) {
   const bool is_first = idleness.deadline == never;
-  if (is_first) idleness.deadline = update_time() + spin_time;
+  if (is_first) idleness.deadline = update_time() + idleness.patience;
   if (recent_time >= idleness.deadline || pool().wants_token() || current_worker->is_lent()) return false;
-  // Work that this thread must not take, or has failed to, needs its token.
-  if (idleness.misses > 1) return false;
-  spinners_.fetch_add(1);
+  // Work that this thread must not take, or has failed to, needs its token. But at the start, a writer gives
+  // the first worker time to arrive and measure the lanes.
+  if (idleness.misses > 1 && (idleness.takes_any_node || age() > longest_batch_time || settings().parallelism() == 1))
+    return false;
+  if (idleness.takes_any_node) {
+    spinners_.fetch_add(1);
+  } else {
+    go_parallel();
+  }
   fall_asleep(lock);
   if (stops_.empty()) lock.downgrade();
   return true;
@@ -321,11 +327,11 @@ bool Graph::begin_spin(Lock& lock, Idleness& idleness) {
 
 void Graph::end_spin(Lock& lock, Idleness& idleness, bool has_news) {
   awake_.fetch_add(1);
-  spinners_.fetch_sub(1);
+  if (idleness.takes_any_node) spinners_.fetch_sub(1);
   update_time();
   idleness.misses = has_news && stripes.has_ready() ? idleness.misses + 1 : 0;
   if (has_news) return;
-  idleness.interval *= 2;
+  idleness.interval = std::min<Nanoseconds>(2 * idleness.interval, spin_time / 2);
   // A filter that waits for the results of its own pushes should not have to wait for the monitor too.
   for (Stripe& stripe : stripes) {
     lock.try_with(stripe, [&] {

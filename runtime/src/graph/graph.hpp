@@ -113,6 +113,8 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
 
   /// A thread's time without work.
   struct Idleness {
+    bool takes_any_node = true;
+    Nanoseconds patience = spin_time;
     Time deadline = never;
     Nanoseconds interval = std::chrono::microseconds(2);  // until it next looks round
     int misses = 0;                                       // times in a row that it has seen ready nodes
@@ -152,6 +154,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   void run_inline(Lock& lock, Node& writer, Node& guest);
   void hand_on(Lock& lock, Node& writer, Channel& channel);
   bool is_fit_to_wait_with(const Node& writer, const Node& guest) const;
+  Idleness idleness_of(const Node& writer) const noexcept;
   void await_room(Lock& lock, Node& writer, Channel& channel);
   void await_memory(Lock& lock, Node& writer, Channel& channel);
 

@@ -43,13 +43,13 @@ bool Graph::await_demand(Lock& lock, Node& source) {
   const auto must_wait = [&] {
     return !output.abandoned && !source.statement.aborted && look_downstream(source).busy != nullptr;
   };
-  for (Idleness idleness; must_wait(); lock.upgrade()) {
+  for (Idleness idleness{.takes_any_node = false}; must_wait(); lock.upgrade()) {
     Node& busy = *look_downstream(source).busy;
     // A filter that has not started may hold a statement, and would then wait on top of the source for its elements.
     if (busy.state == Node::State::ready && busy.has_started() && may_run_inline(busy)) {
       busy.stripe->dequeue(busy);
       run_inline(lock, source, busy);
-      idleness = {};
+      idleness = {.takes_any_node = false};
     } else if (!spin(lock, idleness, [&] { return output.abandoned.load(); })) {
       awaiting_demand_.push_back(&source);
       suspend(lock, source, Node::Wait::demand, must_wait);

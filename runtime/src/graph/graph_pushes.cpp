@@ -61,7 +61,7 @@ bool Graph::retract(Lock& lock, Channel& channel) {
   char* const element = channel.has_spilled() || !may_be_seen ? channel.retract() : nullptr;
   if (element == nullptr) return false;
   const Unlocked unlocked(*this, lock);
-  channel.destroy({element, 1});
+  destroy_for_good(*channel.type(), element);
   return true;
 }
 
@@ -141,10 +141,18 @@ bool Graph::is_fit_to_wait_with(const Node& writer, const Node& guest) const {
   return writer.starved_others < std::chrono::milliseconds(2) + (age() / 50);
 }
 
+/// If a writer parks, another thread takes its place, and the system is slow to spread three threads over two cores. So
+/// it spins for as long as a batch can take, unless threads are blocked or its last wait was longer.
+Graph::Idleness Graph::idleness_of(const Node& writer) const noexcept {
+  const bool is_wait_short = !writer.has_waited_long && !pool().has_lent_tokens() && settings().parallelism() > 1;
+  return {.takes_any_node = false, .patience = is_wait_short ? longest_batch_time : spin_time};
+}
+
 void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
   const auto must_wait = [&] { return !is_refused(channel) && channel.is_overfull(); };
   const auto is_fit = [&](const Node& guest) { return is_fit_to_wait_with(writer, guest); };
-  for (Idleness idleness; must_wait();) {
+  if (!must_wait()) return;
+  for (Idleness idleness = idleness_of(writer); must_wait();) {
     if (!seems_brief_ && stops_.empty()) lock.downgrade();
     if (channel.consumer->waits_elsewhere(channel) && !channel.is_capped() && !channel.budget().is_exceeded()) {
       channel.stretch();
@@ -154,11 +162,13 @@ void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
       if (recent_time - started > longest_batch_time && channel.size() == 0)
         writer.starved_others += (recent_time - started) / 2;
       hand_on(lock, writer, channel);
-      idleness = {};
+      idleness = idleness_of(writer);
     } else if (!spin(lock, idleness, [&] { return !channel.is_overfull() || channel.abandoned; })) {
       writer.full_output = &channel;
+      const Time parked = recent_time;
       suspend(lock, writer, Node::Wait::room, must_wait);
-      idleness = {};
+      writer.has_waited_long = recent_time - parked > 4 * channel_horizon;
+      idleness = idleness_of(writer);
     }
   }
 }

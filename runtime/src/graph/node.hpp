@@ -190,6 +190,7 @@ class Node {
   Nanoseconds starved_others{};    // time in which it pushed nothing because of a guest, though its output was empty
   bool blocks = false;             // the program's code was found blocked in the last step
   bool was_lent = false;           // so far in this one, though a guest has taken the token back
+  bool has_waited_long = false;    // the last time that it parked for room
   bool is_excused = false;         // in a sequential statement, the others need not wait for it
   bool has_overstayed = false;     // it has pushed once in this step while its token was due
   Tick ticks_asleep = 0;

@@ -90,6 +90,7 @@ struct Statement {
   Budget own_budget;
   Budget& budget;
   std::pmr::monotonic_buffer_resource arena{8192, std::pmr::new_delete_resource()};
+  std::vector<std::shared_ptr<void>> attachments;  // whatever else the nodes refer to
   std::vector<InArena<NumberQueue>> mark_queues;
   std::vector<InArena<Channel>> channels;
   std::vector<InArena<Node>> nodes;

@@ -102,6 +102,7 @@ void BranchJoin::take_rounds(Lock& lock, std::size_t rounds) {
       const std::size_t stride = round_.size() * move.size;
       for (Channel* lane : round_) {
         const Span span = lane->front(rounds);
+#pragma GCC unroll 4
         for (std::size_t i = 0; i < span.count; ++i) move(first_slot + (i * stride), span.data + (i * move.size));
         lane->destroy(span);
         lane->release(rounds);

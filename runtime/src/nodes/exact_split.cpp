@@ -16,6 +16,9 @@ constexpr std::size_t longest_chunk = 2048;
 
 void ExactSplit::log_batch(std::uint32_t lane) { region_->deals.push(lane); }
 
+/// Whether each element is a batch of its own.
+bool ExactSplit::marks_each() const noexcept { return is_ordered() && !region_->is_one_to_one; }
+
 void ExactSplit::prepare() {
   touched_.reserve(lanes_.size());
   is_touched_.resize(lanes_.size());
@@ -32,6 +35,10 @@ std::size_t ExactSplit::room_in_log() const noexcept {
 bool ExactSplit::deal(Lock& lock) {
   if (is_halting()) return false;
   if (cursors_.empty()) prepare();
+  if (awaits_first_lane_ && lanes_[0]->marks->released() == 0) {
+    await_room_in(*lanes_[0]);
+    return lanes_[0]->marks->released() > 0;
+  }
   if (room_in_log() == 0) region_->await_progress();
   const std::size_t most = std::min({input_->available(), room_in_log(), largest_batch + (64 * lanes_.size())});
   const Position logged = is_ordered() ? region_->deals.total() : 0;
@@ -48,7 +55,7 @@ bool ExactSplit::deal(Lock& lock) {
   std::size_t wanted = 0;
   for (const std::uint32_t lane : touched_) {
     is_touched_[lane] = false;
-    is_ordered() ? Graph::announce(*lanes_[lane]) : end_batch(*lanes_[lane]);
+    marks_each() ? Graph::announce(*lanes_[lane]) : end_batch(*lanes_[lane]);
     wanted += lanes_[lane]->consumer->batch_size;
   }
   if (!touched_.empty()) batch_size.refresh(std::clamp(wanted, lanes_.size(), std::max(largest_batch, lanes_.size())));
@@ -73,12 +80,15 @@ void ExactSplit::deal_elements(std::size_t most) {
 
     std::size_t count = 0;
     if (moves_elements_ && input_->followed == nowhere)
-      count = with_mover(input_->type(), [&](auto move) { return scatter(move, elements.data, lanes); });
+      count = with_mover(input_->type(), [&](auto move) {
+        const std::size_t dealt = is_keyed() ? 0 : deal_rounds(move, elements.data, lanes);
+        return dealt > 0 ? dealt : scatter(move, elements.data, lanes);
+      });
     const bool is_moved = count > 0;
     if (!is_moved && !has_room_for_one(*lanes_[lanes[0]])) return;
     if (!is_moved) count = 1;
     if (is_ordered()) {
-      std::ranges::copy(lanes.first(count), log.begin());
+      std::memcpy(log.data(), lanes.data(), lanes.first(count).size_bytes());
       region_->deals.publish(count);
     }
     if (is_moved) {
@@ -111,6 +121,27 @@ std::span<const std::uint32_t> ExactSplit::lanes_for(Span elements) {
   return std::span(keys_).subspan(keys_used_, std::min(elements.count, keys_.size() - keys_used_));
 }
 
+/// Without a key, each lane's elements lie a fixed stride apart. Returns 0 if some lane has no room for a few.
+template <class Move>
+std::size_t ExactSplit::deal_rounds(Move move, char* elements, std::span<const std::uint32_t> lanes) noexcept {
+  constexpr std::size_t fewest_rounds = 4;
+  const std::size_t width = lanes_.size();
+  std::size_t rounds = lanes.size() / width;
+  for (std::size_t lane = 0; lane < width && rounds >= fewest_rounds; ++lane) {
+    const Cursor& cursor = cursors_[lane];
+    if (cursor.next == cursor.end) open(static_cast<std::uint32_t>(lane));
+    rounds = std::min(rounds, static_cast<std::size_t>(cursor.end - cursor.next) / move.size);
+  }
+  if (rounds < fewest_rounds) return 0;
+  for (std::size_t turn = 0; turn < width; ++turn) {
+    char* const slots = std::exchange(cursors_[lanes[turn]].next, cursors_[lanes[turn]].next + (rounds * move.size));
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < rounds; ++i)
+      move(slots + (i * move.size), elements + (((i * width) + turn) * move.size));
+  }
+  return rounds * width;
+}
+
 template <class Move>
 std::size_t ExactSplit::scatter(Move move, char* elements, std::span<const std::uint32_t> lanes) noexcept {
   Cursor* const cursors = cursors_.data();
@@ -141,7 +172,7 @@ void ExactSplit::deal_one(Channel& lane) {
   }
   touch(lane.producer_lane);
   transfer(*input_, lane, 1);
-  if (is_ordered()) lane.push_mark();
+  if (marks_each()) lane.push_mark();
 }
 
 void ExactSplit::touch(std::uint32_t lane) noexcept {
@@ -158,7 +189,7 @@ bool ExactSplit::open(std::uint32_t lane) noexcept try {
   channel.copy_weight(*input_);
   Span slots = channel.writable(input_->available() / lanes_.size());
   if (slots.count == 0) return false;
-  if (is_ordered()) slots.count = std::min(slots.count, channel.marks->reserve().size());
+  if (marks_each()) slots.count = std::min(slots.count, channel.marks->reserve().size());
   cursors_[lane] = {slots.data, slots.data + (slots.count * channel.type()->size)};
   touch(lane);
   return true;
@@ -166,13 +197,13 @@ bool ExactSplit::open(std::uint32_t lane) noexcept try {
   return false;
 }
 
-/// Publishes what the loop has put into a lane. In an ordered region each element is a batch of its own.
+/// Publishes what the loop has put into a lane.
 void ExactSplit::commit(std::uint32_t lane) noexcept {
   const char* const next = std::exchange(cursors_[lane], {}).next;
   if (next == nullptr) return;
   Channel& channel = *lanes_[lane];
   const std::size_t count = static_cast<std::size_t>(next - channel.free_slots().data) / channel.type()->size;
-  if (is_ordered()) {
+  if (marks_each()) {
     const std::span<Mark> marks = channel.marks->reserve().first(count);
     std::iota(marks.begin(), marks.end(), static_cast<Mark>(channel.written + 1));
     channel.marks->publish(count);

@@ -8,7 +8,9 @@ namespace sluice::detail {
 
 class ExactSplit final : public Split {
  public:
-  ExactSplit(Statement& owner, Channel& input, const Plan& plan) noexcept : Split(owner, input), plan_(plan) {}
+  /// With `awaits_first_lane`, it deals nothing until the prologue in that lane is over.
+  ExactSplit(Statement& owner, Channel& input, const Plan& plan, bool awaits_first_lane) noexcept
+      : Split(owner, input), plan_(plan), awaits_first_lane_(awaits_first_lane) {}
 
   /// With many lanes, a small batch would give each of them next to nothing.
   Cost cost() const override { return lanes_.size() > few_lanes ? Cost::finite : Cost::trivial; }
@@ -27,10 +29,13 @@ class ExactSplit final : public Split {
   bool has_undealt() const noexcept override { return keys_used_ < keys_.size() && is_keyed(); }
   bool is_keyed() const noexcept { return plan_.split == Plan::Split::keyed; }
 
+  bool marks_each() const noexcept;
   void prepare();
   std::size_t room_in_log() const noexcept;
   void deal_elements(std::size_t most);
   std::span<const std::uint32_t> lanes_for(Span elements);
+  template <class Move>
+  std::size_t deal_rounds(Move move, char* elements, std::span<const std::uint32_t> lanes) noexcept;
   template <class Move>
   std::size_t scatter(Move move, char* elements, std::span<const std::uint32_t> lanes) noexcept;
   bool has_room_for_one(Channel& lane) noexcept;
@@ -40,6 +45,7 @@ class ExactSplit final : public Split {
   void touch(std::uint32_t lane) noexcept;
 
   const Plan& plan_;
+  bool awaits_first_lane_;
   std::vector<Cursor> cursors_;
   std::vector<std::uint32_t> touched_;  // the lanes that have got elements in this step
   std::vector<bool> is_touched_;

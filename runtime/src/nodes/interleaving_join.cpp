@@ -11,6 +11,23 @@ Node::Cost InterleavingJoin::cost() const {
   return lanes_.size() > ExactSplit::few_lanes ? Cost::finite : Cost::trivial;
 }
 
+void InterleavingJoin::restore() {
+  prologues_seen_ = lanes_.size();
+  Join::restore();
+}
+
+/// With one result for each element, the prologues have none. But one of them may fail, and that comes first.
+bool InterleavingJoin::await_prologues() {
+  for (; prologues_seen_ < lanes_.size() && region_->deals.available() > 0; ++prologues_seen_) {
+    Channel& lane = *lanes_[prologues_seen_];
+    await_lane(lane);
+    if (lane.marks_written() == 0) return true;
+    stop_waiting();
+    region_->deals.release(1);
+  }
+  return false;
+}
+
 bool InterleavingJoin::merge(Lock& lock) {
   if (cursors_.empty()) {
     touched_.reserve(lanes_.size());
@@ -20,6 +37,7 @@ bool InterleavingJoin::merge(Lock& lock) {
   }
   NumberQueue& deals = region_->deals;
   deals.look();
+  if (region_->is_one_to_one && await_prologues()) return false;
   const Position before = deals.released();
   const std::size_t most = std::min(deals.available(), largest_batch + (64 * lanes_.size()));
   empty_lane_ = nullptr;
@@ -51,7 +69,9 @@ void InterleavingJoin::take_elements(std::size_t most) {
     std::size_t count = 0;
     if (moves_elements_) {
       const Span slots = output_->type() != nullptr ? output_->writable(most) : Span();
-      count = with_mover(output_->type(), [&](auto move) { return gather(move, lanes, slots); });
+      count = with_mover(output_->type(), [&](auto move) {
+        return region_->is_one_to_one ? gather_one_each(move, lanes, slots) : gather(move, lanes, slots);
+      });
     }
     if (count == 0 && !take_one(lanes[0])) return;
     count = std::max<std::size_t>(count, 1);
@@ -68,23 +88,42 @@ std::size_t InterleavingJoin::gather(Move move, std::span<const std::uint32_t> l
   std::size_t done = 0;
   for (; done < lanes.size() && lanes[done] != Region::outer_mark; ++done) {
     Cursor& cursor = cursors[lanes[done]];
+    const auto results = [&] { return static_cast<Mark>(*cursor.mark - cursor.position); };
     const auto is_spent = [&] {
-      return cursor.mark == cursor.last_mark || static_cast<Mark>(*cursor.mark - cursor.first) > cursor.count;
+      return cursor.mark == cursor.last_mark ||
+             results() * move.size > static_cast<std::size_t>(cursor.end - cursor.next);
     };
     if (is_spent() && (!open(lanes[done]) || is_spent())) [[unlikely]] {
       break;
     }
-    const Mark begin = cursor.taken;
-    const Mark end = *cursor.mark - cursor.first;
-    if (end - begin > slots.count - filled) break;
-    ++cursor.mark;
-    cursor.taken = end;
-    char* const origin = cursor.origin;
-    for (Mark i = begin; i != end; ++i) move(slots.data + (filled++ * move.size), origin + (i * move.size));
+    const std::size_t count = results();
+    if (count > slots.count - filled) break;
+    char* const first = std::exchange(cursor.next, cursor.next + (count * move.size));
+    cursor.position = *cursor.mark++;
+    for (std::size_t i = 0; i < count; ++i) move(slots.data + (filled++ * move.size), first + (i * move.size));
   }
   if (filled > 0) {
     output_->copy_weight(*lanes_[lanes[0]]);
     output_->publish(filled);
+  }
+  return done;
+}
+
+template <class Move>
+std::size_t InterleavingJoin::gather_one_each(Move move, std::span<const std::uint32_t> lanes, Span slots) noexcept {
+  Cursor* const cursors = cursors_.data();
+  const std::size_t most = std::min(lanes.size(), slots.count);
+  std::size_t done = 0;
+  for (; done < most && lanes[done] != Region::outer_mark; ++done) {
+    Cursor& cursor = cursors[lanes[done]];
+    if (cursor.next == cursor.end && (!open(lanes[done]) || cursor.next == cursor.end)) [[unlikely]] {
+      break;
+    }
+    move(slots.data + (done * move.size), std::exchange(cursor.next, cursor.next + move.size));
+  }
+  if (done > 0) {
+    output_->copy_weight(*lanes_[lanes[0]]);
+    output_->publish(done);
   }
   return done;
 }
@@ -96,8 +135,9 @@ bool InterleavingJoin::take_one(std::uint32_t lane) {
   touch(lane);
   Channel& channel = *lanes_[lane];
   channel.look();
-  transfer(channel, *output_, std::min(channel.before_mark(), output_->room()));
-  if (channel.take_mark()) return true;
+  const std::size_t results = std::min(channel.before_mark(), region_->is_one_to_one ? 1 : SIZE_MAX);
+  const std::size_t taken = transfer(channel, *output_, std::min(results, output_->room()));
+  if (region_->is_one_to_one ? taken == 1 : channel.take_mark()) return true;
   if (channel.before_mark() == 0) empty_lane_ = &channel;
   return false;
 }
@@ -114,24 +154,28 @@ bool InterleavingJoin::open(std::uint32_t lane) noexcept {
   if (channel.followed != nowhere) return false;
   touch(lane);
   channel.look();
-  const std::span<const Mark> marks = channel.marks->peek();
-  const Span results = channel.front(largest_batch * largest_batch);
-  cursors_[lane] = {marks.data(),
-                    marks.data() + marks.size(),
+  const std::span<const Mark> marks = channel.marks != nullptr ? channel.marks->peek() : std::span<Mark>();
+  const Span results = channel.front();
+  char* const end = results.count > 0 ? results.data + (results.count * channel.type()->size) : nullptr;
+  cursors_[lane] = {results.data,
+                    end,
                     results.data,
-                    static_cast<Mark>(channel.released()),
-                    0,
-                    static_cast<Mark>(results.count)};
+                    marks.data(),
+                    marks.data() + marks.size(),
+                    static_cast<Mark>(channel.released())};
   return true;
 }
 
 void InterleavingJoin::commit(std::uint32_t lane) noexcept {
   const Cursor cursor = std::exchange(cursors_[lane], {});
-  if (cursor.mark == nullptr) return;
   Channel& channel = *lanes_[lane];
-  channel.destroy({cursor.origin, cursor.taken});
-  channel.release(cursor.taken);
-  channel.marks->release(static_cast<std::size_t>(cursor.mark - channel.marks->peek().data()));
+  if (cursor.next != cursor.first) {
+    const std::size_t count = static_cast<std::size_t>(cursor.next - cursor.first) / channel.type()->size;
+    channel.destroy({cursor.first, count});
+    channel.release(count);
+  }
+  if (cursor.mark != nullptr)
+    channel.marks->release(static_cast<std::size_t>(cursor.mark - channel.marks->peek().data()));
 }
 
 }  // namespace sluice::detail

@@ -36,6 +36,8 @@ class Region {
   std::optional<ReorderBuffer> reorder_buffer;
   NumberQueue deals;  // the lane of each element, or `outer_mark`
   static constexpr std::uint32_t outer_mark = UINT32_MAX;
+  /// With that log: each lane gives one result for each element and nothing else, so the elements need no marks.
+  bool is_one_to_one = false;
 
   bool has_batches() const noexcept { return reorder_buffer ? !reorder_buffer->empty() : deals.size() > 0; }
   /// Once the lanes were emptied, their marks no longer say what was dealt.

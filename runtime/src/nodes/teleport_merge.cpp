@@ -152,6 +152,7 @@ void TeleportMerge::accept(void* element) {
   Lock lock(graph.stripes, graph.stripes.first(), Lock::whole);
   if (!is_listening()) return;
   channel.ensure_slot();
+  channel.reclaim_free_slots();
   char* const slot = channel.free_slots().data;
   if (channel.type()->move == nullptr) {
     std::memcpy(slot, element, channel.type()->size);

@@ -175,8 +175,11 @@ bool WorkNode::begin_run() {
   tracker_.progress = reinterpret_cast<std::uintptr_t>(run.data);
   tracker_.marks = loop_marks ? output().marks : nullptr;
   tracker_.output = &output();
-  instance_.batch = {run.data, run.data + (run.count * in.type()->size), false, true,
-                     loop_marks || !has_trait(is_brief) ? &tracker_ : nullptr};
+  instance_.batch = {.next = run.data,
+                     .end = run.data + (run.count * in.type()->size),
+                     .returned = true,
+                     .is_in_channel = true,
+                     .tracker = loop_marks || !has_trait(is_brief) ? &tracker_ : nullptr};
   return true;
 }
 

@@ -130,6 +130,9 @@ class Pool {
   /// The same for a worker in the middle of a step, for which that costs more.
   bool insists_on_token() const noexcept { return pressure_ == Pressure::high; }
 
+  /// Whether some threads are blocked in the program's own code.
+  bool has_lent_tokens() const noexcept { return has_lent_tokens_; }
+
   /// Goes to the back of the queue for tokens.
   void yield(Worker& worker) noexcept;
 
@@ -185,6 +188,7 @@ class Pool {
   Heartbeat& heartbeat_;
   Atomic<Pressure> pressure_ = Pressure::none;
   Atomic<int> start_error_ = 0;
+  Atomic<bool> has_lent_tokens_ = false;
 
   alignas(cache_line) Mutex mutex_;
   int limit_;

@@ -12,7 +12,7 @@
 namespace sluice::detail {
 namespace {
 
-constexpr double memory = 0.75;
+constexpr double retention = 0.75;
 
 /// In nanoseconds. An action below this costs less than passing its element to another core.
 constexpr double handover_cost = static_cast<double>(fused_action_time.count());
@@ -35,7 +35,7 @@ bool waits_for_source(double sources, double others, double cpu) { return source
 
 void Model::Load::add(const Work& fresh) {
   latest = nanoseconds_in(fresh.busy);
-  busy = (busy * memory) + latest;
+  busy = (busy * retention) + latest;
   unfinished = {unfinished.busy + fresh.busy, fresh.elements, fresh.batches};
   if (fresh.elements == 0) return;
   samples = {std::exchange(unfinished, {}), samples[0], samples[1]};
@@ -61,8 +61,8 @@ double Model::Load::newest_cost() const {
 }
 
 Nanoseconds Model::update(Nanoseconds elapsed, Nanoseconds cpu) {
-  cpu_ = (cpu_ * memory) + nanoseconds_in(cpu);
-  elapsed_ = (elapsed_ * memory) + nanoseconds_in(elapsed);
+  cpu_ = (cpu_ * retention) + nanoseconds_in(cpu);
+  elapsed_ = (elapsed_ * retention) + nanoseconds_in(elapsed);
   Knob& threads = catalogue_.threads();
   double sources = 0;
   double others = 0;

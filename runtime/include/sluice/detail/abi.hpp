@@ -45,6 +45,8 @@ struct ElementType {
   bool move_may_throw = false;
   Construct move = nullptr;
   void (*destroy)(void* first, std::size_t count) noexcept = nullptr;
+  /// If this is set, `destroy` only frees what is large, and this destroys the rest later. See `is_reclaimed`.
+  void (*reclaim)(void* first, std::size_t count) noexcept = nullptr;
 };
 
 /// The writing end of a channel. There is always a free slot for the element at `written`. A push fills it, publishes
@@ -53,8 +55,10 @@ struct ElementType {
 struct Outlet {
   Position written = 0;
   Position limit = 0;
-  std::uintptr_t origin = 0;             // where position 0 would be if the current block began there
-  std::size_t heap_bytes = 0;            // what the elements own that were pushed since the runtime last looked
+  std::uintptr_t origin = 0;   // where position 0 would be if the current block began there
+  std::size_t heap_bytes = 0;  // what the elements own that were pushed since the runtime last looked
+  Position stale = 0;          // the slots from here up to `stale_end` hold elements that are yet to be reclaimed
+  Position stale_end = 0;
   const ElementType* refused = nullptr;  // set if there is no channel, and pushes of this type are dropped
 };
 
@@ -90,8 +94,9 @@ struct Tracker {
 struct Batch {
   char* next = nullptr;
   char* end = nullptr;
-  bool interrupted = false;  // the loop was left in the middle of an action
-  bool returned = false;     // the code behind the loop was not reached
+  bool interrupted = false;    // the loop was left in the middle of an action
+  bool returned = false;       // the code behind the loop was not reached
+  bool is_in_channel = false;  // and not on the stack of a chain
   Tracker* tracker = nullptr;
 };
 
@@ -167,6 +172,8 @@ enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary,
   is_brief = 1U << 16U,         // an action is a few instructions, with no loop and no call of unknown length
   is_anonymous = 1U << 17U,     // nothing could tell which instance has run an action
   sends_from_lambda = 1U << 18U,
+  has_plain_body = 1U << 19U,  // a coroutine that only pushes: it holds no statement, no send and no lambda that pushes
+  pushes_once = 1U << 20U,     // as the last thing in each action, and nowhere else
 };
 
 /// These may depend on a template's arguments, so that a call knows them better than the definition does.

@@ -20,6 +20,21 @@ void destroy_elements(void* first, std::size_t count) noexcept {
   for (std::size_t i = 0; i < count; ++i) static_cast<T*>(first)[i].~T();
 }
 
+/// Is done with an element in a channel.
+template <class T>
+SLUICE_INLINE inline void discard_element(T& element) noexcept {
+  if constexpr (is_reclaimed<T>) {
+    if (heap_bytes_of(element) > largest_reclaimed_bytes) T().swap(element);
+  } else {
+    element.~T();
+  }
+}
+
+template <class T>
+void discard_elements(void* first, std::size_t count) noexcept {
+  for (std::size_t i = 0; i < count; ++i) discard_element(static_cast<T*>(first)[i]);
+}
+
 template <class T>
 std::size_t weigh_element(const void* element) noexcept {
   return heap_bytes_of(*static_cast<const T*>(element));
@@ -34,15 +49,16 @@ constexpr ElementType describe_element() {
   if constexpr (is_plain_bytes<T>) {
     return {sizeof(T), alignof(T), heap_of<T>()};
   } else {
-    std::size_t (*weigh)(const void*) noexcept = nullptr;
-    if constexpr (heap_of<T>() == ElementType::Heap::weighed) weigh = weigh_element<T>;
-    return {sizeof(T),
-            alignof(T),
-            heap_of<T>(),
-            weigh,
-            !std::is_nothrow_move_constructible_v<T>,
-            construct_from<T, T>,
-            destroy_elements<T>};
+    ElementType type{sizeof(T),
+                     alignof(T),
+                     heap_of<T>(),
+                     nullptr,
+                     !std::is_nothrow_move_constructible_v<T>,
+                     construct_from<T, T>,
+                     discard_elements<T>};
+    if constexpr (heap_of<T>() == ElementType::Heap::weighed) type.weigh = weigh_element<T>;
+    if constexpr (is_reclaimed<T>) type.reclaim = destroy_elements<T>;
+    return type;
   }
   // NOLINTEND(bugprone-sizeof-expression)
 }
@@ -69,6 +85,12 @@ SLUICE_INLINE inline bool append(Outlet& outlet, Position& guess, Value&& value)
   }
   // NOLINTNEXTLINE(bugprone-sizeof-expression,performance-no-int-to-ptr): the origin may lie outside any object
   void* const slot = reinterpret_cast<void*>(outlet.origin + static_cast<std::uintptr_t>(position * sizeof(T)));
+  if constexpr (is_reclaimed<T>) {
+    if (position == outlet.stale && position < outlet.stale_end) {
+      static_cast<T*>(slot)->~T();
+      ++outlet.stale;
+    }
+  }
   [[maybe_unused]] const T* const element = ::new (slot) T(static_cast<Value&&>(value));
   bool is_heavy = false;
   if constexpr (heap_of<T>() == ElementType::Heap::weighed) {
@@ -104,7 +126,7 @@ class Elements {
     ~Iterator() {
       if (next_ != end_) {
         batch().interrupted = true;
-        (next_++)->~T();
+        drop();
       }
       store();
     }
@@ -112,7 +134,7 @@ class Elements {
     Reference operator*() const noexcept { return static_cast<Reference>(*next_); }
 
     SLUICE_INLINE void operator++() noexcept {
-      (next_++)->~T();
+      drop();
       if (!IsTracked || tracker_ == nullptr) return;
       if (Outlet* const marks = tracker_->marks) {
         const Position count = marks->written;
@@ -139,6 +161,10 @@ class Elements {
     }
 
    private:
+    SLUICE_INLINE void drop() noexcept {
+      if (is_reclaimed<T> && batch().is_in_channel) return discard_element(*next_++);
+      (next_++)->~T();
+    }
     Batch& batch() const noexcept {
       if constexpr (pulls) {
         return source_.batch;

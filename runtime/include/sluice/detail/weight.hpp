@@ -5,6 +5,7 @@
 
 #include <sluice/detail/abi.hpp>
 
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -42,6 +43,18 @@ constexpr ElementType::Heap heap_of() noexcept {
     return Heap::unknown;
   }
 }
+
+/// Freeing memory that another thread has allocated is slow. So the reader of a small string or vector leaves it in its
+/// slot, and the writer destroys it when it next fills that slot. Nothing can tell, with the standard allocator.
+template <class T>
+inline constexpr bool is_reclaimed = false;
+template <template <class...> class Container, class Value>
+inline constexpr bool is_reclaimed<Container<Value, std::allocator<Value>>> =
+    is_buffer<Container<Value, std::allocator<Value>>> && heap_of<Value>() == ElementType::Heap::none;
+template <class Letter>
+inline constexpr bool is_reclaimed<std::basic_string<Letter>> = true;
+
+inline constexpr std::size_t largest_reclaimed_bytes = 256;
 
 /// For a type whose heap is not unknown.
 template <class T>

@@ -1,0 +1,65 @@
+#include "runtime/src/channel/budget.hpp"
+
+#include <gtest/gtest.h>
+#include <sluice/detail/weight.hpp>
+
+#include <map>
+#include <vector>
+
+#include "runtime/src/nodes/backlog.hpp"
+
+namespace sluice::detail {
+namespace {
+
+using std::chrono::seconds;
+
+TEST(Budget, IsSharedByItsBuffersAndFreedWithThem) {
+  Budget budget(8 * mebibyte);
+  Charge first(budget, 2);
+  first.set({.known = 5 * mebibyte});
+  EXPECT_FALSE(budget.is_exceeded());
+  {
+    Charge second(budget, 2);
+    second.set({.known = 3 * mebibyte});
+    EXPECT_TRUE(budget.is_exceeded());
+  }
+  EXPECT_EQ(budget.used(), 5 * mebibyte);
+}
+
+TEST(Budget, IgnoresASuspicionUntilTheProcessGrows) {
+  Budget budget(0);
+  Charge charge(budget, 1);
+  charge.set({.suspected = 1000 * mebibyte});
+  EXPECT_EQ(budget.used(), 0U);
+}
+
+TEST(Budget, AStatedLimitIsFinalForTheBufferThatFillsIt) {
+  Budget budget(mebibyte);
+  Charge charge(budget, 1);
+  EXPECT_FALSE(budget.is_exhausted_by({.known = mebibyte / 2}));
+  charge.set({.known = mebibyte});
+  EXPECT_TRUE(budget.is_exhausted_by({.known = mebibyte}));
+  EXPECT_FALSE(budget.is_exhausted_by({.known = 1000}));
+}
+
+TEST(Backlog, OutgrowsTheBudgetOnlyForANodeThatMayAwaitTheWriter) {
+  const auto budget = static_cast<double>(default_budget);
+  EXPECT_LT(backlog_allowance(seconds(0), default_budget, false), budget / 4);
+  EXPECT_EQ(backlog_allowance(seconds(1000), default_budget, false), budget);
+  EXPECT_EQ(backlog_allowance(seconds(2), default_budget, true), budget);
+  EXPECT_GT(backlog_allowance(seconds(10), default_budget, true), 4 * budget);
+}
+
+TEST(Weight, IsKnownForStringsVectorsAndPairs) {
+  using Heap = ElementType::Heap;
+  using Named = std::pair<std::string, std::vector<double>>;
+  EXPECT_EQ(heap_of<double>(), Heap::none);
+  EXPECT_EQ(heap_of<Named>(), Heap::weighed);
+  EXPECT_EQ(heap_of<std::vector<std::string>>(), Heap::unknown);
+  EXPECT_EQ((heap_of<std::map<int, int>>()), Heap::unknown);
+  EXPECT_EQ(heap_of<char*>(), Heap::unknown);
+  EXPECT_NEAR(static_cast<double>(heap_bytes_of(Named(std::string(1000, 'x'), std::vector<double>(100)))), 1800, 16);
+}
+
+}  // namespace
+}  // namespace sluice::detail
