@@ -4,6 +4,7 @@
 #include "../channel/debugging.hpp"
 #include "../nodes/filter_node.hpp"
 #include "../nodes/join.hpp"
+#include "../nodes/split.hpp"
 #include "../nodes/teleport_merge.hpp"
 
 // The bodies differ, or the compiler could merge the two.
@@ -44,15 +45,30 @@ struct Layout {
     SLUICE_OFFSET(Statement, links),
     SLUICE_OFFSET(Statement, nodes),
     SLUICE_OFFSET(Statement, channels),
+    SLUICE_OFFSET(Statement, parent),
+    SLUICE_OFFSET(Statement, own_budget),
+    SLUICE_OFFSET(Budget, limit_),
+    SLUICE_OFFSET(Budget, is_stated_),
+    SLUICE_OFFSET(Budget, known_),
+    SLUICE_OFFSET(Budget, suspected_),
+    SLUICE_OFFSET(Budget, growth_),
     SLUICE_OFFSET(Node, state),
     SLUICE_OFFSET(Node, wait),
     SLUICE_OFFSET(Node, holder),
     SLUICE_OFFSET(Node, guest),
     SLUICE_OFFSET(Node, nested),
     SLUICE_OFFSET(Node, runner),
+    SLUICE_OFFSET(Node, full_output),
     SLUICE_OFFSET(FilterNode, name_),
     SLUICE_OFFSET(FilterNode, context_),
+    SLUICE_OFFSET(FilterNode, cancellation_),
+    SLUICE_OFFSET(FilterNode, setup_),
+    SLUICE_OFFSET(FilterSetup, start),
+    SLUICE_OFFSET(Split, full_lane_),
     SLUICE_OFFSET(Join, awaited_),
+    SLUICE_OFFSET(Join, region_),
+    SLUICE_OFFSET(Region, reorder_buffer),
+    SLUICE_OFFSET(ReorderBuffer, held_),
     SLUICE_OFFSET(Worker, probe_),
     SLUICE_OFFSET(ThreadProbe, id_),
     SLUICE_OFFSET(Context, instance),
@@ -60,10 +76,11 @@ struct Layout {
     SLUICE_OFFSET(Context, cancellation),
     SLUICE_OFFSET(Context, replica_index),
     SLUICE_OFFSET(Context, replica_count),
+    SLUICE_OFFSET(Context, origin),
     SLUICE_OFFSET(Instance, outlet),
-    SLUICE_OFFSET(Instance, node),
     SLUICE_OFFSET(Instance, teleport),
     SLUICE_OFFSET(Channel, written),
+    SLUICE_OFFSET(Channel, backed_),
     SLUICE_OFFSET(Channel, type_),
     SLUICE_OFFSET(Channel, released_),
     SLUICE_OFFSET(Channel, followed),
@@ -74,6 +91,11 @@ struct Layout {
     SLUICE_OFFSET(Channel, capacity_),
     SLUICE_OFFSET(Channel, slack_),
     SLUICE_OFFSET(Channel, lent_),
+    SLUICE_OFFSET(Channel, is_side),
+    SLUICE_OFFSET(Channel, is_capped_),
+    SLUICE_OFFSET(Channel, heap_each_),
+    SLUICE_OFFSET(ElementType, size),
+    SLUICE_OFFSET(ElementType, heap),
     SLUICE_OFFSET(Capacity, value_),
     SLUICE_OFFSET(TeleportMerge, sides_),
     SLUICE_OFFSET(List, first_),
@@ -85,6 +107,7 @@ struct Layout {
     SLUICE_VALUE(Node::Wait::memory),
     SLUICE_VALUE(Node::Wait::input),
     SLUICE_VALUE(Node::Wait::demand),
+    SLUICE_VALUE(ElementType::Heap::unknown),
     {nullptr, 0},
 };
 

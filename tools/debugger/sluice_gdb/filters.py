@@ -1,13 +1,16 @@
 """`info filters`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 import gdb
 
 from .backtraces import frames_above
 from .frames import describe, frames_from, place_of, thread_name, visiting, without_brackets
-from .runtime import Channel, Node, Runtime
+from .runtime import Channel, Kind, Node, Runtime
+
+MOST_NAMES = 4
 
 
 def whereabouts(thread: gdb.InferiorThread) -> str:
@@ -40,14 +43,20 @@ class Picture:
         self.runtime = runtime
         self.statements = {each: runtime.nodes(each) for each in runtime.statements()}
         self.nodes = {node.address: node for nodes in self.statements.values() for node in nodes}
-        self.inputs: dict[int, list[Channel]] = {}
-        self.outputs: dict[int, list[Channel]] = {}
+        self.inputs: dict[int, list[Channel]] = defaultdict(list)
+        self.outputs: dict[int, list[Channel]] = defaultdict(list)
         for channel in (channel for each in self.statements for channel in runtime.channels(each)):
-            self.inputs.setdefault(channel.consumer, []).append(channel)
-            self.outputs.setdefault(channel.producer, []).append(channel)
+            self.inputs[channel.consumer].append(channel)
+            self.outputs[channel.producer].append(channel)
 
     def names(self, addresses: Iterable[int]) -> str:
-        return ", ".join(self.nodes[each].name if each in self.nodes else "its senders" for each in addresses)
+        names = [self.nodes[each].name if each in self.nodes else "(unknown)" for each in dict.fromkeys(addresses)]
+        if len(names) > MOST_NAMES:
+            return f"{', '.join(names[:MOST_NAMES - 1])} and {len(names) - MOST_NAMES + 1} more"
+        return ", ".join(names)
+
+    def readers(self, channels: Iterable[Channel]) -> str:
+        return self.names(each.consumer for each in channels)
 
     def activity(self, node: Node) -> str:
         runtime, address = self.runtime, node.address
@@ -57,41 +66,96 @@ class Picture:
             return "is ready, and waits for a thread"
         if runtime.field(address, "Node.nested"):
             return "runs a statement of its own"
-        if other := runtime.field(address, "Node.carrying"):
+        if other := runtime.field(address, "Node.guest"):
             return f"is in a push, and runs {self.names([other])} meanwhile"
         if runtime.has(address, "Node.wait", "Node::Wait::room"):
-            return f"waits in a push for room at {self.names(each.consumer for each in self.outputs.get(address, []))}"
+            reader = runtime.field(runtime.field(address, "Node.full_output"), "Channel.consumer")
+            return f"waits in a push for room at {self.names([reader])}"
+        if runtime.has(address, "Node.wait", "Node::Wait::memory"):
+            return "waits in a push for memory, which the elements ahead of it hold"
         if runtime.has(address, "Node.wait", "Node::Wait::demand"):
             return "waits to read more until the filters behind it, one of which may leave, have caught up"
         is_running = runtime.has(address, "Node.state", "Node::State::running")
         if is_running and not runtime.has(address, "Node.wait", "Node::Wait::input"):
             thread = runtime.thread_of(node)
-            return f"runs {whereabouts(thread)}" if thread else "is starting"
-        return "is held while its stage ends early" if runtime.field(address, "Node.holder") else self.wait_of(node)
+            return f"runs {self.instance_in(node, thread)}{whereabouts(thread)}" if thread else "is starting"
+        if runtime.field(address, "Node.holder"):
+            return "is held while its stage ends early"
+        wait_of = {Kind.SPLIT: self.wait_of_split, Kind.JOIN: self.wait_of_join, Kind.TELEPORT: self.wait_of_teleport}
+        return wait_of.get(node.kind, self.wait_of_filter)(address)
 
-    def wait_of(self, node: Node) -> str:
-        inputs, outputs = self.inputs.get(node.address, []), self.outputs.get(node.address, [])
-        awaited = self.runtime.field(node.address, "Join.awaited_") if node.is_join else 0
-        turn = [each for each in inputs if each.address == awaited]
-        full = [each.consumer for each in outputs if each.size >= each.capacity]
-        if any(each.size for each in inputs) and not turn and (full or len(inputs) == 1):
-            return f"waits for room at {self.names(full or (each.consumer for each in outputs))}"
-        empty = [each.producer for each in turn or inputs if not each.is_closed and not each.size]
-        return f"waits for input from {self.names(empty)}" if empty else "waits for the others to end"
+    def instance_in(self, node: Node, thread: gdb.InferiorThread) -> str:
+        """The one of a shard's many instances that its thread is in."""
+        if not node.is_shard:
+            return ""
+        with visiting(thread):
+            context = self.runtime.context()
+        is_own = context == node.address + self.runtime.layout["FilterNode.context_"]
+        if is_own or not context or self.runtime.node_of(context) != node.address:
+            return ""
+        return f"instance {self.runtime.replica(context)[0]} "
+
+    def wait_for_input(self, channels: list[Channel]) -> str:
+        empty = [each for each in channels if not each.is_closed and not each.is_abandoned and not each.size]
+        if not empty:
+            return "waits for the others to end"
+        writers = self.names(each.producer for each in empty)
+        return f"waits for {writers}" if empty[0].is_void else f"waits for input from {writers}"
+
+    def wait_of_filter(self, node: int) -> str:
+        if any(each.size for each in self.inputs[node]):
+            return f"waits for room at {self.readers(each for each in self.outputs[node] if not each.is_teleported)}"
+        return self.wait_for_input(self.inputs[node])
+
+    def wait_of_split(self, node: int) -> str:
+        if not any(each.size for each in self.inputs[node]):
+            return self.wait_for_input(self.inputs[node])
+        # A split that deals whole batches waits for no lane in particular, but for one that is empty.
+        full_lane = self.runtime.field(node, "Split.full_lane_")
+        lanes = [each for each in self.outputs[node] if (each.address == full_lane if full_lane else each.size)]
+        return f"waits for room at {self.readers(lanes)}" if lanes else "waits for its join to take earlier results"
+
+    def wait_of_join(self, node: int) -> str:
+        awaited, held = self.runtime.field(node, "Join.awaited_"), self.runtime.held_results(node)
+        turn = [each for each in self.inputs[node] if each.address == awaited]
+        has_results = held or any(each.size for each in self.inputs[node])
+        full = [each for each in self.outputs[node] if each.size >= each.capacity]
+        wait = self.wait_for_input(turn or self.inputs[node])
+        if has_results and full and not turn:
+            wait = f"waits for room at {self.readers(full)}"
+        return f"{wait}, and holds {held} later {'result' if held == 1 else 'results'}" if held else wait
+
+    def wait_of_teleport(self, node: int) -> str:
+        if any(each.size for each in self.inputs[node]) and any(each.size for each in self.outputs[node]):
+            return f"waits for room at {self.readers(self.outputs[node])}"
+        ordinary = self.names(
+            each.producer for each in self.inputs[node] if not each.is_teleported and not each.is_closed)
+        return f"waits for input from {ordinary + ' or ' if ordinary else ''}its senders"
 
     def rows(self, statement: int) -> list[tuple[str, ...]]:
         return [
-            (node.name, fullness(self.inputs.get(node.address, [])), fullness(self.outputs.get(node.address, [])),
-             self.activity(node))
+            (node.name, fullness(self.inputs[node.address]), fullness(self.outputs[node.address]), self.activity(node))
             for node in self.statements[statement]
         ]
 
 
 def fullness(channels: list[Channel]) -> str:
-    if not channels:
-        return "-"
-    has_ended = all(each.is_closed and not each.size or each.is_abandoned for each in channels)
-    return "ended" if has_ended else f"{sum(each.size for each in channels)}/{sum(each.capacity for each in channels)}"
+    """What goes through a teleport is counted apart, since only the budget bounds it."""
+    ordinary = [each for each in channels if not each.is_void and not each.is_teleported]
+    teleported = [each.size for each in channels if each.is_teleported]
+    parts = [f"+{sum(teleported)}"] if teleported else []
+    if ordinary and all(each.is_closed and not each.size or each.is_abandoned for each in ordinary):
+        parts.insert(0, "ended")
+    elif ordinary:
+        parts.insert(0, f"{sum(each.size for each in ordinary)}/{sum(each.capacity for each in ordinary)}")
+    return " ".join(parts) or "-"
+
+
+def amount(size: int) -> str:
+    for unit, scale in ("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10):
+        if size >= scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{size} bytes"
 
 
 def title_of(statement: int) -> str:
@@ -104,7 +168,7 @@ def title_of(statement: int) -> str:
 
 
 def graphless(runtime: Runtime) -> list[str]:
-    """Tasks, and chains that are a whole statement, are known only by the threads that run them."""
+    """Tasks, and chains and loops that are a whole statement, are known only by the threads that run them."""
     lines = []
     for thread in sorted(runtime.inferior.threads(), key=lambda each: each.num):
         with visiting(thread) as newest:
@@ -112,13 +176,15 @@ def graphless(runtime: Runtime) -> list[str]:
             if not context or runtime.node_of(context):
                 continue
             name = next((each.filter for each in map(describe, frames_from(newest)) if each.filter), "(unnamed)")
-        lines.append(f"  {name}  runs {whereabouts(thread)}")
+        index, count = runtime.replica(context)
+        lines.append(f"  {name}{f'[{index}]' if count > 1 else ''}  runs {whereabouts(thread)}")
     return ["Tasks and inlined statements:", *lines] if lines else []
 
 
 class InfoFilters(gdb.Command):
     """Show each filter instance, what it does or waits for, and how full its channels are.
 INPUT and OUTPUT give the elements in a channel and its capacity; for a split or a join, those of all its lanes.
+'+N' is what waits in a teleport.
 Nothing is run, so this works in a hung process and in a core file, also without debug information."""
 
     def __init__(self) -> None:
@@ -135,6 +201,8 @@ Nothing is run, so this works in a hung process and in a core file, also without
             widths = [max(map(len, column)) for column in zip(*rows)]
             lines.append(title_of(statement))
             lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+            if (budget := runtime.own_budget(statement)).is_exceeded:
+                lines.append(f"  Its elements hold {amount(budget.used)}, and its budget is {amount(budget.limit)}.")
         print("\n".join(lines + graphless(runtime)) or "No parallel statement is running.")
 
 

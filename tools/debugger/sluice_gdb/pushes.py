@@ -1,4 +1,4 @@
-"""`step-push`. runtime/src/debugging.hpp is its other half."""
+"""`step-push`. runtime/src/channel/debugging.hpp is its other half."""
 
 import re
 
@@ -20,7 +20,10 @@ def mark_next_push(runtime: Runtime) -> None:
         raise gdb.GdbError("This thread is not in a filter; stop at a 'push' first.")
     if any("sluice::detail::ChainRun<" in symbol_at(int(frame.pc())) for frame in frames_from(gdb.newest_frame())):
         raise gdb.GdbError(f"This filter is inlined with its neighbours. {NEEDS_FLAGS}")
-    if output := runtime.field(runtime.field(context, "Context.instance"), "Instance.outlet"):
+    instance = runtime.field(context, "Context.instance")
+    # With no teleport remembered, the next send calls the runtime, which looks at SENDER.
+    runtime.write(instance + runtime.layout["Instance.teleport"], 0)
+    if output := runtime.field(instance, "Instance.outlet"):
         runtime.write(output + runtime.layout["Channel.followed"], runtime.written(output), 8)
     if sender := address_of(SENDER):
         runtime.write(sender, context)
@@ -29,7 +32,7 @@ def mark_next_push(runtime: Runtime) -> None:
 def clear_marks(runtime: Runtime) -> None:
     """A broadcast leaves one in each lane."""
     for statement in runtime.statements():
-        for channel in runtime.pointers(statement, "Statement.channels"):
+        for channel in runtime.channel_addresses(statement):
             runtime.write(channel + runtime.layout["Channel.followed"], NOWHERE, 8)
     if sender := address_of(SENDER):
         runtime.write(sender, 0)

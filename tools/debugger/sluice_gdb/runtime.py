@@ -1,11 +1,17 @@
-"""Reads the runtime's graphs from a process or a core file, by the table in runtime/src/debugging.cpp."""
+"""Reads the runtime's graphs from a process or a core file, by the table in runtime/src/entry/debugging.cpp."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
 from typing import Optional
 
 import gdb
+
+# These are in runtime/src/channel/channel.cpp and budget.hpp.
+ALLOCATION_OVERHEAD = 16
+LEAST_CAPACITY_OVER_BUDGET = 2
+SMALL_SHARES = 16
 
 
 def address_of(symbol: str) -> Optional[int]:
@@ -23,23 +29,44 @@ def symbol_at(address: int) -> str:
 
 
 @dataclass(frozen=True)
+class Budget:
+    used: int
+    limit: int
+    is_stated: bool
+
+    @property
+    def is_exceeded(self) -> bool:
+        return self.used >= self.limit
+
+
+@dataclass(frozen=True)
 class Channel:
     address: int
-    producer: int
+    producer: int  # 0 for the queue that a teleport's senders share, and for the channel of one that has ended
     consumer: int
     size: int
     capacity: int
+    is_void: bool
     is_closed: bool
     is_abandoned: bool
+    is_teleported: bool
+
+
+class Kind(Enum):
+    """Each value is how the names of the runtime's classes of that kind end."""
+
+    FILTER = "Node"
+    SPLIT = "Split"
+    JOIN = "Join"
+    TELEPORT = "TeleportMerge"
 
 
 @dataclass(frozen=True)
 class Node:
     address: int
-    statement: int
     name: str
-    context: int  # 0 for a split, a join or a teleport
-    is_join: bool
+    kind: Kind
+    is_shard: bool = False
 
 
 class Runtime:
@@ -49,6 +76,7 @@ class Runtime:
         self.inferior = gdb.selected_inferior()
         self.word_size = gdb.lookup_type("long").sizeof
         self.layout: dict[str, int] = {}
+        self.symbols: dict[int, str] = {}
         while name := self.read(table):
             self.layout[self.text(name)] = self.read(table + self.word_size)
             table += 2 * self.word_size
@@ -101,39 +129,96 @@ class Runtime:
             graph = watched + self.layout["Watched.links_"] - self.layout["Graph.links_"]
             yield from self.linked(graph, "Graph.statements_", "Statement.links")
 
-    def nodes(self, statement: int) -> list[Node]:
-        return [self.node(address, statement) for address in self.pointers(statement, "Statement.nodes")]
+    def symbol(self, address: int) -> str:
+        """Thousands of nodes can have the same one, and GDB is slow to find it."""
+        if address not in self.symbols:
+            self.symbols[address] = symbol_at(address)
+        return self.symbols[address]
 
-    def node(self, address: int, statement: int) -> Node:
-        kind = symbol_at(self.read(address)).rpartition("::")[2]
-        if kind in ("Split", "Join", "Portal"):
-            return Node(address, statement, f"({kind.replace('Portal', 'teleport').lower()})", 0, kind == "Join")
-        context = address + self.layout["FilterNode.context_"]
+    def class_of(self, node: int) -> str:
+        found = re.search(r"sluice::detail::(\w+)", self.symbol(self.read(node)))
+        return found[1] if found else ""
+
+    def nodes(self, statement: int) -> list[Node]:
+        return [self.node(address) for address in self.pointers(statement, "Statement.nodes")]
+
+    def node(self, address: int) -> Node:
+        kind = next((each for each in Kind if self.class_of(address).endswith(each.value)), None)
+        if kind is None:
+            raise gdb.GdbError("The program's nodes cannot be told apart; some of its symbols may be stripped.")
+        if kind is not Kind.FILTER:
+            return Node(address, f"({kind.name.lower()})", kind)
         text = self.field(address, "FilterNode.name_")
         name = self.text(text) if text else "(conversion)"
-        if self.field(context, "Context.replica_count", 4) > 1:
-            name += f"[{self.field(context, 'Context.replica_index', 4)}]"
-        return Node(address, statement, name, context, False)
+        index, count = self.replica(address + self.layout["FilterNode.context_"])
+        start = self.field(address + self.layout["FilterNode.setup_"], "FilterSetup.start")
+        if self.symbol(start).startswith("sluice::detail::Shards::"):
+            return Node(address, f"{name}[{index} mod {count}]", kind, is_shard=True)
+        return Node(address, f"{name}[{index}]" if count > 1 else name, kind)
+
+    def replica(self, context: int) -> tuple[int, int]:
+        """Its number, and how many there are."""
+        return self.field(context, "Context.replica_index", 4), self.field(context, "Context.replica_count", 4)
+
+    def held_results(self, join: int) -> int:
+        """Those that it has taken out of its lanes before their turn."""
+        if self.class_of(join) != "ReorderJoin":
+            return 0
+        buffer = self.field(join, "Join.region_") + self.layout["Region.reorder_buffer"]
+        return self.field(buffer, "ReorderBuffer.held_")
+
+    def own_budget(self, statement: int) -> Budget:
+        """As Budget::used() has it."""
+        budget = statement + self.layout["Statement.own_budget"]
+        suspected = min(self.field(budget, "Budget.suspected_"), self.field(budget, "Budget.growth_"))
+        return Budget(self.field(budget, "Budget.known_") + suspected, self.field(budget, "Budget.limit_"),
+                      bool(self.field(budget, "Budget.is_stated_", 1)))
+
+    def budget(self, statement: int) -> Budget:
+        """A nested statement that states none draws on that of the one around it."""
+        own, parent = self.own_budget(statement), self.field(statement, "Statement.parent")
+        outer = self.statement_of(parent) if parent and not own.is_stated else 0
+        return self.budget(outer) if outer else own
+
+    def statement_of(self, node: int) -> int:
+        """0 if there is no such node."""
+        return next((each for each in self.statements() if node in self.pointers(each, "Statement.nodes")), 0)
 
     def written(self, channel: int) -> int:
-        segment = self.field(channel, "Channel.tail_")
-        if not segment:
-            return 0
-        end = min(self.field(channel, "Channel.cursor"), self.field(segment, "Segment.end"))
-        element_size = self.field(self.field(channel, "Channel.type_"), "ElementType.size")
-        return self.field(segment, "Segment.first", 8) + (end - self.field(segment, "Segment.data")) // element_size
+        return min(self.field(channel, "Channel.written", 8), self.field(channel, "Channel.backed_", 8))
+
+    def capacity(self, channel: int, budget: Budget) -> int:
+        """As Channel::capacity() has it."""
+        usual = self.field(channel + self.layout["Channel.capacity_"], "Capacity.value_")
+        element = self.field(channel, "Channel.type_")
+        if element and budget.is_exceeded and (budget.is_stated or not self.field(channel, "Channel.is_capped_", 1)):
+            heap = self.field(channel, "Channel.heap_each_")
+            is_weighed = heap and not self.has(element, "ElementType.heap", "ElementType::Heap::unknown")
+            weight = self.field(element, "ElementType.size") + heap + (ALLOCATION_OVERHEAD if is_weighed else 0)
+            usual = min(usual, max(LEAST_CAPACITY_OVER_BUDGET, budget.limit // SMALL_SHARES // weight))
+        return usual + self.field(channel, "Channel.slack_") + self.field(channel, "Channel.lent_")
+
+    def channel_addresses(self, statement: int) -> Iterator[int]:
+        """A teleport owns the channels of its senders."""
+        yield from self.pointers(statement, "Statement.channels")
+        for node in self.pointers(statement, "Statement.nodes"):
+            if self.class_of(node) == Kind.TELEPORT.value:
+                yield from self.pointers(node, "TeleportMerge.sides_")
 
     def channels(self, statement: int) -> list[Channel]:
-        """Those that carry elements, and not only an end."""
-        return [
-            Channel(
-                each, self.field(each, "Channel.producer"), self.field(each, "Channel.consumer"),
-                self.written(each) - self.field(each, "Channel.released_", 8),
-                self.field(each + self.layout["Channel.capacity_"], "Capacity.value_")
-                + self.field(each, "Channel.slack_") + self.field(each, "Channel.lent_"),
-                bool(self.field(each, "Channel.closed", 1)), bool(self.field(each, "Channel.abandoned", 1)))
-            for each in self.pointers(statement, "Statement.channels") if self.field(each, "Channel.type_")
-        ]
+        budget = self.budget(statement)
+        return [self.channel(each, budget) for each in self.channel_addresses(statement)]
+
+    def channel(self, address: int, budget: Budget) -> Channel:
+        producer = self.field(address, "Channel.producer")
+        return Channel(
+            address, producer, self.field(address, "Channel.consumer"),
+            size=max(0, self.written(address) - self.field(address, "Channel.released_", 8)),
+            capacity=self.capacity(address, budget),
+            is_void=not self.field(address, "Channel.type_"),
+            is_closed=bool(self.field(address, "Channel.closed", 1)),
+            is_abandoned=bool(self.field(address, "Channel.abandoned", 1)),
+            is_teleported=not producer or bool(self.field(address, "Channel.is_side", 1)))
 
     def thread_of(self, node: Node) -> Optional[gdb.InferiorThread]:
         worker = self.field(node.address, "Node.runner")
@@ -146,15 +231,18 @@ class Runtime:
         return self.read(address) if address else 0
 
     def node_of(self, context: int) -> int:
-        """0 for a task, and for a chain that is a whole statement."""
-        return self.field(self.field(context, "Context.instance"), "Instance.node")
+        """0 for a task, and for a chain or a loop that is a whole statement.
+
+        The instances in a shard do not know its node, but like all that a node runs they share its cancellation.
+        """
+        node = self.field(context, "Context.cancellation") - self.layout["FilterNode.cancellation_"]
+        return node if self.statement_of(node) else 0
 
     def origins(self, context: int) -> Iterator[int]:
         """For a filter and each one around it: an address in the stack frame that runs its statement."""
         while context:
-            node = self.node_of(context)
-            if not node:
-                yield self.field(context, "Context.cancellation")
-            elif context == node + self.layout["FilterNode.context_"]:
-                yield from (each for each in self.statements() if node in self.pointers(each, "Statement.nodes"))
+            if node := self.node_of(context):
+                yield self.statement_of(node)
+            else:
+                yield self.field(context, "Context.origin") or self.field(context, "Context.cancellation")
             context = self.field(context, "Context.outer")
