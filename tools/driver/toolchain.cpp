@@ -99,8 +99,9 @@ RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)
              abi_flags(program_flags)) {
   const auto is_sanitizer = [](const std::string& flag) { return flag.starts_with("-fsanitize="); };
   // The project's own tests and its benchmark build the runtime with checks or counters.
-  const auto is_for_tests = [](const std::string& flag) { return flag.starts_with("-DSLUICE_TEST_"); };
-  llvm::append_range(flags_, llvm::make_filter_range(program_flags, is_for_tests));
+  for (const frontend::Flag& flag : frontend::read_flags(program_flags)) {
+    if (flag.name == "-D" && flag.value.starts_with("SLUICE_TEST_")) llvm::append_range(flags_, flag.words);
+  }
   if (std::ranges::any_of(flags_, is_sanitizer)) flags_.insert(flags_.end(), {"-O1", "-g1", "-fno-omit-frame-pointer"});
   if (llvm::any_of(program_flags, asks_for_tracing) || exists(resource_folder() / "lttng"))
     flags_.emplace_back(tracing_flag);

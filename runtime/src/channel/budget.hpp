@@ -54,6 +54,7 @@ class Budget {
 
  private:
   friend class Charge;
+  friend struct Layout;
 
   std::size_t limit_;
   bool is_stated_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "../support/invariant.hpp"
+#include "debugging.hpp"
 
 namespace sluice::detail {
 
@@ -46,6 +47,7 @@ Slice::Slice(const ElementType* type, Block* block, Span span, Position followed
 }
 
 Slice::~Slice() {
+  if (span_.count > 0 && followed_ != nowhere) sluice_element_is_lost();
   if (span_.count > 0 && type_->destroy != nullptr) type_->destroy(span_.data, span_.count);
   drop(block_);
 }

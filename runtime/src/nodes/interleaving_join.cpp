@@ -151,9 +151,9 @@ void InterleavingJoin::touch(std::uint32_t lane) noexcept {
 bool InterleavingJoin::open(std::uint32_t lane) noexcept {
   commit(lane);
   Channel& channel = *lanes_[lane];
+  channel.look();
   if (channel.followed != nowhere) return false;
   touch(lane);
-  channel.look();
   const std::span<const Mark> marks = channel.marks != nullptr ? channel.marks->peek() : std::span<Mark>();
   const Span results = channel.front();
   char* const end = results.count > 0 ? results.data + (results.count * channel.type()->size) : nullptr;

@@ -59,6 +59,8 @@ class ReorderBuffer {
   std::list<Entry> clear() noexcept;
 
  private:
+  friend struct Layout;
+
   // A number in the log is a lane, with one of these added.
   static constexpr std::uint32_t piece = 1U << 30U;
   static constexpr std::uint32_t last_piece = 2U << 30U;

@@ -55,6 +55,8 @@ class Split : public Router {
   std::vector<Channel*> lanes_;
 
  private:
+  friend struct Layout;
+
   Outcome advance(Lock& lock) final;
   bool has_ended() const noexcept;
 

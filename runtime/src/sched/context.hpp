@@ -54,6 +54,7 @@ struct Context {
   Latch* latch = nullptr;
   int replica_index = 0;
   int replica_count = 1;
+  const void* origin = nullptr;  // for a debugger, in a loop: an address on the stack that runs its statement
 };
 
 /// The innermost filter on this thread, or null.

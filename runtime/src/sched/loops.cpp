@@ -73,6 +73,7 @@ class ParallelLoop final : public Forkable {
       share.cancellation.emplace(current_context != nullptr ? current_context->cancellation : nullptr);
       share.context = {&share.instance, current_context,     &*share.cancellation,     &share.failure,
                        &share.latch,    static_cast<int>(i), static_cast<int>(count())};
+      share.context.origin = this;
     }
   }
 

@@ -121,11 +121,13 @@ int cgroup_cores(const std::string& mount_point, const std::string& membership) 
   return cores;
 }
 
+#ifndef SLUICE_TEST_SIMULATION
 int available_cores() {
   const cpu_set_t allowed = allowed_cores();  // which is empty on a machine with more cores than it has bits
   const int cores = CPU_COUNT(&allowed) > 0 ? CPU_COUNT(&allowed) : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
   return std::max(1, tighter(cores, cgroup_cores("/sys/fs/cgroup", read_small_file("/proc/self/cgroup"))));
 }
+#endif
 
 void share_affinity() noexcept {
   const auto words = std::bit_cast<CoreWords>(allowed_cores());
@@ -151,6 +153,7 @@ std::size_t cgroup_memory(const std::string& mount_point, const std::string& mem
   return least;
 }
 
+#ifndef SLUICE_TEST_SIMULATION
 std::size_t available_memory() {
   constexpr std::size_t kibibyte = 1024;
   const std::optional<std::size_t> free = number_in(read_small_file("/proc/meminfo"), "MemAvailable:");
@@ -170,6 +173,7 @@ std::size_t resident_bytes() noexcept {
   const std::string_view text = read_small_file("/proc/self/statm", buffer);  // in pages: all, resident, ...
   return number_in(text, " ").value_or(0) * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 }
+#endif
 
 bool has_stack_room() noexcept {
   constexpr std::size_t least_useful = std::size_t{256} * 1024;
