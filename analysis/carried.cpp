@@ -296,6 +296,13 @@ class CarryFinder {
            llvm::none_of(facts_.values.facts_at(load), is_test);
   }
 
+  /// Such a container is made by the first action on each thread, so even a loop over all of it has a bound that
+  /// varies.
+  bool is_thread_local(LocationId container) const {
+    const Global* const global = memory_.object_of(container).global;
+    return global != nullptr && global->is_thread_local;
+  }
+
   /// Whether the actions give a container a size of their own.
   bool is_resized(LocationId container) {
     const LocationId size = memory_.find_child(container, facts_.module.names.find(step::size));
@@ -359,7 +366,7 @@ class CarryFinder {
       const LocationId container = memory_[each.location].parent;
       return each.is_ragged && container != none &&
              (llvm::is_contained(facts_.targets_of(load), container) || has_fixed_length(load) ||
-              has_fixed_index(load)) &&
+              (has_fixed_index(load) && !is_thread_local(container))) &&
              !is_resized(container);
     };
     const auto covers = [&](const Clean& each) {

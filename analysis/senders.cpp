@@ -41,9 +41,12 @@ bool SenderFinder::add_sends(InstanceId instance, StageId call, Sends& sends, ll
       if (!add_sends(execution_.frames()[started].instance, call, sends, seen)) return false;
     }
     if (op != Op::send) continue;
+    // The body shows where its own send goes, unless other code has stored another teleport in that variable.
+    const bool is_shown = llvm::is_contained(order_.filters_of(call), execution_.frame_id(node)) &&
+                          points_to_.of(execution_.operand(node, 1)).size() == 1;
     if (const std::optional<std::uint32_t> labels = labels_hit(node, execution_.stages()[call].root)) {
       sends.labels |= *labels;
-    } else if (llvm::is_contained(order_.filters_of(call), execution_.frame_id(node))) {
+    } else if (is_shown) {
       sends.reach = Sends::Reach::hidden;
     } else {
       return false;

@@ -20,7 +20,7 @@ SANITIZER_OPTIONS = {name: "halt_on_error=1:abort_on_error=1"
 class Build:
     def __init__(self, folder, flags):
         self.folder = folder
-        self.flags = ["-O1", f"-I{SOURCES}", f"-I{folder}", *flags]
+        self.flags = ["-O1", "-DSLUICE_TEST_ASSERTIONS", f"-I{SOURCES}", f"-I{folder}", *flags]
         folder.mkdir(parents=True, exist_ok=True)
         subprocess.run(["sluice", "emit", SOURCES / "filters.xhpp", "-o", folder / "lowered_filters.hpp"], check=True)
         with ThreadPoolExecutor(2) as pool:
@@ -60,12 +60,15 @@ def main():
     parser.add_argument("--built", type=int, default=0, help="how many graphs to run through the builder")
     parser.add_argument("--compiled", type=int, default=0, help="how many graphs to run as generated source")
     parser.add_argument("--settings", default=SETTINGS, help="a list of THREADS/TUNE (default: %(default)s)")
+    parser.add_argument("--jobs", type=int, default=1, help="how many processes share the built graphs")
     options, flags = parser.parse_known_args()
 
     build = Build(options.folder.resolve(), flags)
-    passed = True
-    if options.built > 0:
-        passed &= passes([build.builder, "check", str(options.first), str(options.built)], options.settings)
+    share = -(-options.built // options.jobs)
+    commands = [[build.builder, "check", str(options.first + done), str(min(share, options.built - done))]
+                for done in range(0, options.built, max(share, 1))]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        passed = all(list(pool.map(lambda command: passes(command, options.settings), commands)))
     end = options.first + options.compiled
     for first in range(options.first, end, GRAPHS_IN_A_FILE):
         passed &= passes([build.from_source(first, min(GRAPHS_IN_A_FILE, end - first))], options.settings)

@@ -35,7 +35,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/program"
         for compiler in standard_headers.COMPILERS:
-            subprocess.run(["sluice", "build", f"--cxx={compiler}", "-Wall", "-Wextra", "-Werror", *arguments,
+            checks = [] if compiler == "g++" else ["-DSLUICE_TEST_ASSERTIONS"]
+            subprocess.run(["sluice", "build", f"--cxx={compiler}", "-Wall", "-Wextra", "-Werror", *checks, *arguments,
                             *standard_headers.flags_for(arguments), "-o", program], check=True)
             for threads, tune, pins in SETTINGS:
                 status, output, megabytes = run(program, threads, tune, pins)

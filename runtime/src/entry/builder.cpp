@@ -271,8 +271,9 @@ class Builder {
       // If nothing could tell which instance has run an action, `:[n]` may deal as `+` does.
       const bool is_free_to_choose = plan.count <= 0 || each_call_has(plan, is_anonymous);
       if (is_free_to_choose && plan.split == Plan::Split::in_turn) lanes.dealing = Dealing::batches;
-      const bool is_first_come =
-          plan.joins_first_come || (plan.split == Plan::Split::first_come && plan.output == nullptr);
+      // Sinks need no order among them, unless they are in a lane, whose marks they must pass on.
+      const bool needs_no_order = plan.output == nullptr && place.region == nullptr;
+      const bool is_first_come = plan.joins_first_come || (plan.split == Plan::Split::first_come && needs_no_order);
       lanes.region = is_first_come ? Region::Order::none : Region::Order::of_input;
       if (lanes.dealing == Dealing::broadcast) lanes.region = Region::Order::broadcast;
       if (lanes.dealing == Dealing::exact && place.region == nullptr && Shards::suit(plan)) {

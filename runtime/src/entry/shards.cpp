@@ -89,11 +89,7 @@ void Shards::select(char* elements, std::size_t count, std::uint32_t* results, s
 }
 
 Body Shards::run_shard(Instance& instance) {
-  // If there are no epilogues, the instances go with the last shard. Until then another may be in an action.
-  const auto leave = [](Shards* self) {
-    if (--self->shards_left_ == 0) self->destroy_frames();
-  };
-  const std::unique_ptr<Shards, decltype(leave)> guard(this);
+  const std::unique_ptr<Shards, Leave> guard(this);
   const bool is_first = current_context->replica_index == 0;
   if (is_first && !run_prologues(instance)) co_return;
   instance.action = this;

@@ -35,6 +35,13 @@ class Shards final : private Recipe {
     std::coroutine_handle<> frame;
   };
 
+  /// If there are no epilogues, the instances go with the last shard. Until then another may be in an action.
+  struct Leave {
+    void operator()(Shards* self) const noexcept {
+      if (--self->shards_left_ == 0) self->destroy_frames();
+    }
+  };
+
   void select(char* elements, std::size_t count, std::uint32_t* results, std::size_t& done);
   Body run_shard(Instance& instance);
   bool run_prologues(const Instance& shard);

@@ -99,9 +99,7 @@ void Graph::run(Lock& lock, Statement& statement) {
   statement.environment.collect_flags();
   statements_.remove(statement);
   set_sequential(statement, false);
-  for (const auto& node : statement.nodes) {
-    if (node->is_watched) watched_.remove(*node);
-  }
+  for (const auto& node : statement.nodes) unwatch(*node);
   for (const Commitment& each : statement.commitments) {
     if (!statement.failure) each.selection->settle(each.arm, std::max<Position>(1, each.elements() - each.start));
   }
@@ -128,6 +126,10 @@ void Graph::abort(Statement& statement, std::exception_ptr failure) {
 
 void Graph::watch(Node& node) noexcept {
   if (!std::exchange(node.is_watched, true)) watched_.push_back(node);
+}
+
+void Graph::unwatch(Node& node) noexcept {
+  if (std::exchange(node.is_watched, false)) watched_.remove(node);
 }
 
 void Graph::serve(Worker& worker) {
@@ -300,7 +302,10 @@ void Graph::go_parallel() {
 /// Settles if no other thread is awake. Does not count the caller as awake any longer.
 void Graph::fall_asleep(Lock& lock) {
   if (awake_.fetch_sub(1) != 1 || stripes.has_ready()) return;
-  if (watched_.empty() && !topology.has_labels() && !has_parked_writers_) return;
+  if (!watched_.empty() || topology.has_labels() || has_parked_writers_) settle_soon(lock);
+}
+
+void Graph::settle_soon(Lock& lock) {
   runtime_.heartbeat.touch();
   if (update_time() < next_settling_.load()) return;
   lock.upgrade();

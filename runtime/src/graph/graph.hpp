@@ -78,6 +78,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   void reserve(Node& node);
   /// Has resolve_stall() and on_tick() called.
   void watch(Node& node) noexcept;
+  void unwatch(Node& node) noexcept;
   /// Stopping a token runs the program's callbacks, so it waits until a worker next gives up the lock.
   void stop_later(std::stop_source source);
   void close(Channel& channel, std::exception_ptr failure);
@@ -90,6 +91,8 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   /// Before a source takes an element that it cannot put back: waits until the filters that follow it are certain to
   /// want one, or it is cancelled. Returns false if none of them can leave, so that there is no need to call it again.
   bool await_demand(Lock& lock, Node& source);
+  /// Looks at the waits that no event would end: now, or if that was only just done, at the next review.
+  void settle_soon(Lock& lock);
   /// A filter has ended with a failure, which travels through teleports as well as down its own branch.
   void report_failure(Node& filter, const std::exception_ptr& failure);
 
@@ -156,6 +159,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   bool is_fit_to_wait_with(const Node& writer, const Node& guest) const;
   Idleness idleness_of(const Node& writer) const noexcept;
   void await_room(Lock& lock, Node& writer, Channel& channel);
+  bool must_await_memory(Node& writer);
   void await_memory(Lock& lock, Node& writer, Channel& channel);
 
   // graph_monitor.cpp

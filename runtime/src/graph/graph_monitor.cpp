@@ -5,6 +5,7 @@
 // the whole lock. Both are spaced out by what they cost, so they take a small share of a graph's time however large
 // that is.
 #include <algorithm>
+#include <utility>
 
 #include "graph.hpp"
 
@@ -119,7 +120,10 @@ bool Graph::settle() noexcept {
   const Time started = update_time();
   bool needs_tick = false;
   try {
-    for (Node& node : watched_) needs_tick = (!node.statement.aborted && node.resolve_stall()) || needs_tick;
+    for (Node* next = watched_.front(); next != nullptr;) {
+      Node& node = *std::exchange(next, next->watch_links.next);  // first, since it may leave the list
+      needs_tick = (!node.statement.aborted && node.resolve_stall()) || needs_tick;
+    }
     bool has_parked_writers = false;
     for (const Stripe& stripe : stripes) {
       for (Node& node : stripe.running) {
@@ -129,9 +133,7 @@ bool Graph::settle() noexcept {
     }
     has_parked_writers_.refresh(has_parked_writers);
     for (Node* writer : awaiting_memory_) {
-      if (!writer->statement.budget.is_exceeded() ||
-          !topology.has_backlog_ahead(*writer, writer->statement.budget.small_share()))
-        resume(*writer);
+      if (!must_await_memory(*writer)) resume(*writer);
     }
     if (topology.has_labels()) needs_tick = topology.settle(activity(/*buffer_may_grow=*/needs_tick)) || needs_tick;
   } catch (const std::bad_alloc&) {

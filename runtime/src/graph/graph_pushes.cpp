@@ -116,7 +116,7 @@ void Graph::hand_on(Lock& lock, Node& writer, Channel& channel) {
   const Statement* last_statement = nullptr;  // of the last filter; that may be gone, so this is only compared
   std::size_t last_index = 0;
   const auto is_fused = [&](const Node& node) {
-    const bool may_wait = node.has_trait(may_block | may_spin);
+    const bool may_wait = node.has_trait(may_block | may_spin | is_seen_to_wait);
     const Node::Cost most = is_stalling && !may_wait ? Node::Cost::quick : Node::Cost::trivial;
     const bool goes_back = &node.statement == last_statement && node.index <= last_index && !node.is_router();
     return !goes_back && node.cost() <= most && writer.feeds(node) && !(may_wait && is_in_other_lane(writer, node));
@@ -164,6 +164,11 @@ void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
       hand_on(lock, writer, channel);
       idleness = idleness_of(writer);
     } else if (!spin(lock, idleness, [&] { return !channel.is_overfull() || channel.abandoned; })) {
+      // A graph may have thousands of teleports, so only those are watched that a sender waits for.
+      if (channel.is_side && !channel.consumer->is_watched) {
+        lock.upgrade();
+        watch(*channel.consumer);
+      }
       writer.full_output = &channel;
       const Time parked = recent_time;
       suspend(lock, writer, Node::Wait::room, must_wait);
@@ -175,13 +180,15 @@ void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
 
 /// Each channel holds a few elements however heavy they are, and a long pipeline has many channels. So over the budget,
 /// the node that makes them waits while enough of them are queued ahead of it to keep the slowest stage busy.
+bool Graph::must_await_memory(Node& writer) {
+  const Budget& budget = writer.statement.budget;
+  return budget.is_exceeded() && topology.has_backlog_ahead(writer, budget.small_share());
+}
+
 void Graph::await_memory(Lock& lock, Node& writer, Channel& channel) {
   if (channel.is_capped() && !channel.budget().is_stated()) return;
   lock.upgrade();
-  const auto must_wait = [&] {
-    return !is_refused(channel) && channel.budget().is_exceeded() &&
-           topology.has_backlog_ahead(writer, channel.budget().small_share());
-  };
+  const auto must_wait = [&] { return !is_refused(channel) && must_await_memory(writer); };
   const auto is_fit = [&](const Node& guest) {
     return guest.cost() == Node::Cost::trivial && is_fit_to_wait_with(writer, guest);
   };

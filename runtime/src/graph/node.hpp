@@ -133,6 +133,8 @@ class Node {
   virtual void list_awaited(std::vector<Node*>& awaited) const;
   /// The one input that a round-robin join is waiting for, if any.
   virtual const Channel* awaited_turn() const noexcept { return nullptr; }
+  /// The same for any join.
+  virtual const Channel* awaited_input() const noexcept { return nullptr; }
   virtual std::size_t held_elements() const noexcept { return 0; }
   virtual Leaving leaving() const noexcept { return Leaving::in_parallel; }
   /// Where the next element goes.

@@ -426,8 +426,9 @@ bool Topology::has_backlog_ahead(Node& writer, std::size_t least_bytes) {
     // A round-robin join's surplus stays until another branch has caught up, which may take this writer.
     if (reader.awaited_turn() != nullptr) return false;
     const std::size_t count = channel.size();
-    const std::size_t held =
-        reader.held_elements() > 0 && std::exchange(last_holder, &reader) != &reader ? reader.held_elements() : 0;
+    // What a join holds back stays until the lane that it waits for has gone on.
+    const bool counts_held = reader.held_elements() > 0 && reader.awaited_input() != &channel;
+    const std::size_t held = counts_held && std::exchange(last_holder, &reader) != &reader ? reader.held_elements() : 0;
     const bool is_at_work = !reader.is_router() && !reader.is_resting();
     queued += held + count - (is_at_work ? std::min(count, reader.batch_size.load()) : 0);
     bytes += (channel.weight() * (count + held)).most();

@@ -23,7 +23,7 @@ class BatchSplit : public Split {
     StageRecord* group = nullptr;  // of such a `+`, if the compiler has described it
   };
 
-  BatchSplit(Statement& owner, Channel& input, const Manner& manner) noexcept : Split(owner, input), manner_(manner) {}
+  BatchSplit(Statement& owner, Channel& input, const Manner& manner) : Split(owner, input), manner_(manner) {}
 
   void launch() override;
   void on_room(Channel& lane) final;
@@ -74,7 +74,7 @@ class BatchSplit : public Split {
 /// Alternatives may share data, so one finishes its batches before another gets any.
 class AlternativeSplit final : public BatchSplit {
  public:
-  AlternativeSplit(Statement& owner, Channel& input, Selection& selection) noexcept
+  AlternativeSplit(Statement& owner, Channel& input, Selection& selection)
       : BatchSplit(owner, input, {}), selection_(selection) {}
 
   bool on_tick() override { return false; }

@@ -34,6 +34,7 @@ class Join : public Router {
   void on_room(Channel& output) final;
   void restore() override;
   void list_awaited(std::vector<Node*>& awaited) const final;
+  const Channel* awaited_input() const noexcept final { return awaited_; }
   Leaving leaving() const noexcept final;
 
  protected:

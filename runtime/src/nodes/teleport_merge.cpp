@@ -139,7 +139,11 @@ void TeleportMerge::overflow(Lock& lock, Channel& side) {
     lock.upgrade();
     // The element is in the channel already. If this node has seen it, it came in time.
     try {
-      if (!is_listening() && graph.retract(lock, side)) return;
+      if (!is_listening() && graph.retract(lock, side)) {
+        // While the element was here, the teleport could not be ended.
+        if (!has_ended() && !cancelled_) graph.settle_soon(lock);
+        return;
+      }
     } catch (const Error&) {
       if (graph.retract(lock, side)) throw;
     }
@@ -180,7 +184,6 @@ std::size_t TeleportMerge::excess() const noexcept {
 
 void TeleportMerge::launch() {
   graph.topology.add(*this);
-  graph.watch(*this);
   is_launched_ = true;
   news_.add(queue());
   Router::launch();
@@ -271,9 +274,11 @@ bool TeleportMerge::resolve_stall() {
   std::vector<Channel*> full;
   for (const auto& side : sides_) {
     const Node* const sender = side->producer;
-    if (sender != nullptr && sender->wait == Wait::room && sender->full_output == side.get() && side->is_overfull())
+    if (sender != nullptr && sender->wait == Wait::room && sender->full_output == side.get())
       full.push_back(side.get());
   }
+  if (full.empty()) graph.unwatch(*this);
+  std::erase_if(full, [](const Channel* side) { return !side->is_overfull(); });
   if (full.empty()) return false;
   if (const Channel* const side = backlog_.relieve(graph, full, graph.topology.prospect_of(*this), output_->total())) {
     const char* const sender = side->producer->name();
