@@ -11,7 +11,7 @@ import lit.formats
 config.name = "sluice"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".xcpp", ".test"]
-config.excludes = ["Inputs", "corpus", "fuzz", "support", "unit"]
+config.excludes = ["Inputs", "corpus", "fuzz", "simulation", "support", "unit"]
 config.test_source_root = os.path.join(config.project_root, "test")
 config.test_exec_root = os.path.join(config.build_root, "test")
 lit_config.maxIndividualTestTime = lit_config.maxIndividualTestTime or 600

@@ -24,6 +24,7 @@ class Atomic {
   Atomic& operator=(T value) noexcept {
     preemption_point();
     value_.store(value, std::memory_order_release);
+    preemption_point();
     return *this;
   }
 
@@ -36,10 +37,12 @@ class Atomic {
     if (load() != value) *this = value;
   }
 
-  T exchange(T value) noexcept { return to_update().exchange(value); }
-  bool compare_exchange(T expected, T value) noexcept { return to_update().compare_exchange_strong(expected, value); }
-  T fetch_add(T amount) noexcept { return to_update().fetch_add(amount); }
-  T fetch_sub(T amount) noexcept { return to_update().fetch_sub(amount); }
+  T exchange(T value) noexcept { return updated(to_update().exchange(value)); }
+  bool compare_exchange(T expected, T value) noexcept {
+    return updated(to_update().compare_exchange_strong(expected, value));
+  }
+  T fetch_add(T amount) noexcept { return updated(to_update().fetch_add(amount)); }
+  T fetch_sub(T amount) noexcept { return updated(to_update().fetch_sub(amount)); }
 
   const std::atomic<T>& word() const noexcept { return value_; }
 
@@ -54,6 +57,13 @@ class Atomic {
     if (first != nullptr && first != &own_thread) tally(Statistic::shared_updates);
 #endif
     return value_;
+  }
+
+  /// A write may hand something over, so a simulation must be able to run its new owner before the writer goes on.
+  template <class Result>
+  static Result updated(Result result) noexcept {
+    preemption_point();
+    return result;
   }
 
   std::atomic<T> value_;

@@ -1,5 +1,6 @@
 // The seam between the runtime and the system's scheduler: time, threads and futexes. All waiting in the runtime is
 // built on these. With -DSLUICE_TEST_SIMULATION a test defines them, and so decides which thread runs at each moment.
+// It also defines what platform.hpp tells of cores and memory, so that a run does not depend on the machine.
 #pragma once
 
 #include <pthread.h>
@@ -56,7 +57,7 @@ class ThreadProbe {
   long id_ = 0;
 };
 
-/// Stands before each access to memory that threads share. A simulation may switch threads here.
+/// Stands before each access to memory that threads share, and after each write. A simulation may switch threads here.
 #ifdef SLUICE_TEST_SIMULATION
 void preemption_point() noexcept;
 #else
