@@ -68,7 +68,8 @@ def compare_others(program: Path, _: Jobs) -> bool:
     own, rival = measure(program, "frames", 0), measure(program, "frames", 4)
     print(f"16 MB frames and a slow sink: {own['megabytes']:.0f} MB in {own['seconds']:.2f} s; "
           f"oneTBB with four tokens: {rival['megabytes']:.0f} MB in {rival['seconds']:.2f} s")
-    results.append(meets_target("the peak over oneTBB's", own["megabytes"] / rival["megabytes"], 1.5, is_most=True, unit=""))
+    peak = own["megabytes"] / rival["megabytes"]
+    results.append(meets_target("the peak over oneTBB's", peak, 1.5, is_most=True, unit=""))
     return all(results)
 
 

@@ -46,9 +46,8 @@ bool only_counts(const frontend::UnitFile& file, const frontend::Filter& filter)
       llvm::is_contained(names, counter[1]))
     return false;
   const std::string push = fmt::format("push {} ; ", counter[1].str());
-  return llvm::Regex(
-             fmt::format("^for \\( {0}{1} = {2} ; {1} < {3} ; (\\+ ?\\+ {1}|{1} \\+ ?\\+) \\) ({4}|\\{{ {4}\\}} )$",
-                         type, counter[1].str(), names[2].empty() ? "0" : names[2].str(), names[3].str(), push))
+  return llvm::Regex(fmt::format(R"(^for \( {0}{1} = {2} ; {1} < {3} ; (\+ ?\+ {1}|{1} \+ ?\+) \) ({4}|\{{ {4}\}} )$)",
+                                 type, counter[1].str(), names[2].empty() ? "0" : names[2].str(), names[3].str(), push))
       .match(body);
 }
 

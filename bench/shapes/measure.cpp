@@ -100,13 +100,16 @@ void measure_shape(const std::string& shape, double nanoseconds, const std::stri
   const std::clock_t start = std::clock();
   sluice(longer);
   const auto& counts = sluice::detail::statistics;
-  std::printf(R"({"cpu": %g, "locked": %ld, "routers": %ld, "updates": %ld, "batches": %ld})", static_cast<double>(std::clock() - start) * 1e9 / CLOCKS_PER_SEC,
-              counts[0].load(), counts[1].load(), counts[2].load(), counts[3].load());
+  std::printf(R"({"cpu": %g, "locked": %ld, "routers": %ld, "updates": %ld, "batches": %ld})",
+              static_cast<double>(std::clock() - start) * 1e9 / CLOCKS_PER_SEC, counts[0].load(), counts[1].load(),
+              counts[2].load(), counts[3].load());
   return;
 #endif
-  std::vector<Contender> contenders{{"loop", [&] { return rivals.loop(size); }}, {"sluice", [&] { return sluice(size); }}};
+  std::vector<Contender> contenders{{"loop", [&] { return rivals.loop(size); }},
+                                    {"sluice", [&] { return sluice(size); }}};
   if (who != "sluice") {
-    contenders.push_back({"tbb", [&, knobs = sweep(rivals, size, lanes, nanoseconds)] { return rivals.tbb(size, knobs); }});
+    contenders.push_back(
+        {"tbb", [&, knobs = sweep(rivals, size, lanes, nanoseconds)] { return rivals.tbb(size, knobs); }});
     if (rivals.openmp) contenders.push_back({"openmp", [&] { return rivals.openmp(size); }});
   }
   compare(contenders, static_cast<double>(size.count));
@@ -123,13 +126,16 @@ void measure(const std::vector<std::string>& words) {
   const std::string& job = words.at(0);
   if (job == "pool") {
     constexpr Word count = 5000;
-    compare({{"threads", [] { return pool_with_threads(count); }}, {"sluice", [] { return pool_with_sluice(count); }}}, count);
+    compare({{"threads", [] { return pool_with_threads(count); }}, {"sluice", [] { return pool_with_sluice(count); }}},
+            count);
   } else if (job == "instances") {
     Size size = calibrate(rivals_of("ordered", 2).loop, std::stod(words.at(1)));
     size.count = 2'000'000;
-    compare({{"few", [&] { return keyed_over(100, size); }}, {"many", [&] { return keyed_over(10'000, size); }}}, 2e6, false);
+    compare({{"few", [&] { return keyed_over(100, size); }}, {"many", [&] { return keyed_over(10'000, size); }}}, 2e6,
+            false);
   } else if (job == "sources") {
-    compare({{"half", [] { return recursive_sources(11); }}, {"whole", [] { return recursive_sources(12); }}}, 1e6, false);
+    compare({{"half", [] { return recursive_sources(11); }}, {"whole", [] { return recursive_sources(12); }}}, 1e6,
+            false);
   } else if (job == "frames") {
     measure_frames(std::stoul(words.at(1)));
   } else {

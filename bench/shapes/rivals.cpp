@@ -35,7 +35,8 @@ using Stage = tbb::filter<Batch<Element>*, Batch<Element>*>;
 
 template <class Element = Word, class Body>
 Stage<Element> stage(tbb::filter_mode mode, Body body) {
-  return tbb::make_filter<Batch<Element>*, Batch<Element>*>(mode, [body](Batch<Element>* batch) { return body(*batch), batch; });
+  return tbb::make_filter<Batch<Element>*, Batch<Element>*>(
+      mode, [body](Batch<Element>* batch) { return body(*batch), batch; });
 }
 
 template <class Compute>
@@ -60,8 +61,9 @@ void run_pipeline(Word count, Knobs knobs, Make make, const Stage<Element>& stag
     for (Element& element : batch.elements) element = make(value++);
     return &batch;
   };
-  tbb::parallel_pipeline(knobs.tokens, tbb::make_filter<void, Batch<Element>*>(in_order, source) & stages &
-                                           tbb::make_filter<Batch<Element>*, void>(in_parallel, [](Batch<Element>*) {}));
+  tbb::parallel_pipeline(knobs.tokens,
+                         tbb::make_filter<void, Batch<Element>*>(in_order, source) & stages &
+                             tbb::make_filter<Batch<Element>*, void>(in_parallel, [](Batch<Element>*) {}));
 }
 
 const auto itself = [](Word x) { return x; };
@@ -71,7 +73,8 @@ template <class Fold = decltype(absorbing)>
 Word fold_in_batches(Word count, Knobs knobs, const Stage<Word>& stages, Fold fold = {}) {
   Word hash = 0;
   run_pipeline<Word>(count, knobs, itself, stages & stage(in_order, [&](const Batch<Word>& batch) {
-                                             hash = std::accumulate(batch.elements.begin(), batch.elements.end(), hash, fold);
+                                             hash = std::accumulate(batch.elements.begin(), batch.elements.end(), hash,
+                                                                    fold);
                                            }));
   return hash;
 }
@@ -104,10 +107,14 @@ Rivals expanding(Make make, Compute compute) {
             Word hash = 0;
             const auto middle = [&](Batch<Element>& batch) {
               batch.results.clear();
-              for (Element& element : batch.elements) compute(element, size.rounds, [&](Word result) { batch.results.push_back(result); });
+              for (Element& element : batch.elements)
+                compute(element, size.rounds, [&](Word result) { batch.results.push_back(result); });
             };
-            const auto sink = [&](const Batch<Element>& batch) { hash = std::accumulate(batch.results.begin(), batch.results.end(), hash, absorbing); };
-            run_pipeline<Element>(size.count, knobs, make, stage<Element>(in_parallel, middle) & stage<Element>(in_order, sink));
+            const auto sink = [&](const Batch<Element>& batch) {
+              hash = std::accumulate(batch.results.begin(), batch.results.end(), hash, absorbing);
+            };
+            run_pipeline<Element>(size.count, knobs, make,
+                                  stage<Element>(in_parallel, middle) & stage<Element>(in_order, sink));
             return hash;
           }};
 }
@@ -127,7 +134,8 @@ Rivals with_states(int lanes, LaneOf lane_of) {
               return stage(in_order, [&, lane](Batch<Word>& batch) {
                 Word sum = sums[lane];
                 for (std::size_t i = 0; i < batch.elements.size(); ++i) {
-                  if (lane_of(batch.first + i) == lane) batch.elements[i] = sum += grind(batch.elements[i], size.rounds);
+                  if (lane_of(batch.first + i) == lane)
+                    batch.elements[i] = sum += grind(batch.elements[i], size.rounds);
                 }
                 sums[lane] = sum;
               });
@@ -143,7 +151,8 @@ Rivals two_states() {
             Word first = 0;
             Word second = 0;
             Word hash = 0;
-            for (Word i = 0; i < size.count; ++i) hash = absorb(hash, second += grind(first += grind(i, size.rounds / 2), size.rounds / 2));
+            for (Word i = 0; i < size.count; ++i)
+              hash = absorb(hash, second += grind(first += grind(i, size.rounds / 2), size.rounds / 2));
             return hash;
           },
           [](Size size, Knobs knobs) {
@@ -238,11 +247,14 @@ Rivals squares() {
     }
     return total;
   };
-  return {[=](Size size) { return repeat(size, [](const auto& all) { return add_squares(all.data(), all.data() + all.size(), 0); }); },
+  return {[=](Size size) {
+            return repeat(size, [](const auto& all) { return add_squares(all.data(), all.data() + all.size(), 0); });
+          },
           [=](Size size, Knobs knobs) {
             return repeat(size, [&](const auto& all) {
               const auto add = [](const Range& part, Word sum) { return add_squares(part.begin(), part.end(), sum); };
-              return tbb::parallel_reduce(Range(all.data(), all.data() + all.size(), 16 * knobs.grain), Word{0}, add, std::plus());
+              return tbb::parallel_reduce(Range(all.data(), all.data() + all.size(), 16 * knobs.grain), Word{0}, add,
+                                          std::plus());
             });
           },
           [=](Size size) { return repeat(size, squares_with_openmp); }};
@@ -326,7 +338,9 @@ Rivals rivals_of(const std::string& shape, int lanes) {
       {"counted states", with_states(lanes, [=](Word x) { return x & mask; })},
       {"branches", mapping(plain)},
       {"keyed", with_states(lanes, [=](Word x) { return key_of(x) & mask; })},
-      {"teleport", mapping([](Word x, int rounds) { return grind(grind(grind(x, rounds / 3), rounds / 3), rounds / 3); }, std::plus())},
+      {"teleport",
+       mapping([](Word x, int rounds) { return grind(grind(grind(x, rounds / 3), rounds / 3), rounds / 3); },
+               std::plus())},
       {"two stages", mapping([](Word x, int rounds) { return grind(grind(x, rounds / 2), rounds / 2); })},
       {"one to three", expanding<Word>(itself,
                                        [](Word x, int rounds, auto give) {
@@ -334,8 +348,12 @@ Rivals rivals_of(const std::string& shape, int lanes) {
                                          for (Word i = 0; i < 3; ++i) give(result + i);
                                        })},
       {"skewed", mapping([](Word x, int rounds) { return grind(x, skewed(x, rounds)); })},
-      {"records", expanding<Record>([](Word x) { return record_of(x); }, [](Record& record, int rounds, auto give) { give(record.back() = grind(record.front(), rounds)); })},
-      {"strings", expanding<std::string>([](Word x) { return text_of(x); }, [](const std::string& text, int /*rounds*/, auto give) { give(hash_of(text)); })},
+      {"records", expanding<Record>([](Word x) { return record_of(x); },
+                                    [](Record& record, int rounds, auto give) {
+                                      give(record.back() = grind(record.front(), rounds));
+                                    })},
+      {"strings", expanding<std::string>([](Word x) { return text_of(x); }, [](const std::string& text, int /*rounds*/,
+                                                                               auto give) { give(hash_of(text)); })},
       {"stencil 256", stencil(256)},
       {"stencil 1024", stencil(1024)},
       {"squares", squares()},
@@ -372,13 +390,16 @@ Word pool_with_threads(Word count) {
 Word frames_with_tbb(Word tokens) {
   int made = 0;
   Word count = 0;
-  const auto source = [&](tbb::flow_control& control) { return made++ < frame_count ? make_frame() : (control.stop(), Frame()); };
+  const auto source = [&](tbb::flow_control& control) {
+    return made++ < frame_count ? make_frame() : (control.stop(), Frame());
+  };
   const auto touching = [](tbb::filter_mode mode) {
     return tbb::make_filter<Frame, Frame>(mode, [](Frame frame) { return touch_up(frame), std::move(frame); });
   };
   const auto sink = [&](const Frame& frame) { write_slowly(frame), ++count; };
-  tbb::parallel_pipeline(tokens, tbb::make_filter<void, Frame>(in_order, source) & touching(in_parallel) & touching(in_order) &
-                                     touching(in_parallel) & tbb::make_filter<Frame, void>(in_order, sink));
+  tbb::parallel_pipeline(tokens, tbb::make_filter<void, Frame>(in_order, source) & touching(in_parallel) &
+                                     touching(in_order) & touching(in_parallel) &
+                                     tbb::make_filter<Frame, void>(in_order, sink));
   return count;
 }
 

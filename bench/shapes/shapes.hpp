@@ -42,7 +42,10 @@ inline Record record_of(Word x) {
   return record;
 }
 
-inline std::string text_of(Word x) { return std::string(40 + (x % 64), static_cast<char>('a' + (x % 26))); }
+inline std::string text_of(Word x) {
+  std::string text(40 + (x % 64), static_cast<char>('a' + (x % 26)));
+  return text;
+}
 inline Word hash_of(const std::string& text) {
   Word hash = 0;
   for (const char letter : text) hash = (hash ^ static_cast<Word>(letter)) * 0x100000001b3U;

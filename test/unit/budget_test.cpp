@@ -40,6 +40,7 @@ TEST(Budget, AStatedLimitIsFinalForTheBufferThatFillsIt) {
   charge.set({.known = mebibyte});
   EXPECT_TRUE(budget.is_exhausted_by({.known = mebibyte}));
   EXPECT_FALSE(budget.is_exhausted_by({.known = 1000}));
+  EXPECT_FALSE(budget.is_exhausted_by({.known = 1000, .suspected = mebibyte}));
 }
 
 TEST(Backlog, OutgrowsTheBudgetOnlyForANodeThatMayAwaitTheWriter) {
@@ -59,6 +60,16 @@ TEST(Weight, IsKnownForStringsVectorsAndPairs) {
   EXPECT_EQ((heap_of<std::map<int, int>>()), Heap::unknown);
   EXPECT_EQ(heap_of<char*>(), Heap::unknown);
   EXPECT_NEAR(static_cast<double>(heap_bytes_of(Named(std::string(1000, 'x'), std::vector<double>(100)))), 1800, 16);
+}
+
+template <class T, class Allocator = std::allocator<T>>
+struct Lease : std::vector<T, Allocator> {};
+
+TEST(Weight, OnlyStandardBuffersOfPlainValuesAreDestroyedLate) {
+  EXPECT_TRUE(is_reclaimed<std::string>);
+  EXPECT_TRUE(is_reclaimed<std::vector<int>>);
+  EXPECT_FALSE(is_reclaimed<std::vector<std::string>>);
+  EXPECT_FALSE(is_reclaimed<Lease<int>>);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace sluice::detail {
 
 bool Budget::is_exhausted_by(Bytes buffer) const {
   if (!is_exceeded() || likely(buffer) < limit_ / 2) return false;
-  if (is_stated_) return true;
+  if (is_stated_ && known_ >= limit_ && buffer.known >= limit_ / 2) return true;
   // The process may have grown for other reasons, so a suspicion counts only once memory is really short.
   const std::size_t left = available_memory();
   return buffer.known > left / 3 || likely(buffer) / 3 > left;

@@ -43,8 +43,8 @@ class Budget {
   /// While it is exceeded, a buffer that holds less than this is not the cause.
   std::size_t small_share() const noexcept { return limit_ / 16; }
 
-  /// Whether a buffer that would have to grow further to avoid a deadlock must fail instead. A stated limit is final.
-  /// Without one, that is when it has taken a good part of the memory that the process could get.
+  /// Whether a buffer that would have to grow further to avoid a deadlock must fail instead. A stated limit is final
+  /// for what can be weighed. Otherwise that is when it has taken a good part of the memory that the process could get.
   bool is_exhausted_by(Bytes buffer) const;
 
   /// Says that some elements are of a type that cannot be weighed.

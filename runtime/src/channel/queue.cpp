@@ -121,8 +121,8 @@ Slice ElementQueue::take(std::size_t most) noexcept {
 }
 
 char* ElementQueue::slot_at(Position position) const noexcept {
-  return reinterpret_cast<char*>(
-      origin + static_cast<std::uintptr_t>(position * type_->size));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the origin may lie outside any object
+  return reinterpret_cast<char*>(origin + static_cast<std::uintptr_t>(position * type_->size));
 }
 
 Block* ElementQueue::obtain_block(std::size_t length) {

@@ -37,7 +37,10 @@ class Slice {
  public:
   Slice() = default;
   Slice(Slice&& other) noexcept { swap(other); }
-  Slice& operator=(Slice other) noexcept { return swap(other), *this; }
+  Slice& operator=(Slice other) noexcept {
+    swap(other);
+    return *this;
+  }
   ~Slice();
 
   std::size_t size() const noexcept { return span_.count; }

@@ -1,7 +1,6 @@
 // Where generated code enters the scheduler.
 #include <sluice/detail/abi.hpp>
 
-#include <cerrno>
 #include <vector>
 
 #include "../nodes/filter_node.hpp"
@@ -137,20 +136,16 @@ bool overflow(Outlet& outlet) {
     destroy_for_good(*type, reinterpret_cast<void*>(outlet.origin));
     return false;
   }
+  const KeptErrno kept;
   auto& channel = static_cast<Channel&>(outlet);
   Node& writer = *channel.producer;
   Graph& graph = writer.graph;
   // A lambda that pushes may have been called on a thread of the program's own.
   std::optional<Pool::Membership> membership;
   if (current_worker == nullptr) membership.emplace(graph.pool());
-  // The scheduler's system calls, and the filters that it runs on this thread, must not show in errno.
-  const int own_errno = errno;
   Lock lock(graph.stripes, *writer.stripe, Lock::own_stripe);
   if (channel.is_side) static_cast<TeleportMerge*>(channel.consumer)->overflow(lock, channel);
-  const bool is_wanted = channel.is_side ? !writer.is_cancelled() : graph.overflow(lock, channel);
-  lock.unlock();
-  errno = own_errno;
-  return is_wanted;
+  return channel.is_side ? !writer.is_cancelled() : graph.overflow(lock, channel);
 }
 
 }  // namespace sluice::detail

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <memory>
+#include <optional>
 
 #include "../sched/context.hpp"
 #include "../sched/runtime.hpp"
@@ -157,8 +158,12 @@ void Shards::act(Instance& shard) {
 }
 
 void Shards::destroy_frames() noexcept {
-  for (Member& member : members_) {
-    if (member.frame) std::exchange(member.frame, nullptr).destroy();
+  for (std::size_t number = 0; number < members_.size(); ++number) {
+    if (!members_[number].frame) continue;
+    std::optional<Context> context;
+    std::optional<ContextScope> scope;
+    if (current_context != nullptr) scope.emplace(context.emplace(context_for(shared_, number, members_.size())));
+    std::exchange(members_[number].frame, nullptr).destroy();
   }
 }
 

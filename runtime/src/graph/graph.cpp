@@ -38,6 +38,8 @@ Graph::Graph(Runtime& runtime, bool expected_brief, bool may_fuse)
       seems_brief_(chaos() != nullptr ? chaos()->below(2) == 0 : expected_brief) {}
 
 Graph::Unlocked::Unlocked(Graph& graph, Lock& lock) : lock_(lock) {
+  // A lock may be whole only because the graph is serial, which it need not be any more when the caller goes on.
+  if (lock.is_whole()) lock.upgrade();
   if (graph.stops_.empty() || !lock.is_whole()) {
     lock_.unlock();
     return;
@@ -247,6 +249,7 @@ void Graph::end_step(Lock& lock, Node& node) {
   wake_sources_in_lockstep();
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the queues, through the lock
 void Graph::wake(Node& node) {
   SLUICE_ASSERT(Lock::held != nullptr);
   if (!Lock::held->is_whole()) fence();

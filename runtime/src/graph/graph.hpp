@@ -81,7 +81,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   void unwatch(Node& node) noexcept;
   /// Stopping a token runs the program's callbacks, so it waits until a worker next gives up the lock.
   void stop_later(std::stop_source source);
-  void close(Channel& channel, std::exception_ptr failure);
+  static void close(Channel& channel, std::exception_ptr failure);
   static void halt(Channel& channel, Halt halt);
   void abandon(Channel& channel);
   /// Destroys what waits in a channel, for its consumer.

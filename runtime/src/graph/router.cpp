@@ -78,7 +78,7 @@ Router::Moving::Moving(Graph& graph, Lock& lock, const ElementType* type, std::s
 
 void Router::close_down(Lock& lock, const std::exception_ptr& failure) {
   for (Channel* output : outputs()) {
-    if (!output->closed) graph.close(*output, failure);
+    if (!output->closed) Graph::close(*output, failure);
   }
   for (Channel* input : inputs()) graph.abandon(*input);
   for (Channel* input : inputs()) graph.discard(lock, *input);

@@ -408,7 +408,7 @@ bool Topology::visit_channels_ahead(Node& writer, Visit visit) {
     const Node* const node = open.back();
     open.pop_back();
     for (const Channel* output : node->outputs()) {
-      if (output->consumer == nullptr || output->type() == nullptr) continue;
+      if (output->consumer == nullptr || output->type() == nullptr || output->abandoned) continue;
       if (visit(*output)) return true;
       if (std::exchange(output->consumer->visit_ahead, stamp) != stamp) open.push_back(output->consumer);
     }

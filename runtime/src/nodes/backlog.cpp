@@ -42,12 +42,14 @@ const Channel* Backlog::relieve(Graph& graph, Channels full, Topology::Prospect 
 
 Error backlog_error(const Channel& buffer, const std::string& place, const std::string& mend) {
   const std::size_t bytes = buffer.budget().likely(buffer.weight() * buffer.size());
+  const bool is_estimated = buffer.weight().suspected > 0;
   const std::string size =
-      bytes >= mebibyte ? std::to_string(bytes / mebibyte) + " MiB" : std::to_string(bytes) + " bytes";
+      (is_estimated ? "perhaps " : "") +
+      (bytes >= mebibyte ? std::to_string(bytes / mebibyte) + " MiB" : std::to_string(bytes) + " bytes");
   return Error{place + " holds " + std::to_string(buffer.size()) + " elements (" + size +
                ") and needs more memory than " +
-               (buffer.budget().is_stated() ? "its statement's budget" : "it can safely take") + " to go on; " + mend +
-               ", or allow more with [[sluice::memory(bytes)]]"};
+               (buffer.budget().is_stated() && !is_estimated ? "its statement's budget" : "it can safely take") +
+               " to go on; " + mend + ", or allow more with [[sluice::memory(bytes)]]"};
 }
 
 }  // namespace sluice::detail

@@ -36,7 +36,7 @@ void BatchSplit::discard_held(Lock& lock) {
   rests.clear();
 }
 
-void BatchSplit::log_batch(std::uint32_t lane) { region_->reorder_buffer->note_dealt(lane); }
+void BatchSplit::log_batch(std::uint32_t lane) { region_->batches().note_dealt(lane); }
 
 void BatchSplit::follow_replicas() {
   if (!manner_.varies) return;
@@ -75,9 +75,9 @@ std::optional<std::uint32_t> BatchSplit::choose_lane() {
 }
 
 bool BatchSplit::has_room_in_log() {
-  if (!is_ordered() || region_->reorder_buffer->has_room(working_lanes())) return true;
+  if (!is_ordered() || region_->batches().has_room(working_lanes())) return true;
   region_->await_progress();
-  return region_->reorder_buffer->has_room(working_lanes());
+  return region_->batches().has_room(working_lanes());
 }
 
 /// The last elements of a stream or of a round are shared out, since nothing follows them until all are done.
@@ -109,7 +109,7 @@ bool BatchSplit::deal(Lock& /*lock*/) {
   }
   while (rests_.empty() && !is_halting() && (input_->available() > 0 || input_->has_marks()) && has_room_in_log()) {
     if (input_->take_mark()) {
-      region_->reorder_buffer->note_outer_mark();
+      region_->batches().note_outer_mark();
       region_->join().notify();
       continue;
     }
@@ -148,7 +148,7 @@ bool BatchSplit::deal_piece_of_rest() {
   if (rest.front().size() == 0) rest.pop_front();
   earliest.key() += most;
   if (!is_last) rests_.insert(std::move(earliest));
-  if (is_ordered()) region_->reorder_buffer->note_piece_dealt(lane.producer_lane, is_last);
+  if (is_ordered()) region_->batches().note_piece_dealt(lane.producer_lane, is_last);
   lane.append(std::move(piece));
   end_batch(lane);
   return true;
@@ -161,7 +161,7 @@ void BatchSplit::cut(Channel& lane) {
   for (Slice& slice : lane.take_back(*first)) rest.push_back(std::move(slice));
   if (region_ != nullptr) {
     lane.marks->back() = static_cast<Mark>(*first);
-    if (is_ordered()) region_->reorder_buffer->reserve_rest(lane.producer_lane);
+    if (is_ordered()) region_->batches().reserve_rest(lane.producer_lane);
     region_->reopen();
   }
   notify();

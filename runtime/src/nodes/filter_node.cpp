@@ -112,7 +112,7 @@ Nanoseconds FilterNode::account_for_run(Time started) {
 void FilterNode::close_down(Lock& lock, const std::exception_ptr& failure) {
   if (failure && !cancelled_) graph.report_failure(*this, failure);
   if (setup_.input != nullptr) graph.abandon(input());
-  graph.close(output(), cancelled_ ? nullptr : failure);
+  Graph::close(output(), cancelled_ ? nullptr : failure);
   if (setup_.input != nullptr) graph.discard(lock, input());
   graph.finish(*this);
 }

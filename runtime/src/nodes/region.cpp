@@ -52,7 +52,7 @@ bool Region::close_lanes(const std::exception_ptr& failure) {
     if (!has_caught_up(caught_up_lanes_)) return false;
   }
   if (closed_lanes_ > 0 && !join_->inputs()[closed_lanes_ - 1]->closed) return false;
-  split_.graph.close(*lanes[closed_lanes_++], failure);
+  Graph::close(*lanes[closed_lanes_++], failure);
   join_->notify();
   return closed_lanes_ == lanes.size();
 }

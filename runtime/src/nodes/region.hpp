@@ -39,6 +39,10 @@ class Region {
   /// With that log: each lane gives one result for each element and nothing else, so the elements need no marks.
   bool is_one_to_one = false;
 
+  ReorderBuffer& batches() noexcept {
+    SLUICE_ASSERT(reorder_buffer.has_value());
+    return *reorder_buffer;  // NOLINT(bugprone-unchecked-optional-access)
+  }
   bool has_batches() const noexcept { return reorder_buffer ? !reorder_buffer->empty() : deals.size() > 0; }
   /// Once the lanes were emptied, their marks no longer say what was dealt.
   bool was_emptied() const noexcept { return was_emptied_; }

@@ -13,9 +13,7 @@ class ReorderJoin final : public Join {
   std::size_t held_elements() const noexcept override { return buffer().held_elements(); }
 
  private:
-  ReorderBuffer& buffer() const noexcept {
-    return *region_->reorder_buffer;
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  ReorderBuffer& buffer() const noexcept { return region_->batches(); }
   bool merge(Lock& lock) override;
   bool note_news(Channel& lane) override;
   bool pass_on(ReorderBuffer::Entry& entry);

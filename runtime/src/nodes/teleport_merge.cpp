@@ -5,10 +5,13 @@
 #include <utility>
 
 #include "../channel/debugging.hpp"
+#include "../support/environment.hpp"
 #include "filter_node.hpp"
 
 namespace sluice::detail {
 namespace {
+
+constexpr const char* mend_for_backlog = "send fewer elements to it";
 
 /// If a debugger follows the sender's next push, and this is it.
 void follow_send(Channel& into, Position position) noexcept {
@@ -28,9 +31,12 @@ void await_reader(TeleportState& teleport, std::size_t excess) {
   thread_local std::size_t tolerated = 0;
   if (excess == 0) tolerated = 0;
   for (int waited = 0; excess > tolerated && !cancelled(); ++waited) {
-    if (waited == patience_in_milliseconds) tolerated = 2 * excess;
     sleep_for(std::chrono::milliseconds(1));
     const std::lock_guard lock(teleport.mutex);
+    if (waited == patience_in_milliseconds && teleport.merge != nullptr) {
+      teleport.merge->check_room_to_grow();
+      tolerated = 2 * excess;
+    }
     const std::size_t left = teleport.merge != nullptr ? teleport.merge->excess() : 0;
     if (std::exchange(excess, left) > left) waited = 0;
   }
@@ -57,6 +63,7 @@ TeleportHandle::~TeleportHandle() {
 }
 
 Outlet* open_teleport(Instance& instance, TeleportState& teleport) {
+  const KeptErrno kept;
   FilterNode* const node = node_of(instance);
   // Its lambdas may send from any thread.
   if (node == nullptr || node->has_trait(sends_from_lambda)) return nullptr;
@@ -76,6 +83,7 @@ Outlet* open_teleport(Instance& instance, TeleportState& teleport) {
 }
 
 bool send(TeleportState& teleport, void* element) {
+  const KeptErrno kept;
   std::unique_lock lock(teleport.mutex);
   if (teleport.merge == nullptr) throw Error("a filter sent to a teleport that labels nothing");
   teleport.merge->accept(element);
@@ -182,6 +190,11 @@ std::size_t TeleportMerge::excess() const noexcept {
   return count > 2 && budget.is_exceeded() && (queue().weight() * count).most() > budget.small_share() ? count : 0;
 }
 
+void TeleportMerge::check_room_to_grow() const {
+  if (statement.budget.is_exhausted_by(queue().weight() * queue().size()))
+    throw backlog_error(queue(), "a teleport", mend_for_backlog);
+}
+
 void TeleportMerge::launch() {
   graph.topology.add(*this);
   is_launched_ = true;
@@ -283,7 +296,7 @@ bool TeleportMerge::resolve_stall() {
   if (const Channel* const side = backlog_.relieve(graph, full, graph.topology.prospect_of(*this), output_->total())) {
     const char* const sender = side->producer->name();
     const std::string place = std::string("the teleport that '") + sender + "' sends to";
-    graph.abort(statement, std::make_exception_ptr(backlog_error(*side, place, "let its reader keep up")));
+    graph.abort(statement, std::make_exception_ptr(backlog_error(*side, place, mend_for_backlog)));
   }
   return true;
 }

@@ -40,6 +40,8 @@ class TeleportMerge final : public Label {
   void accept(void* element);
   /// The elements in that queue if they are over the budget, and otherwise 0. It needs no lock.
   std::size_t excess() const noexcept;
+  /// Throws Error if that queue has all the memory that it may take.
+  void check_room_to_grow() const;
 
   /// The slow path of a send through a sender's own channel.
   void overflow(Lock& lock, Channel& side);

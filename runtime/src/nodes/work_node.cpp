@@ -85,7 +85,7 @@ void WorkNode::follow_input() {
     return;
   } else if (const std::optional<Halt>& halt = input().halt) {
     phase_ = Phase::halted;
-    graph.halt(output(), *halt);
+    Graph::halt(output(), *halt);
   } else if (input().closed) {
     failure_ = input().failure;
     runs_epilogue_ = runs_epilogue_ && !failure_;
@@ -100,7 +100,7 @@ void WorkNode::leave(Exit exit) {
   if (region_ != nullptr) {
     phase_ = Phase::halted;
     region_->note_halt();
-    graph.halt(output(), {position_, exit, std::move(failure)});
+    Graph::halt(output(), {position_, exit, std::move(failure)});
   } else {
     phase_ = Phase::ending;
     runs_epilogue_ = exit == Exit::by_break;

@@ -22,14 +22,15 @@ std::atomic_ref<long> requests() noexcept { return std::atomic_ref(request_count
 struct Cancellation::Source {
   struct Forward {
     std::stop_source target;
-    void operator()() const noexcept { std::stop_source(target).request_stop(); }
+    const Cancellation* owner;
+    void operator()() const noexcept {
+      if (owner->requested()) std::stop_source(target).request_stop();
+    }
   };
 
   std::stop_source source;
   std::optional<std::stop_callback<Forward>> from_outer;
 };
-
-Cancellation::Cancellation(Cancellation* outer) noexcept : outer_(outer) {}
 
 Cancellation::~Cancellation() {
   if (cause_.load(std::memory_order_relaxed) != Cause::none) --requests();
@@ -40,6 +41,7 @@ bool Cancellation::has_cause(Cause least) const noexcept {
   if (requests().load(std::memory_order_acquire) == 0) return false;
   for (const Cancellation* level = this; level != nullptr; level = level->outer_) {
     if (level->cause_.load(std::memory_order_acquire) >= least) return true;
+    least = std::max(least, level->inherited_);
   }
   return false;
 }
@@ -50,7 +52,7 @@ std::stop_token Cancellation::token() {
   Source* source = source_.load();
   if (source == nullptr) {
     auto fresh = std::make_unique<Source>();
-    if (outer_ != nullptr) fresh->from_outer.emplace(outer_->token(), Source::Forward{fresh->source});
+    if (outer_ != nullptr) fresh->from_outer.emplace(outer_->token(), Source::Forward{fresh->source, this});
     if (source_.compare_exchange_strong(source, fresh.get())) source = fresh.release();
   }
   if (cause_.load() != Cause::none) source->source.request_stop();

@@ -17,13 +17,19 @@ namespace sluice::detail {
 /// A cancellation flag whose std::stop_source exists only once a filter asks for a token.
 class Cancellation {
  public:
+  enum class Cause : std::uint8_t { none, consumers_stopped, failure };
+
   /// Also counts as requested when `outer` is.
-  explicit Cancellation(Cancellation* outer = nullptr) noexcept;
+  explicit Cancellation(Cancellation* outer = nullptr) noexcept : outer_(outer) {}
   Cancellation(const Cancellation&) = delete;
   Cancellation& operator=(const Cancellation&) = delete;
   ~Cancellation();
 
-  enum class Cause : std::uint8_t { none, consumers_stopped, failure };
+  /// Before any other use.
+  void inherit_failure_of(Cancellation& outer) noexcept {
+    outer_ = &outer;
+    inherited_ = Cause::failure;
+  }
 
   bool requested() const noexcept { return has_cause(Cause::consumers_stopped); }
   bool is_due_to_failure() const noexcept { return has_cause(Cause::failure); }
@@ -42,6 +48,7 @@ class Cancellation {
   bool has_cause(Cause least) const noexcept;
 
   Cancellation* outer_;
+  Cause inherited_ = Cause::consumers_stopped;  // the least cause of `outer_` that counts
   std::atomic<Cause> cause_ = Cause::none;
   std::atomic<Source*> source_ = nullptr;
 };

@@ -44,7 +44,7 @@ struct alignas(cache_line) Share : LoopShare {
   double nanoseconds = 0;  // for an element, or 0 while that is unknown
   Position largest_chunk = 1;
   Context context;
-  std::optional<Cancellation> cancellation;
+  Cancellation cancellation;
   Latch latch;
   std::exception_ptr failure;
   Gauge gauge;
@@ -70,8 +70,9 @@ class ParallelLoop final : public Forkable {
       share.unclaimed = share.last - boundary(std::min(i, workers));
       share.nanoseconds = nanoseconds == 0 && plan.is_brief ? guess_for_brief_action : nanoseconds;
       if (share.nanoseconds > 0) share.largest_chunk = plan.length;
-      share.cancellation.emplace(current_context != nullptr ? current_context->cancellation : nullptr);
-      share.context = {&share.instance, current_context,     &*share.cancellation,     &share.failure,
+      // As for any statement, only a failure reaches it, and only from the filter in whose body it stands.
+      if (plan.is_in_body) share.cancellation.inherit_failure_of(*current_context->cancellation);
+      share.context = {&share.instance, current_context,     &share.cancellation,      &share.failure,
                        &share.latch,    static_cast<int>(i), static_cast<int>(count())};
       share.context.origin = this;
     }
@@ -100,10 +101,11 @@ class ParallelLoop final : public Forkable {
   bool next_chunk(Share& share) noexcept {
     const Time time = now();
     measure(share, time);
-    while (!share.cancellation->requested() && !take_chunk(share, time)) {
-      if (!find_range(share)) return false;
+    while (!share.cancellation.requested() && !take_chunk(share, time)) {
+      // A share that fail() has cancelled must not steal elements that come before the failure.
+      if (share.cancellation.requested() || !find_range(share)) return false;
     }
-    return !share.cancellation->requested();
+    return !share.cancellation.requested();
   }
 
   /// Runs the epilogues in order, unless the loop has failed. Then it throws what a sequential loop would have.
@@ -115,8 +117,8 @@ class ParallelLoop final : public Forkable {
     for (Share& share : shares_) {
       if (!share.instance.frame) continue;
       const ContextScope scope(share.context);
-      failure || share.cancellation->is_due_to_failure() ? share.instance.frame.destroy()
-                                                         : share.instance.frame.resume();
+      failure || share.cancellation.is_due_to_failure() ? share.instance.frame.destroy()
+                                                        : share.instance.frame.resume();
       if (!failure) failure = share.failure;
     }
     const auto measured = static_cast<float>(shares_[0].nanoseconds);
@@ -225,8 +227,9 @@ class ParallelLoop final : public Forkable {
       if (&share == &failed) share.chunk_started = never;
       if (share.chunk_started.load() == never || progress_of(share.tracker) < failed_at_) continue;
       ask_to_stop(share.tracker);
+      std::stop_source stop = share.cancellation.request(Cancellation::Cause::failure);
       lock.unlock();
-      share.cancellation->request(Cancellation::Cause::failure).request_stop();
+      stop.request_stop();
     }
   }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <cerrno>
 #include <cfenv>
 #include <clocale>
 #include <csignal>
@@ -77,6 +78,18 @@ class BorrowedSignalMask {
  private:
   const SignalMask& callers_;
   bool is_taken_ = false;
+};
+
+/// The scheduler's system calls, and the filters that it runs on the same thread, must not show in a filter's errno.
+class KeptErrno {
+ public:
+  KeptErrno() = default;
+  KeptErrno(const KeptErrno&) = delete;
+  KeptErrno& operator=(const KeptErrno&) = delete;
+  ~KeptErrno() { errno = value_; }
+
+ private:
+  int value_ = errno;
 };
 
 }  // namespace sluice::detail

@@ -90,7 +90,8 @@ std::vector<std::string> cgroup_folders(const std::string& mount_point, const st
     if (second == std::string::npos) continue;
     const std::string controllers = line.substr(first + 1, second - first - 1);
     if (!controllers.empty() && (',' + controllers + ',').find(',' + controller + ',') == std::string::npos) continue;
-    const std::string root = controllers.empty() ? mount_point : mount_point + '/' + controller;
+    std::string root = mount_point;
+    if (!controllers.empty()) root += '/' + controller;
     for (std::string path = line.substr(second + 1);; path.erase(path.rfind('/'))) {
       folders.push_back(root + path);
       if (path.find('/') == std::string::npos) break;

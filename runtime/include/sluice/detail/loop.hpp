@@ -112,10 +112,10 @@ class Loop : public Pipeline<Source, Replicated<Sink>> {
   Loop(std::bool_constant<IsBrief> /*is_brief*/, Source&& source, Replicated<Sink>&& sink)
       : Loop::Pipeline(std::move(source), std::move(sink)) {}
 
-  bool try_as_loop(Site* site) {
+  bool try_as_loop(Site* site, bool is_in_body) {
     return this->operands().apply([&](Source& source, Replicated<Sink>& replicated) {
       return source.arguments().apply(
-          [&](auto&... arguments) { return try_over(site, replicated.operand, arguments...); });
+          [&](auto&... arguments) { return try_over(site, is_in_body, replicated.operand, arguments...); });
     });
   }
 
@@ -126,14 +126,14 @@ class Loop : public Pipeline<Source, Replicated<Sink>> {
       -> std::bool_constant<(std::is_rvalue_reference_v<Parameters> && ...) && !is_plain_bytes<Out>>;
 
   template <class... Arguments>
-  static bool try_over([[maybe_unused]] Site* site, [[maybe_unused]] Sink& sink,
+  static bool try_over([[maybe_unused]] Site* site, [[maybe_unused]] bool is_in_body, [[maybe_unused]] Sink& sink,
                        [[maybe_unused]] Arguments&... arguments) {
     constexpr bool moves = decltype(moves_elements(std::declval<Source&>()))::value;
     if constexpr (requires { range_of<Out>(arguments...); } && !moves && is_small_element<typename Sink::Input>) {
       using Range = decltype(range_of<Out>(arguments...));
       const Range range = range_of<Out>(arguments...);
       sink.refine(site, 2);
-      TypedPlan<Range> plan{{range.length, sink.traits, IsBrief, run_share<Range>}, range, sink};
+      TypedPlan<Range> plan{{range.length, sink.traits, IsBrief, run_share<Range>, is_in_body}, range, sink};
       if (!may_run_as_loop(sink, site)) return false;
       run_loop(plan, site);
       return true;
@@ -158,7 +158,7 @@ Loop(std::bool_constant<IsBrief>, Source&&, Replicated<Sink>&&) -> Loop<IsBrief,
 
 template <class In, class Out, bool IsBrief, class Source, class Sink>
 bool run(Surroundings<In, Out> around, const Options& options, Loop<IsBrief, Source, Sink>&& loop) {
-  if (loop.try_as_loop(options.site)) return goes_on(around.parent);
+  if (loop.try_as_loop(options.site, /*is_in_body=*/around.parent != nullptr)) return goes_on(around.parent);
   return run(around, options, static_cast<Pipeline<Source, Replicated<Sink>>&&>(loop));
 }
 

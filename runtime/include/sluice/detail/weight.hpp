@@ -19,7 +19,7 @@ inline constexpr bool is_buffer<Container<Value, Rest...>> = requires(const Cont
   buffer.get_allocator();
   buffer.capacity();
   requires std::is_same_v<decltype(buffer.data()), const Value*>;
-  requires sizeof(buffer) <= 4 * sizeof(void*);
+  requires sizeof(buffer) <= 4 * sizeof(void*);  // NOLINT(bugprone-sizeof-container): it holds no values itself
 };
 
 template <class T>
@@ -34,7 +34,7 @@ constexpr ElementType::Heap heap_of() noexcept {
                 (std::is_trivially_copyable_v<T> && alignof(T) < alignof(void*))) {
     return Heap::none;
   } else if constexpr (is_buffer<T>) {
-    return heap_of<typename T::value_type>() == Heap::none ? Heap::weighed : Heap::unknown;
+    return std::is_trivially_copyable_v<typename T::value_type> ? Heap::weighed : Heap::unknown;
   } else if constexpr (is_pair<T>) {
     constexpr Heap first = heap_of<std::remove_cv_t<typename T::first_type>>();
     constexpr Heap second = heap_of<std::remove_cv_t<typename T::second_type>>();
@@ -44,13 +44,22 @@ constexpr ElementType::Heap heap_of() noexcept {
   }
 }
 
+/// The iterator that std::vector has in libstdc++, which tells it from a class that is derived from it or is like it.
+template <class StringIterator, class Vector>
+struct VectorIterator {};
+template <template <class, class> class Iterator, class Pointer, class String, class Vector>
+struct VectorIterator<Iterator<Pointer, String>, Vector> {
+  using Type = Iterator<typename Vector::value_type*, Vector>;
+};
+
 /// Freeing memory that another thread has allocated is slow. So the reader of a small string or vector leaves it in its
 /// slot, and the writer destroys it when it next fills that slot. Nothing can tell, with the standard allocator.
 template <class T>
-inline constexpr bool is_reclaimed = false;
-template <template <class...> class Container, class Value>
-inline constexpr bool is_reclaimed<Container<Value, std::allocator<Value>>> =
-    is_buffer<Container<Value, std::allocator<Value>>> && heap_of<Value>() == ElementType::Heap::none;
+inline constexpr bool is_reclaimed = requires {
+  requires is_buffer<T> && std::is_trivially_copyable_v<typename T::value_type>;
+  requires std::is_same_v<typename T::allocator_type, std::allocator<typename T::value_type>>;
+  requires std::is_same_v<typename T::iterator, typename VectorIterator<std::string::iterator, T>::Type>;
+};
 template <class Letter>
 inline constexpr bool is_reclaimed<std::basic_string<Letter>> = true;
 
