@@ -135,10 +135,11 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
     const unsigned seen = stripes.offers();
     if (!begin_spin(lock, idleness)) return false;
     bool has_news = stripes.oldest() < recent_time - idleness.interval;
-    if (!has_news) {
+    // A writer may be unable to run what is ready, and must then let others at its stripe.
+    if (!has_news || !idleness.takes_any_node) {
       const Unlocked unlocked(*this, lock);
-      has_news = spin_until(recent_time + idleness.interval,
-                            [&] { return stripes.offers() != seen || is_over() || pool().wants_token(); });
+      has_news |= spin_until(recent_time + idleness.interval,
+                             [&] { return stripes.offers() != seen || is_over() || pool().wants_token(); });
     }
     end_spin(lock, idleness, has_news);
     return true;

@@ -24,9 +24,10 @@ struct Offer {
 
   Offer(Forkable& pieces, OfferDeque& home) noexcept : work(pieces), deque(home) {}
 
+  /// Whether it was made within a piece that was stolen from `ancestor`.
   bool descends_from(const Offer& ancestor) const noexcept {
     const Offer* level = this;
-    while (level->depth > ancestor.depth) level = level->parent;
+    while (level != nullptr && level->depth > ancestor.depth) level = level->victim;
     return level == &ancestor;
   }
 
@@ -34,8 +35,10 @@ struct Offer {
   OfferDeque& deque;
   Worker& owner = *current_worker;
   Offers& counts = own_offers();
-  const Offer* const parent = current_offer;
-  const std::size_t depth = parent != nullptr ? parent->depth + 1 : 0;
+  // The innermost offer around this one that another thread has made. A chain of all of them could be very long.
+  const Offer* const victim =
+      current_offer != nullptr && &current_offer->owner == &owner ? current_offer->victim : current_offer;
+  const std::size_t depth = current_offer != nullptr ? current_offer->depth + 1 : 0;
   const Environment environment;
   const SignalMask signal_mask = SignalMask::of_this_thread();
 
