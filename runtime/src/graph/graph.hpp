@@ -134,7 +134,8 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   bool spin(Lock& lock, Idleness& idleness, const Condition& is_over) {
     const unsigned seen = stripes.offers();
     if (!begin_spin(lock, idleness)) return false;
-    bool has_news = stripes.oldest() < recent_time - idleness.interval;
+    const bool has_settled_some = idleness.takes_any_node && idleness.misses == 0 && !lock.own().ready.empty();
+    bool has_news = has_settled_some || stripes.oldest() < recent_time - idleness.interval;
     // A writer may be unable to run what is ready, and must then let others at its stripe.
     if (!has_news || !idleness.takes_any_node) {
       const Unlocked unlocked(*this, lock);

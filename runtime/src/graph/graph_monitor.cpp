@@ -139,8 +139,8 @@ bool Graph::settle() noexcept {
   } catch (const std::bad_alloc&) {
     abort_all(std::current_exception());
   }
-  // In a small graph it costs less than a step, and may well be needed after each.
-  constexpr std::chrono::microseconds negligible{20};
+  // Most often it costs less than a step, and may well be needed after each. A page fault must not put it off.
+  constexpr std::chrono::microseconds negligible{100};
   next_settling_ = update_time() - started < negligible ? started : after_pause(started, 4);
   return needs_tick;
 }
