@@ -5,8 +5,8 @@
 #include <set>
 #include <span>
 
-#include "runtime/src/support/random_source.hpp"
 #include "runtime/src/search/search.hpp"
+#include "runtime/src/support/random_source.hpp"
 #include "tools/search/pareto.hpp"
 
 namespace sluice::search {
