@@ -135,9 +135,11 @@ bool Graph::is_fit_to_wait_with(const Node& writer, const Node& guest) const {
   const Node::Cost cost = guest.cost();
   if (cost == Node::Cost::unbounded || !writer.feeds(guest) || !may_run_inline(guest)) return false;
   if (guest.is_router() || !is_in_other_lane(writer, guest)) return true;
-  if (sequential_around(writer) != nullptr || pool().start_error() != 0) return true;
+  if (pool().start_error() != 0) return true;
   // While the writer lies beneath one lane, the others live on what is in its channel.
-  if (guest.has_trait(is_seen_to_wait) || (cost == Node::Cost::unmeasured && !seems_brief_)) return false;
+  if (guest.has_trait(is_seen_to_wait)) return false;
+  if (sequential_around(writer) != nullptr) return true;
+  if (cost == Node::Cost::unmeasured && !seems_brief_) return false;
   return writer.starved_others < std::chrono::milliseconds(2) + (age() / 50);
 }
 

@@ -216,7 +216,8 @@ std::optional<std::uint32_t> AlternativeSplit::choose_lane() {
   if (challenger_) {
     if (!has_caught_up(chosen_)) return std::nullopt;
     selection_.settle(chosen_, lanes_[chosen_]->released());
-    chosen_ = *std::exchange(challenger_, std::nullopt);
+    chosen_ = *challenger_;
+    challenger_.reset();
   }
   return static_cast<std::uint32_t>(chosen_);
 }
