@@ -199,6 +199,11 @@ class CarryFinder {
     return std::nullopt;
   }
 
+  bool moves_in_action(const Atom& atom) const {
+    const bool moves = atom.kind == Kind::counter || atom.kind == Kind::growth || atom.kind == Kind::spread;
+    return moves && execution_.is_within(execution_.instance_of(atom.node), instance_) && atom.node != head_;
+  }
+
   Extent extent_of(NodeId access) {
     const TermId address = facts_.values.of(execution_.operand(access, 0));
     const auto is_cursor = [&](AtomId id) {
@@ -206,8 +211,7 @@ class CarryFinder {
       if (atom.kind == Kind::remainder)
         return execution_.at(access).op == Op::load &&
                llvm::any_of(terms_[address], [&](const Monomial& part) { return llvm::is_contained(part.atoms, id); });
-      const bool moves = atom.kind == Kind::counter || atom.kind == Kind::growth || atom.kind == Kind::spread;
-      return moves && execution_.is_within(execution_.instance_of(atom.node), instance_) && atom.node != head_;
+      return moves_in_action(atom);
     };
     Extent extent;
     extent.last = 0;
@@ -251,19 +255,36 @@ class CarryFinder {
     return is_decided;
   }
 
-  bool has_varying_length(NodeId store) {
-    return terms_.any_atom(facts_.values.of(execution_.operand(store, 0)),
-                           [&](const Atom& each) { return each.kind == Kind::spread && varies(each.operands[0]); });
+  /// Whether a count of the elements that an access reaches varies, other than with the size of their container. A
+  /// loop up to that size misses none, even where the first action makes the container, as with a `thread_local`.
+  bool count_varies(TermId count, NodeId access) {
+    const Locations targets = facts_.targets_of(access);
+    const LocationId container = targets.size() == 1 ? memory_[targets[0]].parent : none;
+    const LocationId size =
+        container != none ? memory_.find_child(container, facts_.module.names.find(step::size)) : none;
+    const auto is_own_size = [&](const Atom& each) {
+      return size != none && each.kind == Kind::load && each.node != none && changes_memory(each.node) &&
+             memory_.overlap(facts_.targets_of(each.node), size);
+    };
+    return varies(
+        terms_.rewrite(count, [&](AtomId id) { return is_own_size(terms_.atom(id)) ? terms_.constant(0) : none; }));
   }
 
-  bool has_varying_bound(NodeId branch) {
+  bool has_varying_length(NodeId access) {
+    return terms_.any_atom(facts_.values.of(execution_.operand(access, 0)), [&](const Atom& each) {
+      return each.kind == Kind::spread && count_varies(each.operands[0], access);
+    });
+  }
+
+  bool has_varying_bound(NodeId branch, NodeId store) {
     if (execution_.at(branch).operands.empty()) return false;
     const auto is_own = [&](const Atom& each) {
       return each.node != none && execution_.frame_id(each.node) == execution_.frame_id(branch) &&
              execution_.block_of(each.node) == execution_.block_of(branch) && each.kind == Kind::counter;
     };
-    return varies(terms_.rewrite(facts_.values.of(execution_.operand(branch, 0)),
-                                 [&](AtomId id) { return is_own(terms_.atom(id)) ? terms_.constant(0) : none; }));
+    return count_varies(terms_.rewrite(facts_.values.of(execution_.operand(branch, 0)),
+                                       [&](AtomId id) { return is_own(terms_.atom(id)) ? terms_.constant(0) : none; }),
+                        store);
   }
 
   /// Whether a load goes over as many elements in every action, in an algorithm or in a loop.
@@ -288,19 +309,19 @@ class CarryFinder {
   bool has_fixed_index(NodeId load) {
     const auto* const receive =
         llvm::find_if(actions_, [&](NodeId each) { return execution_.at(each).op == Op::receive; });
+    // That a loop has reached its bound says nothing of how large the bound is.
+    const auto is_loop_exit = [&](TermId fact) {
+      const TermId rest =
+          terms_.rewrite(fact, [&](AtomId id) { return moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none; });
+      return rest != fact && varies(rest);
+    };
     const auto is_test = [&](TermId fact) {
-      return varies(fact) && (receive == actions_.end() || !llvm::is_contained(facts_.values.facts_at(*receive), fact));
+      return varies(fact) && !is_loop_exit(fact) &&
+             (receive == actions_.end() || !llvm::is_contained(facts_.values.facts_at(*receive), fact));
     };
     return !varies(facts_.values.of(execution_.operand(load, 0))) &&
            facts_.values.marks_at(load).size() <= facts_.values.marks_at(head_).size() &&
            llvm::none_of(facts_.values.facts_at(load), is_test);
-  }
-
-  /// Such a container is made by the first action on each thread, so even a loop over all of it has a bound that
-  /// varies.
-  bool is_thread_local(LocationId container) const {
-    const Global* const global = memory_.object_of(container).global;
-    return global != nullptr && global->is_thread_local;
   }
 
   /// Whether the actions give a container a size of their own.
@@ -317,7 +338,7 @@ class CarryFinder {
          loop != none && !flow.is_in_loop(execution_.block_of(next), loop); loop = flow.outer_loop(loop)) {
       for (const Filling& filling : fillings_.lookup(execution_.start_of(loop, branch))) {
         for (const LocationId target : facts_.targets_of(filling.store))
-          state.push_back({target, none, false, has_varying_bound(branch), extent_of(filling.store)});
+          state.push_back({target, none, false, has_varying_bound(branch, filling.store), extent_of(filling.store)});
       }
     }
   }
@@ -366,7 +387,7 @@ class CarryFinder {
       const LocationId container = memory_[each.location].parent;
       return each.is_ragged && container != none &&
              (llvm::is_contained(facts_.targets_of(load), container) || has_fixed_length(load) ||
-              (has_fixed_index(load) && !is_thread_local(container))) &&
+              has_fixed_index(load)) &&
              !is_resized(container);
     };
     const auto covers = [&](const Clean& each) {
