@@ -32,7 +32,7 @@ class Analysis {
     if (options_.dump == Dump::locksets) result_.dump = dump_locksets(narrator_);
     if (options_.dump == Dump::accesses) result_.dump = dump_accesses(narrator_, facts_);
     // The program's results depend on these, so they come before the warnings, and no flag turns them off.
-    result_.verdicts = judge_.judge_calls();
+    result_.verdicts = judge_.judge_calls(options_.is_linked);
     has_judged = true;
     check_bodies();
     check_races();

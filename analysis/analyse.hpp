@@ -20,6 +20,7 @@ inline constexpr std::uint64_t default_budget = 200;
 
 struct Options {
   bool tells_frames_apart = true;
+  bool is_linked = false;  // no Sluice file is yet to be added, as one may be to an object or a library
   Sync sync = Sync::none;
   Dump dump = Dump::none;
   std::uint64_t budget = default_budget;  // in millions of steps

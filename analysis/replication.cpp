@@ -71,10 +71,10 @@ Verdict ReplicationJudge::judge(StageId call) {
   return verdict;
 }
 
-Verdicts ReplicationJudge::judge_calls() {
+Verdicts ReplicationJudge::judge_calls(bool is_linked) {
   Verdicts verdicts;
   const auto is_any = [](Replication suffix) { return suffix != Replication::none; };
-  const SenderFinder senders(execution_, facts_.points_to, order_);
+  const SenderFinder senders(execution_, facts_.points_to, order_, is_linked);
   for (StageId id = 0; id < execution_.stages().size(); ++id) {
     const PlacedStage& stage = execution_.stages()[id];
     const bool is_replicated = has_suffix(execution_, id, is_any);

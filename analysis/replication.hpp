@@ -18,7 +18,7 @@ class ReplicationJudge {
   const std::optional<State>& state_of(InstanceId instance);
 
   /// On all the replicated calls, and on all calls if the program has teleports.
-  Verdicts judge_calls();
+  Verdicts judge_calls(bool is_linked);
   Verdict judge(StageId call);
 
   /// The stages whose `+` or `:[+]` makes one instance since no join could restore their order, with the reasons.

@@ -3,18 +3,49 @@
 #include <llvm/ADT/STLExtras.h>
 
 namespace sluice::analysis {
+namespace {
 
-SenderFinder::SenderFinder(const Execution& execution, const PointsTo& points_to, const StageOrder& order)
+bool has_send(const Function& function) {
+  return llvm::any_of(function.code, [](const Instruction& each) { return each.op == Op::send; });
+}
+
+}  // namespace
+
+SenderFinder::SenderFinder(const Execution& execution, const PointsTo& points_to, const StageOrder& order,
+                           bool is_linked)
     : execution_(execution), points_to_(points_to), order_(order) {
   for (StageId id = 0; id < execution.stages().size(); ++id) {
-    if (execution.stages()[id].label != none) labels_.push_back(id);
+    if (execution.stages()[id].label == none) continue;
+    labels_.push_back(id);
+    for (const LocationId teleport : points_to.of(execution.stages()[id].label)) teleports_.insert(teleport);
   }
   for (const auto& [id, function] : llvm::enumerate(execution.module().functions)) {
-    const bool sends = llvm::any_of(function.code, [](const Instruction& each) { return each.op == Op::send; });
     // A filter that is not reached cannot be started by a library.
-    if (sends && !function.is_filter && !execution.is_reached(static_cast<FunctionId>(id)))
+    if (has_send(function) && !function.is_filter && !execution.is_reached(static_cast<FunctionId>(id)))
       are_all_sends_reached_ = false;
   }
+  may_unseen_code_send_ = !is_linked || !has_labels() || !are_sends_enclosed();
+}
+
+/// Whether each send stands in a filter, and goes to a label of that filter's own statement. A function that unseen
+/// code calls back can then send only within the statements that it runs.
+bool SenderFinder::are_sends_enclosed() const {
+  if (llvm::any_of(teleports_, [&](LocationId each) { return points_to_.memory().object_of(each).is_external; }))
+    return false;
+  for (const auto& [id, function] : llvm::enumerate(execution_.module().functions)) {
+    const bool is_hidden = function.is_filter ? function.is_assumed : function.is_unreadable;
+    const bool has_unseen_statement =
+        !function.is_filter && !function.stages.empty() && !execution_.is_reached(static_cast<FunctionId>(id));
+    if (is_hidden || has_unseen_statement || (!function.is_filter && has_send(function))) return false;
+  }
+  for (NodeId node = 0; node < execution_.node_count(); ++node) {
+    if (execution_.at(node).op != Op::send) continue;
+    InstanceId level = execution_.instance_of(node);
+    while (level != main_program && !labels_hit(node, execution_.stages()[execution_.instances()[level].stage].root))
+      level = execution_.instances()[level].holder;
+    if (level == main_program) return false;
+  }
+  return true;
 }
 
 Sends SenderFinder::sends_of(StageId call) const {
@@ -36,7 +67,8 @@ bool SenderFinder::add_sends(InstanceId instance, StageId call, Sends& sends, ll
   execution_.budget().spend(nodes.size());
   for (const NodeId node : nodes) {
     const Op op = execution_.at(node).op;
-    if ((op == Op::call || op == Op::start) && has_unseen_target(node)) return false;
+    const bool is_unseen = (op == Op::call || op == Op::start) && has_unseen_target(node);
+    if (is_unseen && (op == Op::start || may_unseen_code_send_ || passes_teleport(node))) return false;
     for (const FrameId started : op == Op::start ? execution_.callees(node) : llvm::ArrayRef<FrameId>()) {
       if (!add_sends(execution_.frames()[started].instance, call, sends, seen)) return false;
     }
@@ -65,6 +97,18 @@ bool SenderFinder::has_unseen_target(NodeId call) const {
   };
   return (targets.empty() && !execution_.at(call).has(Flag::owning)) || llvm::any_of(targets, is_external) ||
          llvm::any_of(execution_.callees(call), is_assumed);
+}
+
+/// What gets a teleport, or an object that holds one, may be a library that was built with Sluice.
+bool SenderFinder::passes_teleport(NodeId call) const {
+  bool is_passed = false;
+  const auto inspect = [&](LocationId cell) {
+    for (const LocationId held : points_to_.held_by(cell)) is_passed |= teleports_.contains(held);
+  };
+  for (std::size_t i = 0; i < execution_.at(call).operands.size(); ++i) {
+    for (const LocationId given : points_to_.of(execution_.operand(call, i))) points_to_.for_each_cell(given, inspect);
+  }
+  return is_passed;
 }
 
 /// Nothing unless each teleport that the send may use labels one stage, of that very statement. Teleports that the

@@ -206,12 +206,12 @@ void analyse(const CommandLine& line, Program& program, Reporter& reporter) {
   Texts texts(program);
   check_symbols(program, summaries, texts, reporter);
 
+  const bool is_partial = line.compiles_only || line.command == Command::emit;
   analysis::Sources sources;
   sources.open = [&](const analysis::File& file) { return texts.open(file.real_path); };
   sources.outline_of = [&](const analysis::File& file) -> const analysis::FileOutline* {
     // Other objects may have a header's inline functions too, and the linker might keep theirs.
     const auto is_it = [&](const CheckedSource& source) { return source.unit.files[0].real_path == file.real_path; };
-    const bool is_partial = line.compiles_only || line.command == Command::emit;
     const auto outline = program.outlines.find(file.real_path);
     const bool is_ours =
         !compiled_files.contains(file.real_path) && (!is_partial || llvm::any_of(program.sources, is_it));
@@ -228,6 +228,7 @@ void analyse(const CommandLine& line, Program& program, Reporter& reporter) {
     for (CheckedSource& source : program.sources) source.tuning = plan_tuning(source.unit, estimates, source.may_fuse);
   }
   analysis::Options options = line.analysis;
+  options.is_linked = !is_partial;
   if (line.command == Command::graph) options.chains = chains_of(program);
   if (line.report) options.loads = read_loads(*line.report, program, reporter);
   analysis::Result result = analysis::analyse(linked, sources, options);
