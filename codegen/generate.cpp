@@ -38,6 +38,17 @@ std::string leading_feature_macros(const frontend::SyntaxTree& tree) {
   return text;
 }
 
+/// Lets the runtime weigh the unit's own element types. See detail/weight.hpp.
+std::string member_lists(const frontend::Unit& unit) {
+  std::string text;
+  for (const frontend::RecordLayout& record : unit.element_records) {
+    if (unit.sizes_of_variant_records.contains(record.size)) continue;
+    text += fmt::format("template <class T> Members<&T::{}> members_of(Sized<{}>);\n",
+                        llvm::join(record.members, ", &T::"), record.size);
+  }
+  return text.empty() ? text : "namespace sluice::detail {\n" + text + "}\n";
+}
+
 class Generator {
  public:
   Generator(const frontend::Unit& unit, const analysis::RepairPlan& repairs,
@@ -99,6 +110,7 @@ class Generator {
                                            : "#include <sluice/guard.hpp>\n";
     if (!unit_.uses_sluice) return text;
     text += "#include <sluice/generated.hpp>\n";
+    if (index == 0) text += member_lists(unit_);
     // A header is lowered the same way whoever includes it, so it goes by its own text alone.
     const bool needs_token =
         index == 0 ? unit_.mentions_stop_token : file.source().text().find("stop_token") != std::string_view::npos;

@@ -30,6 +30,7 @@ class DeclarationCheck {
     const Filter& filter = spot_.file->syntax.filters[*id];
     check_element(types_->input, filter.input);
     check_element(types_->output, filter.output);
+    for (const clang::QualType type : {types_->input, types_->output}) note_element(checker_, type);
     check_parameters();
     if (function_.isConstexprSpecified() || function_.isConsteval()) error(message::unsupported_filter, "'constexpr'");
     if (function_.isVariadic()) error(message::unsupported_filter, "variadic with '...'; use a parameter pack");

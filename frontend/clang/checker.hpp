@@ -83,6 +83,7 @@ class Checker {
   /// The references to filters that stand where they may.
   llvm::DenseSet<const clang::Expr*> accepted_references;
   llvm::DenseSet<const clang::LambdaExpr*> checked_lambdas;
+  llvm::DenseSet<const clang::CXXRecordDecl*> noted_records;
 
  private:
   Diagnostic& add_instantiation_note(Diagnostic& diagnostic) const;
@@ -132,6 +133,9 @@ void skip_library_code(clang::Sema& sema, const Locator& locator);
 
 /// The name of a function in those of its tuning parameters. A lambda goes by what it stands in.
 std::string scope_name(const clang::FunctionDecl& function);
+
+/// Adds the records that an element of this type holds to the unit's.
+void note_element(Checker& checker, clang::QualType type);
 
 /// Records a construction if it makes a `sluice::Tunable`.
 void note_tunable(const Checker& checker, const clang::CXXConstructExpr& construction);

@@ -234,6 +234,7 @@ bool GraphCheck::check_label(Range label, Shape& shape) {
     checker_.error(at(label), message::label_without_input, shape.inputs.front().name);
     return false;
   }
+  note_element(checker_, element);
   file_.facts.confined_labels.try_emplace(label.begin, true).first->second &= is_confined(checker_, *teleport);
   for (End& input : shape.inputs) input.is_labelled = true;
   return check_connection({{element, fmt::format("'{}'", file_.syntax.spell(label)), at(label)}}, shape.inputs,

@@ -1,6 +1,6 @@
 // The bytes that a statement may hold between its filters: in channels, at joins and in teleports.
 //
-// For strings and vectors that is counted. What other elements own cannot be, so it is bounded from two sides: making
+// For most types that is counted (detail/weight.hpp). What the others own is bounded from two sides: making
 // it took time, and it has made the process grow. The smaller of those two bounds counts.
 #pragma once
 

@@ -17,9 +17,6 @@ constexpr std::size_t largest_block_bytes = 64 * kibibyte;
 /// Over the budget, a channel still holds one element for its reader to work on and one to go on with.
 constexpr std::size_t least_capacity_over_budget = 2;
 
-/// What the allocator adds to a block of memory.
-constexpr std::size_t allocation_overhead = 16;
-
 std::size_t size_of(const ElementType* type) noexcept { return type != nullptr ? type->size : 1; }
 
 }  // namespace

@@ -48,7 +48,7 @@ Slice::Slice(const ElementType* type, Block* block, Span span, Position followed
 
 Slice::~Slice() {
   if (span_.count > 0 && followed_ != nowhere) sluice_element_is_lost();
-  if (span_.count > 0 && type_->destroy != nullptr) type_->destroy(span_.data, span_.count);
+  if (span_.count > 0 && type_->discard != nullptr) type_->discard(span_.data, span_.count);
   drop(block_);
 }
 
@@ -71,7 +71,7 @@ ElementQueue::~ElementQueue() {
   leave_block();
   for (look(); available() > 0;) {
     const Span span = front();
-    destroy(span);
+    discard(span);
     release(span.count);
   }
   while (head_ != nullptr) dispose(std::exchange(head_, head_->next));
@@ -240,8 +240,8 @@ std::vector<Slice> ElementQueue::take_back(Position first) {
   return slices;
 }
 
-void ElementQueue::destroy(Span span) const noexcept {
-  if (span.count > 0 && type_->destroy != nullptr) type_->destroy(span.data, span.count);
+void ElementQueue::discard(Span span) const noexcept {
+  if (span.count > 0 && type_->discard != nullptr) type_->discard(span.data, span.count);
 }
 
 std::span<std::uint32_t> NumberQueue::reserve() {

@@ -29,7 +29,7 @@ struct Block;
 
 /// For an element that is in no slot of a block, and so will not be reclaimed.
 inline void destroy_for_good(const ElementType& type, void* element) noexcept {
-  if (const auto destroy = type.reclaim != nullptr ? type.reclaim : type.destroy) destroy(element, 1);
+  if (const auto destroy = type.reclaim != nullptr ? type.reclaim : type.discard) destroy(element, 1);
 }
 
 /// Elements that are in no queue. It destroys those that it still has.
@@ -118,7 +118,7 @@ class ElementQueue : public Outlet {
   /// Removes the elements from `first` on, which lies behind the reader's position.
   std::vector<Slice> take_back(Position first);
 
-  void destroy(Span span) const noexcept;
+  void discard(Span span) const noexcept;
 
   Position followed = nowhere;  // the element that a debugger follows; see debugging.hpp
 

@@ -74,10 +74,10 @@ void Graph::discard(Lock& lock, Channel& channel) {
   if (channel.marks != nullptr) channel.marks->clear();
   for (channel.look(); channel.available() > 0;) {
     const Span span = channel.front();
-    if (channel.type()->destroy != nullptr) {
+    if (channel.type()->discard != nullptr) {
       recruit();
       const Unlocked unlocked(*this, lock);
-      channel.destroy(span);
+      channel.discard(span);
     }
     channel.release(span.count);
   }

@@ -104,7 +104,7 @@ void BranchJoin::take_rounds(Lock& lock, std::size_t rounds) {
         const Span span = lane->front(rounds);
 #pragma GCC unroll 4
         for (std::size_t i = 0; i < span.count; ++i) move(first_slot + (i * stride), span.data + (i * move.size));
-        lane->destroy(span);
+        lane->discard(span);
         lane->release(rounds);
         first_slot += move.size;
       }

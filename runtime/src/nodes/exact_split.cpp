@@ -92,7 +92,7 @@ void ExactSplit::deal_elements(std::size_t most) {
       region_->deals.publish(count);
     }
     if (is_moved) {
-      input_->destroy({elements.data, count});
+      input_->discard({elements.data, count});
       input_->release(count);
     } else {
       deal_one(*lanes_[lanes[0]]);
@@ -167,7 +167,7 @@ bool ExactSplit::has_room_for_one(Channel& lane) noexcept {
 /// The slow way, which also serves where the loop cannot.
 void ExactSplit::deal_one(Channel& lane) {
   if (lane.abandoned) {
-    input_->destroy(input_->front(1));
+    input_->discard(input_->front(1));
     return input_->release(1);
   }
   touch(lane.producer_lane);

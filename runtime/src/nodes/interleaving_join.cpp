@@ -171,7 +171,7 @@ void InterleavingJoin::commit(std::uint32_t lane) noexcept {
   Channel& channel = *lanes_[lane];
   if (cursor.next != cursor.first) {
     const std::size_t count = static_cast<std::size_t>(cursor.next - cursor.first) / channel.type()->size;
-    channel.destroy({cursor.first, count});
+    channel.discard({cursor.first, count});
     channel.release(count);
   }
   if (cursor.mark != nullptr)

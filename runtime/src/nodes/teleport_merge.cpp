@@ -241,7 +241,7 @@ bool TeleportMerge::take_teleported() {
         convert_(slots.data + (i * output_->type()->size), span.data + (i * from.type()->size));
       if (from.followed - from.released() < span.count)
         output_->followed = output_->written + (std::exchange(from.followed, nowhere) - from.released());
-      from.destroy(span);
+      from.discard(span);
       from.release(span.count);
       output_->publish(span.count);
     }

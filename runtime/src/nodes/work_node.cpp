@@ -253,7 +253,7 @@ Nanoseconds WorkNode::run_batch(Lock& lock, Position last) {
   while (!has_left && begin_run()) {
     run_unlocked(lock, [&] {
       if (takes_input_) return instance_.act(instance_);
-      input().destroy(claim_.run);
+      input().discard(claim_.run);
       batch.next = batch.end;
     });
     has_left = batch.interrupted || thrown_;

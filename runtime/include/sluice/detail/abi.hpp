@@ -44,8 +44,8 @@ struct ElementType {
   std::size_t (*weigh)(const void* element) noexcept = nullptr;  // for a heap that is weighed
   bool move_may_throw = false;
   Construct move = nullptr;
-  void (*destroy)(void* first, std::size_t count) noexcept = nullptr;
-  /// If this is set, `destroy` only frees what is large, and this destroys the rest later. See `is_reclaimed`.
+  void (*discard)(void* first, std::size_t count) noexcept = nullptr;
+  /// If this is set, `discard` only frees what is large, and this destroys the rest later. See `is_reclaimed`.
   void (*reclaim)(void* first, std::size_t count) noexcept = nullptr;
 };
 
@@ -61,6 +61,9 @@ struct Outlet {
   Position stale_end = 0;
   const ElementType* refused = nullptr;  // set if there is no channel, and pushes of this type are dropped
 };
+
+/// What the allocator adds to a block of memory.
+inline constexpr std::size_t allocation_overhead = 16;
 
 /// An element that owns this much is never left for a later push to report.
 inline constexpr std::size_t heavy_element_bytes = 32768;

@@ -24,7 +24,7 @@ void destroy_elements(void* first, std::size_t count) noexcept {
 template <class T>
 SLUICE_INLINE inline void discard_element(T& element) noexcept {
   if constexpr (is_reclaimed<T>) {
-    if (heap_bytes_of(element) > largest_reclaimed_bytes) T().swap(element);
+    if (element.capacity() * sizeof(typename T::value_type) > largest_reclaimed_bytes) T().swap(element);
   } else {
     element.~T();
   }

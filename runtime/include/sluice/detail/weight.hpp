@@ -1,17 +1,29 @@
-// How much memory an element owns, for the byte budget of its statement. It is known for strings, vectors of plain
-// values, and pairs of those. For any other type the runtime goes by the growth of the process.
+// How much memory an element owns, for the byte budget of its statement. It is known for the standard containers and
+// wrappers, and for records whose members the compiler has listed. For any other type, and for what holds one, the
+// runtime goes by the growth of the process.
+//
+// The standard types are known by their members, since a Sluice file need not include the headers that declare them.
 #ifndef SLUICE_DETAIL_WEIGHT_HPP
 #define SLUICE_DETAIL_WEIGHT_HPP
 
 #include <sluice/detail/abi.hpp>
+#include <sluice/detail/rules.hpp>
 
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
 namespace sluice::detail {
 
-/// Strings and vectors are known by their shape, since a Sluice file need not include the headers that declare them.
+using Heap = ElementType::Heap;
+
+template <class T>
+constexpr bool is_standard() noexcept {
+  return std::string_view(__PRETTY_FUNCTION__).find("T = std::") != std::string_view::npos;
+}
+
+/// Strings and vectors.
 template <class T>
 inline constexpr bool is_buffer = false;
 template <template <class...> class Container, class Value, class... Rest>
@@ -22,27 +34,208 @@ inline constexpr bool is_buffer<Container<Value, Rest...>> = requires(const Cont
   requires sizeof(buffer) <= 4 * sizeof(void*);  // NOLINT(bugprone-sizeof-container): it holds no values itself
 };
 
+// Generated code declares a function for each record that its elements hold, as in
+//
+//     template <class T> Members<&T::id, &T::pixels> members_of(Sized<32>);
+//
+// That needs no name for the type, so it serves local classes, templates and those in plain headers alike.
+template <auto... Pointers>
+struct Members {};
+template <std::size_t Size>
+struct Sized {};
 template <class T>
-inline constexpr bool is_pair = false;
-template <class First, class Second>
-inline constexpr bool is_pair<std::pair<First, Second>> = true;
+void members_of() = delete;
 
-template <class T>
-constexpr ElementType::Heap heap_of() noexcept {
-  using Heap = ElementType::Heap;
-  if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> ||
-                (std::is_trivially_copyable_v<T> && alignof(T) < alignof(void*))) {
-    return Heap::none;
-  } else if constexpr (is_buffer<T>) {
-    return std::is_trivially_copyable_v<typename T::value_type> ? Heap::weighed : Heap::unknown;
-  } else if constexpr (is_pair<T>) {
-    constexpr Heap first = heap_of<std::remove_cv_t<typename T::first_type>>();
-    constexpr Heap second = heap_of<std::remove_cv_t<typename T::second_type>>();
-    return first > second ? first : second;
+/// No more values of a container are weighed than this. They stand for the others.
+inline constexpr std::size_t most_weighed_values = 64;
+
+/// A type that nests deeper than this, as a tree does, is not weighed.
+inline constexpr int deepest_weighed_type = 8;
+
+/// Has the `heap` of a type and, if that is weighed, a function `bytes` that looks at up to so many nested values.
+template <class T, int Depth>
+struct Scale {
+  static constexpr bool is_small_and_plain = std::is_trivially_copyable_v<T> && alignof(T) < alignof(void*);
+  static constexpr Heap heap =
+      std::is_arithmetic_v<T> || std::is_enum_v<T> || is_small_and_plain ? Heap::none : Heap::unknown;
+};
+
+/// Durations, points in time and complex numbers.
+template <class T, int Depth>
+  requires(is_standard<T>() && std::is_trivially_copyable_v<T> &&
+           (requires { typename T::rep; } || requires(T number) { number.imag(); }))
+struct Scale<T, Depth> {
+  static constexpr Heap heap = Heap::none;
+};
+
+template <class T, int Depth = 0>
+constexpr Heap heap_of() noexcept {
+  if constexpr (Depth <= deepest_weighed_type && requires { sizeof(T); }) {
+    return Scale<std::remove_cv_t<T>, Depth + 1>::heap;
   } else {
     return Heap::unknown;
   }
 }
+
+template <class... Heaps>
+constexpr Heap worst_of(Heaps... heaps) noexcept {
+  Heap worst = Heap::none;
+  ((worst = heaps > worst ? heaps : worst), ...);
+  return worst;
+}
+
+template <int Depth = 0, class T>
+std::size_t heap_bytes_of([[maybe_unused]] const T& element,
+                          [[maybe_unused]] std::size_t values = most_weighed_values) noexcept {
+  if constexpr (heap_of<T, Depth>() == Heap::weighed) {
+    return Scale<std::remove_cv_t<T>, Depth + 1>::bytes(element, values);
+  } else {
+    return 0;
+  }
+}
+
+/// What `count` values own, by a sample: evenly spread if they lie side by side, and otherwise the first ones.
+template <class Value, int Depth, class Iterator>
+std::size_t heap_bytes_from([[maybe_unused]] Iterator next, [[maybe_unused]] std::size_t count,
+                            [[maybe_unused]] std::size_t values) noexcept {
+  if constexpr (heap_of<Value, Depth>() == Heap::weighed) {
+    const std::size_t sample = count < values ? count : values;
+    std::size_t bytes = 0;
+    for (std::size_t i = 0; i < sample; ++i) {
+      if constexpr (std::is_pointer_v<Iterator>) {
+        bytes += heap_bytes_of<Depth>(next[i * count / sample], values / sample);
+      } else {
+        bytes += heap_bytes_of<Depth>(*next++, values / sample);
+      }
+    }
+    return sample == count ? bytes : bytes / sample * count;
+  } else {
+    return 0;
+  }
+}
+
+template <class T, int Depth>
+  requires is_buffer<T>
+struct Scale<T, Depth> {
+  using Value = typename T::value_type;
+  static constexpr Heap heap = worst_of(Heap::weighed, heap_of<Value, Depth>());
+
+  static std::size_t bytes(const T& buffer, std::size_t values) noexcept {
+    return (buffer.capacity() * sizeof(Value)) + heap_bytes_from<Value, Depth>(buffer.data(), buffer.size(), values);
+  }
+};
+
+/// The other containers.
+template <class T, int Depth>
+  requires(!is_buffer<T> && is_standard<T>() &&
+           requires(const T& container) {
+             container.get_allocator();
+             container.size();
+             container.begin();
+           })
+struct Scale<T, Depth> {
+  using Value = typename T::value_type;
+  static constexpr Heap heap = worst_of(Heap::weighed, heap_of<Value, Depth>());
+
+  static std::size_t bytes(const T& container, std::size_t values) noexcept {
+    if constexpr (requires(T& bits) { bits.flip(); }) {
+      return container.capacity() / 8;
+    } else {
+      constexpr bool has_nodes = !requires { container.begin() + 1; };
+      constexpr std::size_t each = sizeof(Value) + (has_nodes ? (3 * sizeof(void*)) + allocation_overhead : 0);
+      return (container.size() * each) + heap_bytes_from<Value, Depth>(container.begin(), container.size(), values);
+    }
+  }
+};
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): a member may be one
+template <class Value, std::size_t Count, int Depth>
+struct Scale<Value[Count], Depth> {
+  static constexpr Heap heap = heap_of<Value, Depth>();
+
+  static std::size_t bytes(const Value (&array)[Count], std::size_t values) noexcept {
+    return heap_bytes_from<Value, Depth>(+array, Count, values);
+  }
+};
+// NOLINTEND(modernize-avoid-c-arrays)
+
+template <template <class, std::size_t> class Array, class Value, std::size_t Count, int Depth>
+  requires(is_standard<Array<Value, Count>>() && requires { &Array<Value, Count>::fill; })
+struct Scale<Array<Value, Count>, Depth> {
+  static constexpr Heap heap = heap_of<Value, Depth>();
+
+  static std::size_t bytes(const Array<Value, Count>& array, std::size_t values) noexcept {
+    return heap_bytes_from<Value, Depth>(array.data(), Count, values);
+  }
+};
+
+template <template <class> class Optional, class Value, int Depth>
+  requires(is_standard<Optional<Value>>() && requires { &Optional<Value>::has_value; })
+struct Scale<Optional<Value>, Depth> {
+  static constexpr Heap heap = heap_of<Value, Depth>();
+
+  static std::size_t bytes(const Optional<Value>& optional, std::size_t values) noexcept {
+    return optional.has_value() ? heap_bytes_of<Depth>(*optional, values) : 0;
+  }
+};
+
+/// A `unique_ptr` with the usual deleter. An object that cannot move holds a lock or an atomic, so another thread may
+/// be changing it.
+template <template <class, class> class Pointer, class Value, class Deleter, int Depth>
+  requires(is_standard<Pointer<Value, Deleter>>() && is_standard<Deleter>() && std::is_empty_v<Deleter> &&
+           UniquePointer<Pointer<Value, Deleter>> && heap_of<Value, Depth>() != Heap::unknown &&
+           !std::is_polymorphic_v<Value> && std::is_move_constructible_v<Value>)
+struct Scale<Pointer<Value, Deleter>, Depth> {
+  static constexpr Heap heap = Heap::weighed;
+
+  static std::size_t bytes(const Pointer<Value, Deleter>& pointer, std::size_t values) noexcept {
+    return pointer ? sizeof(Value) + heap_bytes_of<Depth>(*pointer, values) : 0;
+  }
+};
+
+/// Pairs, tuples and variants.
+template <template <class...> class Product, class... Parts, int Depth>
+  requires(is_standard<Product<Parts...>>() &&
+           (requires { std::tuple_size<Product<Parts...>>::value; } ||
+            requires { &Product<Parts...>::valueless_by_exception; }))
+struct Scale<Product<Parts...>, Depth> {
+  static constexpr Heap heap = (std::is_reference_v<Parts> || ...)
+                                   ? Heap::unknown
+                                   : worst_of(heap_of<std::remove_reference_t<Parts>, Depth>()...);
+
+  static std::size_t bytes(const Product<Parts...>& whole, std::size_t values) noexcept {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      if constexpr (requires { whole.index(); }) {
+        return ((whole.index() == Index ? heap_bytes_of<Depth>(get<Index>(whole), values) : 0) + ...);
+      } else {
+        return (heap_bytes_of<Depth>(get<Index>(whole), values) + ...);
+      }
+    }(std::index_sequence_for<Parts...>());
+  }
+};
+
+template <class Pointer>
+struct MemberType;
+template <class Member, class Class>
+struct MemberType<Member Class::*> : std::type_identity<Member> {};
+
+template <class T, int Depth, class List>
+struct RecordScale {
+  static constexpr Heap heap = Heap::unknown;
+};
+template <class T, int Depth, auto... Pointers>
+  requires(std::is_member_object_pointer_v<decltype(Pointers)> && ...)
+struct RecordScale<T, Depth, Members<Pointers...>> {
+  static constexpr Heap heap = worst_of(heap_of<typename MemberType<decltype(Pointers)>::type, Depth>()...);
+
+  static std::size_t bytes(const T& record, std::size_t values) noexcept {
+    return (heap_bytes_of<Depth>(record.*Pointers, values) + ...);
+  }
+};
+
+template <class T, int Depth>
+  requires(std::is_class_v<T> && !is_buffer<T> && !is_standard<T>() && requires { members_of<T>(Sized<sizeof(T)>()); })
+struct Scale<T, Depth> : RecordScale<T, Depth, decltype(members_of<T>(Sized<sizeof(T)>()))> {};
 
 /// The iterator that std::vector has in libstdc++, which tells it from a class that is derived from it or is like it.
 template <class StringIterator, class Vector>
@@ -64,18 +257,6 @@ template <class Letter>
 inline constexpr bool is_reclaimed<std::basic_string<Letter>> = true;
 
 inline constexpr std::size_t largest_reclaimed_bytes = 256;
-
-/// For a type whose heap is not unknown.
-template <class T>
-std::size_t heap_bytes_of([[maybe_unused]] const T& element) noexcept {
-  if constexpr (is_buffer<T>) {
-    return element.capacity() * sizeof(typename T::value_type);
-  } else if constexpr (is_pair<T>) {
-    return heap_bytes_of(element.first) + heap_bytes_of(element.second);
-  } else {
-    return 0;
-  }
-}
 
 }  // namespace sluice::detail
 
