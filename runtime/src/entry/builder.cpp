@@ -309,7 +309,7 @@ class Builder {
       default: break;
     }
     // Lanes that the program has counted may wait for each other, and a branch that leaves takes its batch with it.
-    const bool may_wait = any_call_has(plan, may_block | may_spin | is_seen_to_wait);
+    const bool may_wait = any_call_has(plan, waiting_traits);
     const bool deals_singly =
         (plan.count > 0 && may_wait) || (!lanes.region && any_call_has(plan, may_leave | may_be_closed));
     return make<BatchSplit>(place, input,

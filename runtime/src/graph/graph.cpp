@@ -106,6 +106,7 @@ void Graph::run(Lock& lock, Statement& statement) {
     if (!statement.failure) each.selection->settle(each.arm, std::max<Position>(1, each.elements() - each.start));
   }
   topology.remove(statement);
+  if (statements_.empty() && is_requested_) pool().retract(*this);
   if (Node* const parent = statement.parent) {
     parent->nested = nullptr;
     for (const auto& node : statement.nodes) parent->busy += node->busy;
@@ -310,7 +311,7 @@ void Graph::fall_asleep(Lock& lock) {
 
 void Graph::settle_soon(Lock& lock) {
   runtime_.heartbeat.touch();
-  if (update_time() < next_settling_.load()) return;
+  if (!settling_pause_.is_over(update_time())) return;
   lock.upgrade();
   settle();
 }
@@ -345,7 +346,7 @@ void Graph::end_spin(Lock& lock, Idleness& idleness, bool has_news) {
     lock.try_with(stripe, [&] {
       Node* node = stripe.running.back();
       for (int i = 0; node != nullptr && i < 4; ++i, node = node->links.previous) {
-        if (node->has_trait(may_block | may_spin | is_seen_to_wait)) flush_outputs(*node, /*is_overdue=*/false);
+        if (node->has_trait(waiting_traits)) flush_outputs(*node, /*is_overdue=*/false);
       }
     });
   }

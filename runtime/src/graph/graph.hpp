@@ -15,6 +15,7 @@
 
 #include "../sched/runtime.hpp"
 #include "../support/invariant.hpp"
+#include "pause.hpp"
 #include "statement.hpp"
 #include "stripes.hpp"
 #include "topology.hpp"
@@ -194,12 +195,12 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   IntrusiveList<Channel, &Channel::links> abandoning_;
   std::vector<std::stop_source> stops_;
   std::size_t sequential_statements_ = 0;
-  Atomic<Time> next_settling_;
+  Pause settling_pause_{4};
   Atomic<unsigned> endings_ = 0;  // of statements
 
   // The monitor's own.
-  Time next_inspection_;
-  Time next_review_;
+  Pause inspection_pause_{16};
+  Pause review_pause_{200};
   Time last_review_ = started_;
 
   // These change when a thread comes, goes or is idle, and not with each batch.

@@ -2,8 +2,7 @@
 // grow that would otherwise deadlock.
 //
 // The monitor's tick visits the stripes one by one, and holds up no thread but that stripe's. Only its *review* takes
-// the whole lock. Both are spaced out by what they cost, so they take a small share of a graph's time however large
-// that is.
+// the whole lock. Both are spaced out by what they cost.
 #include <algorithm>
 #include <utility>
 
@@ -27,13 +26,6 @@ constexpr milliseconds longest_time_between_reviews{16};
 constexpr milliseconds wait_before_unparking{5};
 constexpr milliseconds wait_before_failing{1000};
 
-/// When to do something again that has just taken from `start` until now.
-Time after_pause(Time start, int times_as_long) noexcept {
-  const Time end = update_time();
-  return end + std::min<Nanoseconds>((end - start) * times_as_long,
-                                     std::max<Nanoseconds>(milliseconds(8), 8 * (end - start)));
-}
-
 }  // namespace
 
 /// Tells the readers of a running filter what it has pushed: in any case if that is overdue, and otherwise if it has
@@ -55,7 +47,7 @@ bool Graph::flush_outputs(Node& node, bool is_overdue) {
 }
 
 bool Graph::inspect(Time time) {
-  if (time < next_inspection_) return true;
+  if (!inspection_pause_.is_over(time)) return true;
   bool needs_tick = false;
   bool is_starving = false;
   for (Stripe& stripe : stripes) {
@@ -80,10 +72,10 @@ bool Graph::inspect(Time time) {
 
   const bool is_saturated =
       awake_ >= settings().parallelism() && !is_starving && !settings().is_chaotic() && runtime_.is_saturated();
-  const bool is_review_due =
-      awake_ == 0 ? time >= next_settling_.load()
-                  : time >= next_review_ && (!is_saturated || time - last_review_ >= longest_time_between_reviews);
-  next_inspection_ = after_pause(time, 16);
+  const bool is_review_due = awake_ == 0 ? settling_pause_.is_over(time)
+                                         : review_pause_.is_over(time) &&
+                                               (!is_saturated || time - last_review_ >= longest_time_between_reviews);
+  inspection_pause_.begin(time);
   return !is_review_due || review(time) || needs_tick || stripes.has_ready();
 }
 
@@ -109,7 +101,7 @@ bool Graph::review(Time time) {
   if (stripes.has_ready()) go_parallel();
   if (const int error = pool().start_error()) handle_lack_of_threads(error, time);
   last_review_ = time;
-  next_review_ = after_pause(started, 200);
+  review_pause_.begin(started);
   flush_stops(lock);
   return needs_tick;
 }
@@ -139,9 +131,9 @@ bool Graph::settle() noexcept {
   } catch (const std::bad_alloc&) {
     abort_all(std::current_exception());
   }
-  // Most often it costs less than a step, and may well be needed after each. A page fault must not put it off.
+  // Most often it costs less than a step, and may well be needed after each.
   constexpr std::chrono::microseconds negligible{100};
-  next_settling_ = update_time() - started < negligible ? started : after_pause(started, 4);
+  if (update_time() - started >= negligible) settling_pause_.begin(started);
   return needs_tick;
 }
 

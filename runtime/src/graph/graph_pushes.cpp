@@ -14,6 +14,7 @@ namespace sluice::detail {
 namespace {
 
 constexpr int deepest_nesting = 64;
+constexpr int few_cores = 4;
 
 /// Whether pushes fail. The output of an aborted statement may be that of a filter that goes on.
 bool is_refused(const Channel& channel) {
@@ -116,7 +117,7 @@ void Graph::hand_on(Lock& lock, Node& writer, Channel& channel) {
   const Statement* last_statement = nullptr;  // of the last filter; that may be gone, so this is only compared
   std::size_t last_index = 0;
   const auto is_fused = [&](const Node& node) {
-    const bool may_wait = node.has_trait(may_block | may_spin | is_seen_to_wait);
+    const bool may_wait = node.has_trait(waiting_traits);
     const Node::Cost most = is_stalling && !may_wait ? Node::Cost::quick : Node::Cost::trivial;
     const bool goes_back = &node.statement == last_statement && node.index <= last_index && !node.is_router();
     return !goes_back && node.cost() <= most && writer.feeds(node) && !(may_wait && is_in_other_lane(writer, node));
@@ -140,6 +141,8 @@ bool Graph::is_fit_to_wait_with(const Node& writer, const Node& guest) const {
   if (guest.has_trait(is_seen_to_wait)) return false;
   if (sequential_around(writer) != nullptr) return true;
   if (cost == Node::Cost::unmeasured && !seems_brief_) return false;
+  // Parking costs one core about a tenth of its time, and an action that turns out slow would idle all the others.
+  if (settings().parallelism() > few_cores && !guest.has_trait(is_brief) && !seems_brief_) return false;
   return writer.starved_others < std::chrono::milliseconds(2) + (age() / 50);
 }
 
@@ -180,13 +183,13 @@ void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
   }
 }
 
-/// Each channel holds a few elements however heavy they are, and a long pipeline has many channels. So over the budget,
-/// the node that makes them waits while enough of them are queued ahead of it to keep the slowest stage busy.
 bool Graph::must_await_memory(Node& writer) {
   const Budget& budget = writer.statement.budget;
   return budget.is_exceeded() && topology.has_backlog_ahead(writer, budget.small_share());
 }
 
+/// Each channel holds a few elements however heavy they are, and a long pipeline has many channels. So over the budget,
+/// the node that makes them waits while enough of them are queued ahead of it to keep the slowest stage busy.
 void Graph::await_memory(Lock& lock, Node& writer, Channel& channel) {
   if (channel.is_capped() && !channel.budget().is_stated()) return;
   lock.upgrade();

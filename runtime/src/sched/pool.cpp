@@ -79,6 +79,16 @@ void Pool::request(std::shared_ptr<Job> job) noexcept {
   enqueue(demand);
 }
 
+bool Pool::retract(Job& job) noexcept {
+  const Section section(*this);
+  Demand& demand = job.demand_;
+  if (!std::exchange(demand.is_queued, false)) return false;
+  demands_.remove(demand);
+  demand.job = nullptr;
+  time_slice_over_ = false;
+  return true;
+}
+
 void Pool::park(Worker& worker) noexcept {
   {
     const Section section(*this);
@@ -209,6 +219,7 @@ void Pool::note_failed_start(int error) noexcept {
   Demand& demand = *starting_.back();
   starting_.remove(demand);
   demands_.push_front(demand);
+  demand.is_queued = true;
   --running_;
 }
 
@@ -243,6 +254,7 @@ void Pool::withdraw(Worker& worker) noexcept {
 void Pool::enqueue(Demand& demand) noexcept {
   demand.since = heartbeat_.tick();
   demands_.push_back(demand);
+  demand.is_queued = true;
   if (demand.worker != nullptr) ++sleepers_queued_;
 }
 
@@ -260,7 +272,7 @@ bool Pool::satisfy(Section& section, Demand& demand) noexcept {
     if (start_error_ != 0 || (is_optional && busy_.size() >= most_threads_for_optional_work + limit_)) return false;
   }
   demands_.remove(demand);
-  time_slice_over_ = false;
+  demand.is_queued = time_slice_over_ = false;
   if (worker != nullptr) {
     grant(*worker);
     section.wake_later(*worker);

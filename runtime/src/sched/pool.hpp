@@ -36,6 +36,7 @@ struct Demand {
   Worker* worker = nullptr;
   std::shared_ptr<Job> job;  // keeps the job alive while it is queued
   Tick since = 0;
+  bool is_queued = false;
 };
 
 /// Something with work for more threads.
@@ -119,6 +120,9 @@ class Pool {
 
   /// Asks for one more thread to serve `job`, which must not be queued already.
   void request(std::shared_ptr<Job> job) noexcept;
+  /// Takes that back, or else the token that its last thread gives up would wake another for nothing. Returns false if
+  /// the job is not queued.
+  bool retract(Job& job) noexcept;
 
   /// Gives up the token until unpark(), which is called once for each park() and may come first.
   void park(Worker& worker) noexcept;

@@ -12,6 +12,10 @@
 namespace sluice::detail {
 namespace {
 
+/// Returning through a deep recursion takes a while in which nothing is offered. A thread that parked meanwhile may be
+/// woken on the owner's core, and the system takes milliseconds to move it.
+constexpr Nanoseconds patience = 4 * spin_time;
+
 struct OfferDeque;
 struct Offer;
 
@@ -35,17 +39,29 @@ struct Offer {
   OfferDeque& deque;
   Worker& owner = *current_worker;
   Offers& counts = own_offers();
+  const Offer* const outer = current_offer;
   // The innermost offer around this one that another thread has made. A chain of all of them could be very long.
   const Offer* const victim =
       current_offer != nullptr && &current_offer->owner == &owner ? current_offer->victim : current_offer;
   const std::size_t depth = current_offer != nullptr ? current_offer->depth + 1 : 0;
-  const Environment environment;
-  const SignalMask signal_mask = SignalMask::of_this_thread();
+  const Environment environment{current_offer != nullptr ? &current_offer->environment : nullptr};
+  // Reading the mask is a system call, which every level of a lopsided recursion would make.
+  const std::optional<SignalMask> own_mask = depth > deepest_balanced_recursion&& work.spine
+                                                 ? std::nullopt
+                                                 : std::optional(SignalMask::of_this_thread());
+  const SignalMask& signal_mask = own_mask ? *own_mask : current_offer->signal_mask;
 
-  Atomic<std::size_t> next_piece = 1;  // the first is the owner's
+  Atomic<std::size_t> next_piece = 1;  // counted round from the owner's
   Atomic<unsigned> thieves = 0;
   ListLinks<Offer> links;
 };
+
+/// An offer lies on its owner's stack, just below the tasks and their arguments. Along a spine, the thief and then
+/// the returning owner would miss each of those lines in turn.
+void prefetch(const Offer& offer) noexcept {
+  constexpr std::size_t lines = 16;
+  for (std::size_t i = 0; i < lines; ++i) __builtin_prefetch(reinterpret_cast<const char*>(&offer) + (i * cache_line));
+}
 
 struct alignas(cache_line) OfferDeque {
   Mutex mutex;
@@ -64,24 +80,40 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
     post(offer);
     run_piece(offer, 0);
     while (const std::optional<std::size_t> piece = claim(offer)) run_piece(offer, *piece);
+    if (work.spine && offer.outer != nullptr && offer.outer->outer != nullptr) prefetch(*offer.outer->outer);
     await_thieves(offer);
     count_waiting(work, -1);
     offer.environment.collect_flags();
   }
 
+  /// Before the calling thread leaves the pool.
+  void retract_request() {
+    if (!is_requested_ || versions() != 0 || !pool_.retract(*this)) return;
+    is_requested_.exchange(false);
+    fence();
+    recruit();
+  }
+
   void serve(Worker& worker) override {
     is_requested_.exchange(false);
     fence();
+    const auto may_go_on = [&] { return !pool_.wants_token() || worker.is_lent(); };
     do {
-      Offer* const offer = look_for_work();
+      Offer* offer = look_for_work();
       if (offer == nullptr) return;
-      Environment::clear_flags();
-      BorrowedSignalMask mask(offer->signal_mask);
+      // Changing the mask takes a system call, so it stays for as long as one offer follows straight on another.
+      const SignalMask callers = offer->signal_mask;
+      BorrowedSignalMask mask(callers);
       mask.take();
-      steal(*offer);
-      mask.give_back();
-      sign_out(*offer);
-    } while (!pool_.wants_token() || worker.is_lent());
+      const auto is_alike = [&](const Offer& other) { return other.signal_mask == callers; };
+      while (offer != nullptr) {
+        Environment::clear_flags();
+        steal(*offer);
+        Offer* const next = may_go_on() && waiting_offers_ == 0 ? sign_in(is_alike, /*newest_first=*/false) : nullptr;
+        if (next == nullptr) mask.give_back();
+        sign_out(*std::exchange(offer, next));
+      }
+    } while (may_go_on());
     recruit();
   }
 
@@ -130,7 +162,8 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
   static void run_piece(Offer& offer, std::size_t piece) noexcept {
     const Offer* const outer = std::exchange(current_offer, &offer);
     tally(Statistic::batches);
-    offer.work.run(piece);
+    piece += offer.work.spine.value_or(0);
+    offer.work.run(piece < offer.work.count() ? piece : piece - offer.work.count());
     current_offer = outer;
   }
 
@@ -154,14 +187,15 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
     };
     for (Time deadline = never; !is_done();) {
       const std::uint64_t seen = versions();
-      if (Offer* const other =
-              seen != 0 && has_stack_room() ? sign_in(is_descendant, /*newest_first=*/false) : nullptr) {
+      if (Offer* const other = seen != 0 && !pool_.insists_on_token() && has_stack_room()
+                                   ? sign_in(is_descendant, /*newest_first=*/false)
+                                   : nullptr) {
         steal(*other);
         sign_out(*other);
         deadline = never;
         continue;
       }
-      if (deadline == never) deadline = now() + spin_time;
+      if (deadline == never) deadline = now() + (pool_.wants_token() ? spin_time : patience);
       if (spin_until(deadline, [&] { return is_done() || versions() != seen; }) && now() < deadline) continue;
       if (offer.thieves.fetch_add(Offer::owner_is_parked) != 0) pool_.park(offer.owner);
       return;
@@ -187,6 +221,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
       for (int distance = 0; offer != nullptr && (newest_first || distance < farthest); ++distance) {
         if (offer->next_piece < offer->work.count() && is_wanted(*offer)) {
           offer->thieves.fetch_add(Offer::one_thief);
+          if (offer->work.spine && offer->links.next != nullptr) prefetch(*offer->links.next);
           return offer;
         }
         offer = newest_first ? offer->links.previous : offer->links.next;
@@ -210,7 +245,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
     Offer* offer = sign_in_anywhere();
     if (offer != nullptr) return offer;
     seekers_.fetch_add(1);
-    for (const Time deadline = now() + spin_time; offer == nullptr && now() < deadline && !pool_.wants_token();) {
+    for (const Time deadline = now() + patience; offer == nullptr && now() < deadline && !pool_.wants_token();) {
       if (spin_until(deadline, [&] { return versions() != 0; })) offer = sign_in_anywhere();
     }
     seekers_.fetch_sub(1);
@@ -238,10 +273,12 @@ std::shared_ptr<Job> make_task_board(Pool& pool) { return std::make_shared<TaskB
 void fork_and_join(Forkable& work) {
   SLUICE_ASSERT(work.count() > 1);
   Runtime& runtime = Runtime::get();
-  const bool is_outermost = current_worker == nullptr;
+  auto& board = static_cast<TaskBoard&>(*runtime.task_board);
+  if (current_worker != nullptr) return board.run(work);
   const Pool::Membership membership(runtime.pool);
-  if (is_outermost) runtime.require_monitor();
-  static_cast<TaskBoard&>(*runtime.task_board).run(work);
+  runtime.require_monitor();
+  board.run(work);
+  board.retract_request();
 }
 
 // A thread that offers a few groups runs further small ones by itself. Thieves take the oldest tasks, which in a

@@ -14,6 +14,7 @@
 #include <sluice/detail/abi.hpp>
 
 #include <memory>
+#include <optional>
 
 #include "pool.hpp"
 
@@ -34,6 +35,10 @@ class Forkable {
   /// Whether one piece may wait for another, so that they must not run in turn.
   bool may_wait() const noexcept { return (traits_ & (Trait::may_block | Trait::may_spin)) != 0; }
   bool may_spin() const noexcept { return (traits_ & Trait::may_spin) != 0; }
+
+  /// The piece through which a lopsided recursion goes on. Its owner starts on that one, and leaves thieves the small
+  /// ones. Otherwise each level would have to be stolen before the next could be offered.
+  std::optional<std::size_t> spine;
 
  private:
   std::size_t count_;

@@ -12,6 +12,9 @@
 namespace sluice::detail {
 namespace {
 
+/// A recursion that has gone through the same place of its group this often is taken to go on there.
+constexpr int shortest_spine = 8;
+
 /// Books a task while it lives. The time of the tasks that it runs or waits for is not its own.
 class TaskWatch {
  public:
@@ -64,8 +67,8 @@ class TaskGroup final : public Forkable {
       watch.emplace(observed_->find(stages_ != nullptr ? stages_[piece] : static_cast<int>(piece)));
     Instance instance;
     if (observed_ == nullptr) instance.offers = &own_offers();
-    // Later tasks can go to other threads, where they are the roots of recursions of their own.
-    if (piece == 0) instance.depth = depth() + 1;
+    instance.place = static_cast<unsigned>(piece);
+    instance.depth = piece == place() ? depth() + 1 : 0;
     Latch latch;
     const Context context{.instance = &instance, .outer = creator_, .cancellation = &cancellation_, .latch = &latch};
     const ContextScope scope(context);
@@ -81,8 +84,9 @@ class TaskGroup final : public Forkable {
     for (std::size_t piece = 0; piece < count(); ++piece) run(piece);
   }
 
-  /// For the thread that reached the statement.
-  int depth() const noexcept { return creator_ != nullptr ? creator_->instance->depth : 0; }
+  // Those of the task that holds the statement.
+  int depth() const noexcept { return depth_; }
+  std::size_t place() const noexcept { return place_; }
 
   void cancel() noexcept { cancellation_.request(Cancellation::Cause::failure).request_stop(); }
 
@@ -95,6 +99,8 @@ class TaskGroup final : public Forkable {
   StatementRecord* observed_;
   const int* stages_;
   const Context* creator_ = current_context;
+  const int depth_ = creator_ != nullptr ? creator_->instance->depth : 0;
+  const unsigned place_ = creator_ != nullptr ? creator_->instance->place : 0;
   Cancellation cancellation_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
@@ -119,10 +125,11 @@ void run_cancelled_tasks(const Task* tasks, std::size_t count) noexcept {
 void run_tasks(std::span<const Task> tasks, Site* site, const int* stages) {
   StatementRecord* const record = Session::record_of(site);
   TaskGroup group(tasks, record != nullptr && record->is_observed ? record : nullptr, stages);
+  if (group.depth() >= shortest_spine && group.place() < tasks.size() && !group.may_wait()) group.spine = group.place();
   const bool is_wanted = std::atomic_ref(own_offers().wanted).load(std::memory_order_relaxed) > 0 ||
                          group.depth() >= deepest_balanced_recursion;
   const bool is_worth_sharing = tasks.size() > (is_wanted ? 1 : small_task_group);
-  if ((is_worth_sharing && !is_sequential(record)) || group.may_wait()) {
+  if ((is_worth_sharing && !is_sequential(record) && Session::get().threads() > 1) || group.may_wait()) {
     std::optional<TaskWatch> waiting;  // which keeps the time until the join out of the enclosing task's
     if (record != nullptr && record->is_observed) waiting.emplace(nullptr);
     fork_and_join(group);

@@ -25,8 +25,13 @@ locale_t thread_locale() noexcept { return uselocale(nullptr); }
 
 }  // namespace
 
-Environment::Environment() noexcept : modes_(floating_point_modes()), locale_(thread_locale()) {
-  std::fegetenv(&floating_point_);
+Environment::Environment(const Environment* earlier) noexcept
+    : modes_(floating_point_modes()), locale_(thread_locale()) {
+  if (earlier != nullptr && earlier->modes_ == modes_) {
+    floating_point_ = earlier->floating_point_;
+  } else {
+    std::fegetenv(&floating_point_);
+  }
 }
 
 Environment::Scope::Scope(const Environment& wanted) noexcept : wanted_(wanted) {

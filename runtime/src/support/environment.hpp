@@ -15,7 +15,8 @@ namespace sluice::detail {
 /// The floating-point environment and the locale of the thread that constructs it.
 class Environment {
  public:
-  Environment() noexcept;
+  /// `earlier` is one that the thread may well have still, which is quicker to compare than to read anew.
+  explicit Environment(const Environment* earlier = nullptr) noexcept;
 
   /// Gives the calling thread an environment while it lives. If the thread has it already, that takes nanoseconds.
   class Scope {

@@ -122,7 +122,8 @@ class Instance {
   Node* node = nullptr;              // null for a task
   const void* definition = nullptr;  // set if it has lambdas that look for it
   const Offers* offers = nullptr;    // set for a task, unless a report or a trace has to see each one
-  int depth = 0;                     // of a task, in a recursion
+  int depth = 0;                     // of a task: for so many levels, its recursion has gone through the same place
+  unsigned place = 0;                // in its group
   StageRecord* observed = nullptr;   // set if a report or a trace is wanted
   Batch batch;
 
@@ -179,8 +180,10 @@ enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary,
   pushes_once = 1U << 20U,     // as the last thing in each action, and nowhere else
 };
 
+inline constexpr unsigned waiting_traits = may_block | may_spin | is_seen_to_wait;
+
 /// These may depend on a template's arguments, so that a call knows them better than the definition does.
-inline constexpr unsigned pace_traits = may_block | may_spin | is_seen_to_wait | is_brief | is_anonymous;
+inline constexpr unsigned pace_traits = waiting_traits | is_brief | is_anonymous;
 
 struct Recipe;
 

@@ -55,8 +55,8 @@ class ChainState {
   Instance& instance() const noexcept { return instance_; }
   std::coroutine_handle<>& frame(std::size_t index) noexcept { return frames_[index]; }
 
-  SLUICE_INLINE void count(std::size_t index) noexcept {
-    taken_[index] = Tally{static_cast<std::uint64_t>(taken_[index]) + 1};
+  SLUICE_INLINE void count(std::size_t index, std::uint64_t elements = 1) noexcept {
+    taken_[index] = Tally{static_cast<std::uint64_t>(taken_[index]) + elements};
   }
 
   /// The filters before this one are cancelled, or have left by `return`.
@@ -105,7 +105,7 @@ class Link {
   /// The pusher must not catch what the action throws, so it is told that it is cancelled.
   template <class Pushed, class Value>
   SLUICE_INLINE bool take(Value&& value) const {
-    self_.state().count(Handle::index);
+    if constexpr (!Handle::is_counted_by_source) self_.state().count(Handle::index);
     Room room;
     In* const element = ::new (static_cast<void*>(__builtin_addressof(room.element))) In(static_cast<Value&&>(value));
     Batch batch{static_cast<char*>(static_cast<void*>(element)), static_cast<char*>(static_cast<void*>(element + 1)),
@@ -155,6 +155,7 @@ class ChainedSelf : public Pusher<typename Run::template Member<Index>::Output, 
  public:
   using Input = typename Run::template Member<Index>::Input;
   static constexpr std::size_t index = Index;
+  static constexpr bool is_counted_by_source = requires { Run::template Member<0>::counts_chunks; };
 
   ChainedSelf(Run& run, const Target& target) noexcept
       : ChainedSelf::Pusher(target), run_(&run), cancellations_(run.cancellations()) {}
@@ -294,8 +295,8 @@ class Inlined : public Pipeline<Operands...>, private Recipe {
     this->operands().apply([&](Operands&... each) {
       int last = first - 1;
       (call_in(each).refine(planner.site(), last += stages_in<Operands>), ...);
-      constexpr unsigned of_any_member = sends_anywhere | hides_filters | may_leave | may_be_closed |
-                                         uses_thread_locals | may_block | may_spin | is_seen_to_wait;
+      constexpr unsigned of_any_member =
+          sends_anywhere | hides_filters | may_leave | may_be_closed | uses_thread_locals | waiting_traits;
       ((traits |= call_in(each).traits & of_any_member), ...);
       traits |= (call_in(each).traits & ...) & is_brief;
       (call_in(each).note_teleports(planner, call), ...);

@@ -71,6 +71,27 @@ inline constexpr const ElementType* element_type = &element_description<T>;
 template <>
 inline constexpr const ElementType* element_type<void> = nullptr;
 
+/// A free slot was last read by another core, and a store has to take it back. Processors foresee loads but not that,
+/// so a writer asks for its slots this far ahead.
+// NOLINTBEGIN(bugprone-sizeof-expression): an element may be a pointer
+template <class T>
+inline constexpr Position prefetched_elements = sizeof(T) <= 32 ? 128 : 1 + (4095 / sizeof(T));
+
+template <class T>
+SLUICE_INLINE inline void prefetch_for_writing(const T* slot) noexcept {
+  constexpr std::size_t line = 64;
+#pragma GCC unroll 8
+  for (std::size_t offset = 0; offset < (sizeof(T) < 16 * line ? sizeof(T) : 16 * line); offset += line) {
+    const char& byte = static_cast<const char*>(static_cast<const void*>(slot))[offset];
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(byte));  // the builtin gives a prefetch for reading, unless -march allows this one
+#else
+    __builtin_prefetch(&byte, 1);
+#endif
+  }
+}
+// NOLINTEND(bugprone-sizeof-expression)
+
 /// `guess` is the position that the writer expects. Checking it is a branch that the processor predicts, whereas using
 /// the outlet's would make each push wait for the store of the one before.
 template <class T, class Value>
@@ -100,10 +121,12 @@ SLUICE_INLINE inline bool append(Outlet& outlet, Position& guess, Value&& value)
   }
   guess = ++position;
   __atomic_store_n(&outlet.written, position, __ATOMIC_RELEASE);
-  if (position < __atomic_load_n(&outlet.limit, __ATOMIC_RELAXED) && !is_heavy) [[likely]] {
+  const Position limit = __atomic_load_n(&outlet.limit, __ATOMIC_RELAXED);
+  if (position + prefetched_elements<T> < limit && !is_heavy) [[likely]] {
+    prefetch_for_writing(static_cast<T*>(slot) + prefetched_elements<T>);
     return true;
   }
-  return overflow(outlet);
+  return (position < limit && !is_heavy) || overflow(outlet);
 }
 
 /// The range of a work block. It destroys each element after its action, however that ends.

@@ -63,6 +63,7 @@ template <class Out, class Range, bool IsBrief>
 struct ChunkSource {
   using Input = void;
   using Output = Out;
+  static constexpr bool counts_chunks = true;
 
   template <class Handle>
   void start_with(const Handle self) const {
@@ -71,10 +72,11 @@ struct ChunkSource {
     do {
       auto cursor = own.at(mine.next);
       for (const auto end = own.at(mine.chunk_end); cursor < end;) {
-        if (!self.push(own.element(cursor))) return;
+        if (!self.push(own.element(cursor))) return self.state().count(1, own.index_of(cursor) + 1 - mine.next);
         ++cursor;
         if (!IsBrief && !mine.tracker.reach(own.index_of(cursor))) break;
       }
+      self.state().count(1, own.index_of(cursor) - mine.next);
       mine.next = own.index_of(cursor);
     } while (next_chunk(mine));
   }
