@@ -140,9 +140,11 @@ bool Graph::is_fit_to_wait_with(const Node& writer, const Node& guest) const {
   // While the writer lies beneath one lane, the others live on what is in its channel.
   if (guest.has_trait(is_seen_to_wait)) return false;
   if (sequential_around(writer) != nullptr) return true;
-  if (cost == Node::Cost::unmeasured && !seems_brief_) return false;
+  // In a statement within a parallel filter, most often all the cores are busy and no other thread will come.
+  const bool expects_help = !seems_brief_ && !(is_requested_ && awake_ == 1 && pool().is_fully_booked());
+  if (cost == Node::Cost::unmeasured && expects_help) return false;
   // Parking costs one core about a tenth of its time, and an action that turns out slow would idle all the others.
-  if (settings().parallelism() > few_cores && !guest.has_trait(is_brief) && !seems_brief_) return false;
+  if (settings().parallelism() > few_cores && !guest.has_trait(is_brief) && expects_help) return false;
   return writer.starved_others < std::chrono::milliseconds(2) + (age() / 50);
 }
 

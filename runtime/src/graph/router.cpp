@@ -15,7 +15,10 @@ constexpr std::size_t bytes_worth_unlocking = 2048;
 }  // namespace
 
 void Router::launch() {
-  for (Channel* input : inputs()) graph.note_taken(*input);  // tells a split that this lane is free
+  // This tells a split that its lane is free. A source must not be woken yet, or it would run before the prologues.
+  for (Channel* input : inputs()) {
+    if (input->producer != nullptr && input->producer->is_router()) graph.note_taken(*input);
+  }
   Node::launch();
 }
 

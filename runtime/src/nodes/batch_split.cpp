@@ -89,7 +89,8 @@ std::size_t BatchSplit::batch_for(const Channel& lane, std::size_t available) co
   const bool is_running_dry = input_->closed || (input_->producer->is_router() && !input_->is_full());
   if (!is_running_dry || working_lanes() == 1)
     return std::min(lane.largest_capacity(), without_small_rest(wanted, available));
-  return std::clamp(available / shares, 1 + ((wanted - 1) / (input_->closed ? 8 : 2)), wanted);
+  constexpr std::size_t few = 64;  // dear elements, which are worth a hand-over even in small numbers
+  return std::clamp(available / shares, 1 + ((wanted - 1) / (input_->closed || wanted <= few ? 8 : 2)), wanted);
 }
 
 /// Before a batch that starts at `first` in the input goes into a lane.

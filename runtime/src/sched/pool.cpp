@@ -293,6 +293,7 @@ void Pool::dispatch(Section& section) noexcept {
   const int tolerated = limit_ >= settings().cores ? limit_ + 1 : limit_;  // see unpark()
   if (running_ > tolerated || (time_slice_over_ && running_ >= limit_)) pressure = Pressure::high;
   pressure_.refresh(pressure);
+  is_fully_booked_.refresh(!demands_.empty());
   has_lent_tokens_.refresh(std::cmp_greater(busy_.size() + starting_.size(), running_));
 }
 

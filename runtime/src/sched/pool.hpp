@@ -134,6 +134,9 @@ class Pool {
   /// The same for a worker in the middle of a step, for which that costs more.
   bool insists_on_token() const noexcept { return pressure_ == Pressure::high; }
 
+  /// Whether a request for a thread has to wait for a token.
+  bool is_fully_booked() const noexcept { return is_fully_booked_; }
+
   /// Whether some threads are blocked in the program's own code.
   bool has_lent_tokens() const noexcept { return has_lent_tokens_; }
 
@@ -193,6 +196,7 @@ class Pool {
   Atomic<Pressure> pressure_ = Pressure::none;
   Atomic<int> start_error_ = 0;
   Atomic<bool> has_lent_tokens_ = false;
+  Atomic<bool> is_fully_booked_ = false;
 
   alignas(cache_line) Mutex mutex_;
   int limit_;
