@@ -17,7 +17,7 @@ Nanoseconds batch_time_at(Nanoseconds age) noexcept;
 std::size_t without_small_rest(std::size_t batch, std::size_t available) noexcept;
 
 /// Even a batch whose size is firmly set takes no longer, so that a slow stage has few elements waiting.
-inline constexpr Nanoseconds longest_batch_time = std::chrono::milliseconds(1);
+inline constexpr Nanoseconds longest_batch_time = std::chrono::microseconds(1500);
 
 /// It is also the first burst and batch in a statement that was brief the last time. Others start with one element.
 inline constexpr std::size_t first_capacity = 8;

@@ -26,6 +26,9 @@ constexpr milliseconds longest_time_between_reviews{16};
 constexpr milliseconds wait_before_unparking{5};
 constexpr milliseconds wait_before_failing{1000};
 
+/// By the clock, a chore seems dear on a busy machine. The graph would then go unwatched just when its buffers grow.
+Nanoseconds own_cpu_time() noexcept { return ThreadProbe::of_this_thread().cpu_time(); }
+
 }  // namespace
 
 /// Tells the readers of a running filter what it has pushed: in any case if that is overdue, and otherwise if it has
@@ -48,6 +51,7 @@ bool Graph::flush_outputs(Node& node, bool is_overdue) {
 
 bool Graph::inspect(Time time) {
   if (!inspection_pause_.is_over(time)) return true;
+  const Nanoseconds started = own_cpu_time();
   bool needs_tick = false;
   bool is_starving = false;
   for (Stripe& stripe : stripes) {
@@ -75,13 +79,14 @@ bool Graph::inspect(Time time) {
   const bool is_review_due = awake_ == 0 ? settling_pause_.is_over(time)
                                          : review_pause_.is_over(time) &&
                                                (!is_saturated || time - last_review_ >= longest_time_between_reviews);
-  inspection_pause_.begin(time);
+  inspection_pause_.begin(own_cpu_time() - started);
   return !is_review_due || review(time) || needs_tick || stripes.has_ready();
 }
 
 bool Graph::review(Time time) {
   Lock lock(stripes, stripes.first(), Lock::whole);
-  const Time started = update_time();
+  const Nanoseconds started = own_cpu_time();
+  update_time();
   bool needs_tick = !awaiting_memory_.empty();
   for (Statement& statement : statements_) {
     follow_mode(statement);
@@ -101,7 +106,7 @@ bool Graph::review(Time time) {
   if (stripes.has_ready()) go_parallel();
   if (const int error = pool().start_error()) handle_lack_of_threads(error, time);
   last_review_ = time;
-  review_pause_.begin(started);
+  review_pause_.begin(own_cpu_time() - started);
   flush_stops(lock);
   return needs_tick;
 }
@@ -133,7 +138,7 @@ bool Graph::settle() noexcept {
   }
   // Most often it costs less than a step, and may well be needed after each.
   constexpr std::chrono::microseconds negligible{100};
-  if (update_time() - started >= negligible) settling_pause_.begin(started);
+  if (const Nanoseconds cost = update_time() - started; cost >= negligible) settling_pause_.begin(cost);
   return needs_tick;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <utility>
 
 #include "../support/sync.hpp"
 
@@ -15,18 +14,14 @@ class Pause {
 
   bool is_over(Time time) const noexcept { return time >= end_.load(); }
 
-  /// After a chore that began at `start`. One that seems dear has most often been interrupted, so the cheaper of the
-  /// last two counts. Otherwise a busy machine would leave a graph unwatched just when its buffers grow.
-  void begin(Time start) noexcept {
+  void begin(Nanoseconds cost) noexcept {
     const Time time = update_time();
-    const Nanoseconds cost = std::min(time - start, std::exchange(last_cost_, time - start));
     end_ = time +
            std::min<Nanoseconds>(cost * times_as_long_, std::max<Nanoseconds>(std::chrono::milliseconds(8), 8 * cost));
   }
 
  private:
   int times_as_long_;
-  Nanoseconds last_cost_{};
   Atomic<Time> end_;
 };
 

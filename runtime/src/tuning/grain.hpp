@@ -11,7 +11,7 @@ namespace sluice::detail {
 inline constexpr Nanoseconds batch_time = std::chrono::microseconds(100);
 
 /// The same in a statement that has run for long, where an uneven end no longer matters.
-inline constexpr Nanoseconds steady_batch_time = 4 * batch_time;
+inline constexpr Nanoseconds steady_batch_time = 8 * batch_time;
 
 /// An action below this costs less than passing its element to another core.
 inline constexpr Nanoseconds fused_action_time{5};
