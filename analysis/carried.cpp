@@ -58,6 +58,7 @@ class CarryFinder {
     TermId address;
     bool is_empty;
     bool is_ragged = false;  // how many elements were written differs from action to action
+    bool is_padding = false;
     Extent extent = {};
     BitField bits = {};
 
@@ -179,7 +180,7 @@ class CarryFinder {
     for (const LocationId target : targets)
       state.push_back({target, is_whole ? none : facts_.values.of(execution_.operand(node, 0)),
                        is_whole && instruction.has(Flag::empties), is_whole && has_varying_length(node),
-                       memory_[target].is_many ? extent_of(node) : Extent(), bits_of(node)});
+                       is_whole && pads(node), memory_[target].is_many ? extent_of(node) : Extent(), bits_of(node)});
   }
 
   bool varies(TermId term) {
@@ -262,12 +263,12 @@ class CarryFinder {
     const LocationId container = targets.size() == 1 ? memory_[targets[0]].parent : none;
     const LocationId size =
         container != none ? memory_.find_child(container, facts_.module.names.find(step::size)) : none;
+    const TermId any_size = terms_.constant(1024);  // and not 0, which would hide a factor that varies
     const auto is_own_size = [&](const Atom& each) {
       return size != none && each.kind == Kind::load && each.node != none && changes_memory(each.node) &&
              memory_.overlap(facts_.targets_of(each.node), size);
     };
-    return varies(
-        terms_.rewrite(count, [&](AtomId id) { return is_own_size(terms_.atom(id)) ? terms_.constant(0) : none; }));
+    return varies(terms_.rewrite(count, [&](AtomId id) { return is_own_size(terms_.atom(id)) ? any_size : none; }));
   }
 
   bool has_varying_length(NodeId access) {
@@ -287,22 +288,55 @@ class CarryFinder {
                         store);
   }
 
+  /// A term with the action's loops and algorithms at their beginnings.
+  TermId at_start(TermId term) {
+    return terms_.rewrite(term,
+                          [&](AtomId id) { return moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none; });
+  }
+
+  /// The facts that bound the counters with which the address of an access moves.
+  std::vector<TermId> bounds_of(NodeId access) {
+    const auto has = [&](TermId term, AtomId atom) { return terms_.replace(term, atom, terms_.constant(0)) != term; };
+    const TermId address = facts_.values.of(execution_.operand(access, 0));
+    std::vector<TermId> bounds;
+    for (const TermId fact : facts_.values.facts_at(access)) {
+      const auto is_bounded = [&](AtomId mark) {
+        return terms_.atom(mark).kind == Kind::counter && moves_in_action(terms_.atom(mark)) && has(address, mark) &&
+               has(fact, mark);
+      };
+      if (llvm::any_of(facts_.values.marks_at(access), is_bounded)) bounds.push_back(fact);
+    }
+    return bounds;
+  }
+
   /// Whether a load goes over as many elements in every action, in an algorithm or in a loop.
   bool has_fixed_length(NodeId load) {
     const TermId address = facts_.values.of(execution_.operand(load, 0));
     if (terms_.any_atom(address, [](const Atom& each) { return each.kind == Kind::spread; }))
       return !has_varying_length(load);
     const Marks marks = facts_.values.marks_at(load);
-    if (marks.size() <= facts_.values.marks_at(head_).size() || terms_.atom(marks.back()).kind != Kind::counter)
-      return false;
-    const auto at_start = [&](TermId term) { return terms_.replace(term, marks.back(), terms_.constant(0)); };
-    bool is_bounded = false;
-    for (const TermId fact : facts_.values.facts_at(load)) {
-      if (at_start(fact) == fact) continue;
-      if (varies(at_start(fact))) return false;
-      is_bounded = true;
-    }
-    return is_bounded && at_start(address) != address && !varies(at_start(address));
+    const auto is_fixed = [&](TermId term) {  // a loop that has ended may have gone round any number of times
+      return !varies(terms_.rewrite(term, [&](AtomId id) {
+        return llvm::is_contained(marks, id) && moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none;
+      }));
+    };
+    const std::vector<TermId> bounds = bounds_of(load);
+    return !bounds.empty() && llvm::all_of(bounds, is_fixed) && is_fixed(address);
+  }
+
+  bool starts_anywhere(NodeId access) { return varies(at_start(facts_.values.of(execution_.operand(access, 0)))); }
+
+  /// Whether a store goes on from a place that varies up to one that does not, as padding does.
+  bool pads(NodeId store) {
+    const TermId address = facts_.values.of(execution_.operand(store, 0));
+    const std::vector<TermId> bounds = bounds_of(store);
+    const TermId end = terms_.rewrite(address, [&](AtomId id) {
+      const Atom atom = terms_.atom(id);
+      if (!moves_in_action(atom)) return none;
+      if (atom.kind == Kind::spread) return atom.operands[0];
+      return bounds.size() == 1 ? terms_.add(bounds[0], terms_.of_atom(id)) : none;
+    });
+    return starts_anywhere(store) && !varies(end);
   }
 
   /// Whether every action reads the same element here, with no test that could hold it within what was filled.
@@ -310,11 +344,7 @@ class CarryFinder {
     const auto* const receive =
         llvm::find_if(actions_, [&](NodeId each) { return execution_.at(each).op == Op::receive; });
     // That a loop has reached its bound says nothing of how large the bound is.
-    const auto is_loop_exit = [&](TermId fact) {
-      const TermId rest =
-          terms_.rewrite(fact, [&](AtomId id) { return moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none; });
-      return rest != fact && varies(rest);
-    };
+    const auto is_loop_exit = [&](TermId fact) { return at_start(fact) != fact && varies(at_start(fact)); };
     const auto is_test = [&](TermId fact) {
       return varies(fact) && !is_loop_exit(fact) &&
              (receive == actions_.end() || !llvm::is_contained(facts_.values.facts_at(*receive), fact));
@@ -337,15 +367,18 @@ class CarryFinder {
     for (BlockId loop = flow.loop_of(execution_.block_of(branch));
          loop != none && !flow.is_in_loop(execution_.block_of(next), loop); loop = flow.outer_loop(loop)) {
       for (const Filling& filling : fillings_.lookup(execution_.start_of(loop, branch))) {
+        const auto bound_varies = [&](TermId bound) { return count_varies(at_start(bound), filling.store); };
+        const bool is_ragged = has_varying_bound(branch, filling.store) ||
+                               llvm::any_of(bounds_of(filling.store), bound_varies) || starts_anywhere(filling.store);
         for (const LocationId target : facts_.targets_of(filling.store))
-          state.push_back({target, none, false, has_varying_bound(branch, filling.store), extent_of(filling.store)});
+          state.push_back({target, none, false, is_ragged, is_ragged && pads(filling.store), extent_of(filling.store)});
       }
     }
   }
 
   bool implies(const Clean& known, const Clean& wanted) const {
     if ((wanted.is_empty && !known.is_empty) || (known.is_ragged && !wanted.is_ragged) ||
-        !known.bits.contains(wanted.bits))
+        (wanted.is_padding && !known.is_padding) || !known.bits.contains(wanted.bits))
       return false;
     const bool is_partial = known.extent.start != none && known.extent.last >= known.extent.first;
     if (is_partial && known.address == none && known.extent != wanted.extent) return false;
@@ -383,9 +416,14 @@ class CarryFinder {
   }
 
   bool is_clean(NodeId load, LocationId part, const std::vector<Clean>& state) {
+    const auto is_padded = [&](const Clean& filled) {
+      return !filled.is_padding && llvm::any_of(state, [&](const Clean& each) {
+        return each.is_padding && each.location == filled.location;
+      });
+    };
     const auto reads_past_it = [&](const Clean& each) {
       const LocationId container = memory_[each.location].parent;
-      return each.is_ragged && container != none &&
+      return each.is_ragged && container != none && !is_padded(each) &&
              (llvm::is_contained(facts_.targets_of(load), container) || has_fixed_length(load) ||
               has_fixed_index(load)) &&
              !is_resized(container);

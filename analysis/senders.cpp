@@ -1,6 +1,7 @@
 #include "analysis/senders.hpp"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 namespace sluice::analysis {
 namespace {
@@ -24,11 +25,11 @@ SenderFinder::SenderFinder(const Execution& execution, const PointsTo& points_to
     if (has_send(function) && !function.is_filter && !execution.is_reached(static_cast<FunctionId>(id)))
       are_all_sends_reached_ = false;
   }
-  may_unseen_code_send_ = !is_linked || !has_labels() || !are_sends_enclosed();
+  may_unseen_code_send_ = !is_linked || !has_labels() || !are_all_sends_reached_ || !are_sends_enclosed();
 }
 
-/// Whether each send stands in a filter, and goes to a label of that filter's own statement. A function that unseen
-/// code calls back can then send only within the statements that it runs.
+/// Whether each send stands in a filter, and goes to a label of a statement around it with no function in between.
+/// A function that unseen code calls back can then send only within the statements that it runs.
 bool SenderFinder::are_sends_enclosed() const {
   if (llvm::any_of(teleports_, [&](LocationId each) { return points_to_.memory().object_of(each).is_external; }))
     return false;
@@ -41,9 +42,13 @@ bool SenderFinder::are_sends_enclosed() const {
   for (NodeId node = 0; node < execution_.node_count(); ++node) {
     if (execution_.at(node).op != Op::send) continue;
     InstanceId level = execution_.instance_of(node);
-    while (level != main_program && !labels_hit(node, execution_.stages()[execution_.instances()[level].stage].root))
-      level = execution_.instances()[level].holder;
     if (level == main_program) return false;
+    while (!labels_hit(node, execution_.stages()[execution_.instances()[level].stage].root)) {
+      // Unseen code could call the function in between as well.
+      const NodeId statement = execution_.caller_of(execution_.frames()[execution_.instances()[level].frame].first);
+      if (statement == none || !execution_.function_of(statement).is_filter) return false;
+      level = execution_.instance_of(statement);
+    }
   }
   return true;
 }
@@ -99,16 +104,21 @@ bool SenderFinder::has_unseen_target(NodeId call) const {
          llvm::any_of(execution_.callees(call), is_assumed);
 }
 
-/// What gets a teleport, or an object that holds one, may be a library that was built with Sluice.
+/// What can reach a teleport from its arguments may be a library that was built with Sluice.
 bool SenderFinder::passes_teleport(NodeId call) const {
-  bool is_passed = false;
-  const auto inspect = [&](LocationId cell) {
-    for (const LocationId held : points_to_.held_by(cell)) is_passed |= teleports_.contains(held);
-  };
+  llvm::SmallSetVector<LocationId, 16> reached;
   for (std::size_t i = 0; i < execution_.at(call).operands.size(); ++i) {
-    for (const LocationId given : points_to_.of(execution_.operand(call, i))) points_to_.for_each_cell(given, inspect);
+    const Locations given = points_to_.of(execution_.operand(call, i));
+    reached.insert(given.begin(), given.end());
   }
-  return is_passed;
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    execution_.budget().spend();
+    if (teleports_.contains(reached[i])) return true;
+    points_to_.for_each_cell(reached[i], [&](LocationId cell) {
+      reached.insert(points_to_.held_by(cell).begin(), points_to_.held_by(cell).end());
+    });
+  }
+  return false;
 }
 
 /// Nothing unless each teleport that the send may use labels one stage, of that very statement. Teleports that the

@@ -41,10 +41,11 @@ std::string leading_feature_macros(const frontend::SyntaxTree& tree) {
 /// Lets the runtime weigh the unit's own element types. See detail/weight.hpp.
 std::string member_lists(const frontend::Unit& unit) {
   std::string text;
-  for (const frontend::RecordLayout& record : unit.element_records) {
-    if (unit.sizes_of_variant_records.contains(record.size)) continue;
-    text += fmt::format("template <class T> Members<&T::{}> members_of(Sized<{}>);\n",
-                        llvm::join(record.members, ", &T::"), record.size);
+  for (const auto& [key, members] : unit.element_records) {
+    if (members.empty()) continue;
+    text +=
+        fmt::format("template <class T> requires is_named<T, int T::{}::*> Members<&T::{}> members_of(Sized<{}>);\n",
+                    key.first, llvm::join(members, ", &T::"), key.second);
   }
   return text.empty() ? text : "namespace sluice::detail {\n" + text + "}\n";
 }

@@ -143,22 +143,16 @@ struct Symbol {
   bool is_used = false;
 };
 
-/// A record that elements hold, all of whose members are public.
-struct RecordLayout {
-  std::size_t size = 0;
-  std::set<std::string> members;
-
-  friend auto operator<=>(const RecordLayout&, const RecordLayout&) = default;
-};
+/// Generated code knows a class by its unqualified name and its size.
+using RecordKey = std::pair<std::string, std::size_t>;
 
 struct Unit {
   std::vector<UnitFile> files;  // the main file first, then the others as they were first included
   bool uses_sluice = false;
   bool mentions_stop_token = false;
   std::vector<Symbol> symbols;
-  std::set<RecordLayout> element_records;
-  // Generated code knows a record by its layout, and must not take one with an anonymous union for a look-alike.
-  std::set<std::size_t> sizes_of_variant_records;
+  // The members of the classes that elements hold. None if they cannot all be named, or two such classes differ.
+  std::map<RecordKey, std::set<std::string>> element_records;
   Diagnostics diagnostics;
 };
 

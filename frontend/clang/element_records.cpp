@@ -1,6 +1,7 @@
 // Finds the records that elements hold, so that generated code can weigh them by their members (detail/weight.hpp).
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/Basic/SourceManager.h>
 
 #include "frontend/clang/checker.hpp"
 
@@ -25,35 +26,66 @@ bool add_members(const clang::CXXRecordDecl& record, std::vector<const clang::Fi
 }
 
 /// The standard containers and wrappers show what they hold in their template arguments.
-void note_arguments(Checker& checker, llvm::ArrayRef<clang::TemplateArgument> arguments) {
-  for (const clang::TemplateArgument& argument : arguments) {
-    if (argument.getKind() == clang::TemplateArgument::Type) note_element(checker, argument.getAsType());
-    if (argument.getKind() == clang::TemplateArgument::Pack) note_arguments(checker, argument.pack_elements());
+void for_each_argument(const clang::CXXRecordDecl& record, llvm::function_ref<void(clang::QualType)> visit) {
+  const auto* const instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
+  if (instance == nullptr) return;
+  for (const clang::TemplateArgument& argument : instance->getTemplateArgs().asArray()) {
+    const bool is_pack = argument.getKind() == clang::TemplateArgument::Pack;
+    for (const clang::TemplateArgument& each : is_pack ? argument.pack_elements() : llvm::ArrayRef(argument)) {
+      if (each.getKind() == clang::TemplateArgument::Type) visit(each.getAsType());
+    }
   }
+}
+
+const clang::CXXRecordDecl* record_in(clang::QualType type) {
+  return type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+}
+
+/// Whether a type names a class that is defined only after `place`, if at all, as a pimpl does. Asking for the size of
+/// a template that holds one could be an error.
+bool names_incomplete(clang::QualType type, clang::SourceLocation place) {
+  const clang::CXXRecordDecl* const record = record_in(type);
+  if (record == nullptr) return false;
+  if (!llvm::isa<clang::ClassTemplateSpecializationDecl>(record)) {
+    const clang::CXXRecordDecl* const definition = record->getDefinition();
+    return definition == nullptr ||
+           record->getASTContext().getSourceManager().isBeforeInTranslationUnit(place, definition->getLocation());
+  }
+  bool is_found = false;
+  for_each_argument(*record,
+                    [&](clang::QualType argument) { is_found = is_found || names_incomplete(argument, place); });
+  return is_found;
+}
+
+clang::SourceLocation end_of(const clang::CXXRecordDecl& record) {
+  const auto* const instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
+  const bool is_instantiated = instance != nullptr && instance->getPointOfInstantiation().isValid();
+  return is_instantiated ? instance->getPointOfInstantiation() : record.getEndLoc();
 }
 
 }  // namespace
 
 void note_element(Checker& checker, clang::QualType type) {
-  const clang::CXXRecordDecl* const declared = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  const clang::CXXRecordDecl* const declared = record_in(type);
   if (type->isDependentType() || declared == nullptr || !checker.noted_records.insert(declared).second) return;
-  if (const auto* const instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(declared))
-    note_arguments(checker, instance->getTemplateArgs().asArray());
+  for_each_argument(*declared, [&](clang::QualType argument) { note_element(checker, argument); });
   const clang::CXXRecordDecl* const record = declared->getDefinition();
-  if (record == nullptr || record->isInvalidDecl() || record->isInStdNamespace()) return;
+  if (record == nullptr || record->isInvalidDecl() || record->isInStdNamespace() || record->getIdentifier() == nullptr)
+    return;
 
   std::vector<const clang::FieldDecl*> members;
-  const bool is_open = add_members(*record, members);
-  RecordLayout layout{
-      static_cast<std::size_t>(checker.context().getTypeSizeInChars(record->getTypeForDecl()).getQuantity()), {}};
-  bool hides_member = false;
+  bool is_open = add_members(*record, members);
+  std::set<std::string> names;
   for (const clang::FieldDecl* member : members) {
-    if (member->isAnonymousStructOrUnion()) checker.unit().sizes_of_variant_records.insert(layout.size);
-    hides_member |= !layout.members.insert(member->getNameAsString()).second;
+    const bool hides_another = !names.insert(member->getNameAsString()).second;
+    is_open = is_open && !hides_another && !names_incomplete(member->getType(), end_of(*record));
   }
-  if (!is_open || hides_member || members.empty()) return;
-  checker.unit().element_records.insert(std::move(layout));
-  for (const clang::FieldDecl* member : members) note_element(checker, member->getType());
+  if (!is_open) names.clear();
+  const auto size = checker.context().getTypeSizeInChars(record->getTypeForDecl()).getQuantity();
+  const auto [known, is_new] = checker.unit().element_records.try_emplace({record->getName().str(), size}, names);
+  if (!is_new && known->second != names) known->second.clear();
+  for (const clang::FieldDecl* member : is_open ? members : decltype(members)())
+    note_element(checker, member->getType());
 }
 
 }  // namespace sluice::frontend

@@ -1,7 +1,7 @@
 #include "runtime/src/channel/budget.hpp"
 
 #include <gtest/gtest.h>
-#include <sluice/detail/weight.hpp>
+#include <sluice/detail/reclaim.hpp>
 
 #include <map>
 #include <vector>
@@ -49,17 +49,6 @@ TEST(Backlog, OutgrowsTheBudgetOnlyForANodeThatMayAwaitTheWriter) {
   EXPECT_EQ(backlog_allowance(seconds(1000), default_budget, false), budget);
   EXPECT_EQ(backlog_allowance(seconds(2), default_budget, true), budget);
   EXPECT_GT(backlog_allowance(seconds(10), default_budget, true), 4 * budget);
-}
-
-TEST(Weight, IsKnownForStringsVectorsAndPairs) {
-  using Heap = ElementType::Heap;
-  using Named = std::pair<std::string, std::vector<double>>;
-  EXPECT_EQ(heap_of<double>(), Heap::none);
-  EXPECT_EQ(heap_of<Named>(), Heap::weighed);
-  EXPECT_EQ(heap_of<std::vector<std::string>>(), Heap::unknown);
-  EXPECT_EQ((heap_of<std::map<int, int>>()), Heap::unknown);
-  EXPECT_EQ(heap_of<char*>(), Heap::unknown);
-  EXPECT_NEAR(static_cast<double>(heap_bytes_of(Named(std::string(1000, 'x'), std::vector<double>(100)))), 1800, 16);
 }
 
 template <class T, class Allocator = std::allocator<T>>

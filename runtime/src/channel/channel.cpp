@@ -30,7 +30,7 @@ Channel::Channel(const ElementType* type, const ChannelLimits& limits) noexcept
           limits.horizon, limits.created),
       is_capped_(limits.capacity != 0),
       charge_(*limits.budget, limits.channels) {
-  if (type != nullptr && type->heap == ElementType::Heap::unknown) budget().expect_suspects();
+  if (type != nullptr && type->heap.is_suspected) budget().expect_suspects();
   burst_.restart(limits.created);
 }
 
@@ -58,8 +58,7 @@ std::size_t Channel::room() const noexcept {
 Bytes Channel::weight() const noexcept {
   if (type() == nullptr) return {};
   const std::size_t heap = heap_each_;
-  if (type()->heap == ElementType::Heap::unknown) return {type()->size, heap};
-  return {type()->size + heap + (heap > 0 ? allocation_overhead : 0), 0};
+  return {type()->size + heap + (heap > 0 ? allocation_overhead : 0), suspected_each_};
 }
 
 /// In steps of this size, a buffer overshoots the budget by little.
@@ -136,16 +135,20 @@ Span Channel::writable(std::size_t wanted) {
 }
 
 void Channel::suspect(std::size_t bytes) noexcept {
-  if (type() != nullptr && type()->heap == ElementType::Heap::unknown)
-    heap_bytes = std::min(heap_bytes + bytes, 4 * default_budget);
+  if (type() != nullptr && type()->heap.is_suspected)
+    suspected_bytes_ = std::min(suspected_bytes_ + bytes, 4 * default_budget);
 }
 
 void Channel::weigh_pushes() noexcept {
   const std::size_t fresh = written - std::min(written, weighed_);
-  if (fresh == 0 || type()->heap == ElementType::Heap::none) return;
+  if (fresh == 0 || (!type()->heap.is_weighed && !type()->heap.is_suspected)) return;
   weighed_ = written;
   const std::size_t count = std::max(fresh, size());
-  heap_each_.refresh(((heap_each_ * (count - fresh)) + std::exchange(heap_bytes, 0)) / count);
+  const auto average = [&](Atomic<std::size_t>& each, std::size_t& bytes) {
+    each.refresh(((each * (count - fresh)) + std::exchange(bytes, 0)) / count);
+  };
+  average(heap_each_, heap_bytes);
+  average(suspected_each_, suspected_bytes_);
 }
 
 void Channel::note_burst(Time time, RandomSource* chaos) noexcept {

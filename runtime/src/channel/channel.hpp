@@ -104,7 +104,10 @@ class alignas(cache_line) Channel : public ElementQueue {
   Span writable(std::size_t wanted);
   void ensure_slot() { ElementQueue::ensure_slot(block_length(1)); }
   /// A router passes on the weight of what it moves.
-  void copy_weight(const Channel& from) noexcept { heap_each_.refresh(from.heap_each_); }
+  void copy_weight(const Channel& from) noexcept {
+    heap_each_.refresh(from.heap_each_);
+    suspected_each_.refresh(from.suspected_each_);
+  }
   /// A filter does so for elements that cannot be weighed: its pushes may own what its input did, and what it made.
   void suspect(std::size_t bytes) noexcept;
   void suspect(Nanoseconds time) noexcept {
@@ -141,11 +144,13 @@ class alignas(cache_line) Channel : public ElementQueue {
   Position taken_ = 0;
   Charge charge_;
   Atomic<std::size_t> heap_each_ = 0;
+  Atomic<std::size_t> suspected_each_ = 0;
   Atomic<std::uint64_t> counted_marks_ = 0;
 
   Burst burst_;
   Position burst_start_ = 0;
   Position weighed_ = 0;
+  std::size_t suspected_bytes_ = 0;  // as `heap_bytes`, for what cannot be weighed
   Position told_ = 0;
   std::uint64_t marks_told_ = 0;
   Position last_seen_ = 0;

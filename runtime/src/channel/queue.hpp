@@ -168,7 +168,7 @@ class NumberQueue : public ElementQueue {
   void clear() noexcept;
 
  private:
-  static constexpr ElementType number_type{sizeof(std::uint32_t), alignof(std::uint32_t), ElementType::Heap::none};
+  static constexpr ElementType number_type{sizeof(std::uint32_t), alignof(std::uint32_t), Heap()};
 
   static std::span<std::uint32_t> as_numbers(Span span) noexcept {
     return {static_cast<std::uint32_t*>(static_cast<void*>(span.data)), span.count};

@@ -94,8 +94,8 @@ struct Layout {
     SLUICE_OFFSET(Channel, is_side),
     SLUICE_OFFSET(Channel, is_capped_),
     SLUICE_OFFSET(Channel, heap_each_),
+    SLUICE_OFFSET(Channel, suspected_each_),
     SLUICE_OFFSET(ElementType, size),
-    SLUICE_OFFSET(ElementType, heap),
     SLUICE_OFFSET(Capacity, value_),
     SLUICE_OFFSET(TeleportMerge, sides_),
     SLUICE_OFFSET(List, first_),
@@ -107,7 +107,6 @@ struct Layout {
     SLUICE_VALUE(Node::Wait::memory),
     SLUICE_VALUE(Node::Wait::input),
     SLUICE_VALUE(Node::Wait::demand),
-    SLUICE_VALUE(ElementType::Heap::unknown),
     {nullptr, 0},
 };
 

@@ -106,7 +106,7 @@ void Graph::run(Lock& lock, Statement& statement) {
     if (!statement.failure) each.selection->settle(each.arm, std::max<Position>(1, each.elements() - each.start));
   }
   topology.remove(statement);
-  if (statements_.empty() && is_requested_) pool().retract(*this);
+  if (statements_.empty() && is_requested_) pool().retract(*this);  // for good: a graph runs once
   if (Node* const parent = statement.parent) {
     parent->nested = nullptr;
     for (const auto& node : statement.nodes) parent->busy += node->busy;

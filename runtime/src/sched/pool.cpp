@@ -272,7 +272,8 @@ bool Pool::satisfy(Section& section, Demand& demand) noexcept {
     if (start_error_ != 0 || (is_optional && busy_.size() >= most_threads_for_optional_work + limit_)) return false;
   }
   demands_.remove(demand);
-  demand.is_queued = time_slice_over_ = false;
+  demand.is_queued = false;
+  time_slice_over_ = false;
   if (worker != nullptr) {
     grant(*worker);
     section.wake_later(*worker);

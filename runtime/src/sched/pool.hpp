@@ -120,8 +120,7 @@ class Pool {
 
   /// Asks for one more thread to serve `job`, which must not be queued already.
   void request(std::shared_ptr<Job> job) noexcept;
-  /// Takes that back, or else the token that its last thread gives up would wake another for nothing. Returns false if
-  /// the job is not queued.
+  /// Withdraws a request, so that no thread is woken for a finished job. Returns false if the job is not queued.
   bool retract(Job& job) noexcept;
 
   /// Gives up the token until unpark(), which is called once for each park() and may come first.

@@ -14,7 +14,7 @@ namespace {
 
 /// Returning through a deep recursion takes a while in which nothing is offered. A thread that parked meanwhile may be
 /// woken on the owner's core, and the system takes milliseconds to move it.
-constexpr Nanoseconds patience = 4 * spin_time;
+constexpr Nanoseconds time_to_seek = 4 * spin_time;
 
 struct OfferDeque;
 struct Offer;
@@ -45,11 +45,7 @@ struct Offer {
       current_offer != nullptr && &current_offer->owner == &owner ? current_offer->victim : current_offer;
   const std::size_t depth = current_offer != nullptr ? current_offer->depth + 1 : 0;
   const Environment environment{current_offer != nullptr ? &current_offer->environment : nullptr};
-  // Reading the mask is a system call, which every level of a lopsided recursion would make.
-  const std::optional<SignalMask> own_mask = depth > deepest_balanced_recursion&& work.spine
-                                                 ? std::nullopt
-                                                 : std::optional(SignalMask::of_this_thread());
-  const SignalMask& signal_mask = own_mask ? *own_mask : current_offer->signal_mask;
+  const SignalMask signal_mask = SignalMask::of_this_thread();
 
   Atomic<std::size_t> next_piece = 1;  // counted round from the owner's
   Atomic<unsigned> thieves = 0;
@@ -105,7 +101,9 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
       const SignalMask callers = offer->signal_mask;
       BorrowedSignalMask mask(callers);
       mask.take();
-      const auto is_alike = [&](const Offer& other) { return other.signal_mask == callers; };
+      const auto is_alike = [&](const Offer& other) {
+        return &other.owner == &offer->owner && other.signal_mask == callers;
+      };
       while (offer != nullptr) {
         Environment::clear_flags();
         steal(*offer);
@@ -195,7 +193,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
         deadline = never;
         continue;
       }
-      if (deadline == never) deadline = now() + (pool_.wants_token() ? spin_time : patience);
+      if (deadline == never) deadline = now() + (pool_.wants_token() ? spin_time : time_to_seek);
       if (spin_until(deadline, [&] { return is_done() || versions() != seen; }) && now() < deadline) continue;
       if (offer.thieves.fetch_add(Offer::owner_is_parked) != 0) pool_.park(offer.owner);
       return;
@@ -245,7 +243,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
     Offer* offer = sign_in_anywhere();
     if (offer != nullptr) return offer;
     seekers_.fetch_add(1);
-    for (const Time deadline = now() + patience; offer == nullptr && now() < deadline && !pool_.wants_token();) {
+    for (const Time deadline = now() + time_to_seek; offer == nullptr && now() < deadline && !pool_.wants_token();) {
       if (spin_until(deadline, [&] { return versions() != 0; })) offer = sign_in_anywhere();
     }
     seekers_.fetch_sub(1);

@@ -6,6 +6,7 @@
 #include "../support/platform.hpp"
 #include "../telemetry/tracepoints.hpp"
 #include "context.hpp"
+#include "fresh_stack.hpp"
 #include "runtime.hpp"
 #include "task_board.hpp"
 
@@ -14,6 +15,10 @@ namespace {
 
 /// A recursion that has gone through the same place of its group this often is taken to go on there.
 constexpr int shortest_spine = 8;
+
+/// With no more groups than this on it, a stack is short for other reasons, as in a fiber.
+constexpr int few_nested_groups = 16;
+thread_local int nested_groups = 0;
 
 /// Books a task while it lives. The time of the tasks that it runs or waits for is not its own.
 class TaskWatch {
@@ -72,12 +77,14 @@ class TaskGroup final : public Forkable {
     Latch latch;
     const Context context{.instance = &instance, .outer = creator_, .cancellation = &cancellation_, .latch = &latch};
     const ContextScope scope(context);
+    ++nested_groups;
     try {
       tasks_[piece].start(*tasks_[piece].recipe, instance);
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
       cancel();
     }
+    --nested_groups;
   }
 
   void run_in_turn() noexcept {
@@ -129,13 +136,14 @@ void run_tasks(std::span<const Task> tasks, Site* site, const int* stages) {
   const bool is_wanted = std::atomic_ref(own_offers().wanted).load(std::memory_order_relaxed) > 0 ||
                          group.depth() >= deepest_balanced_recursion;
   const bool is_worth_sharing = tasks.size() > (is_wanted ? 1 : small_task_group);
-  if ((is_worth_sharing && !is_sequential(record) && Session::get().threads() > 1) || group.may_wait()) {
-    std::optional<TaskWatch> waiting;  // which keeps the time until the join out of the enclosing task's
-    if (record != nullptr && record->is_observed) waiting.emplace(nullptr);
-    fork_and_join(group);
-  } else {
-    group.run_in_turn();
-  }
+  const bool is_shared =
+      (is_worth_sharing && !is_sequential(record) && Session::get().threads() > 1) || group.may_wait();
+  const bool needs_stack = nested_groups > few_nested_groups && !has_stack_room();
+  std::optional<TaskWatch> waiting;  // which keeps the time until the join out of the enclosing task's
+  if (record != nullptr && record->is_observed && (is_shared || needs_stack)) waiting.emplace(nullptr);
+  const auto run_all = [&] { is_shared ? fork_and_join(group) : group.run_in_turn(); };
+  if (!needs_stack || !run_on_fresh_stack(run_all)) run_all();
+  waiting.reset();
   if (current_context == nullptr) Runtime::note_outermost_end();
   group.rethrow_failure();
 }

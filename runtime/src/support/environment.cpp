@@ -39,6 +39,7 @@ Environment::Scope::Scope(const Environment& wanted) noexcept : wanted_(wanted) 
   Saved& saved = saved_.emplace(Saved{{}, uselocale(wanted.locale_)});
   std::fegetenv(&saved.floating_point);
   std::fesetenv(&wanted.floating_point_);
+  clear_flags();  // which its caller may have cleared since
 }
 
 Environment::Scope::~Scope() {

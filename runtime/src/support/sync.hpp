@@ -1,6 +1,8 @@
 // The atomics and the mutex that the runtime's protocols are made of. They rest on threads.hpp alone.
 #pragma once
 
+#include <sluice/detail/abi.hpp>
+
 #include <atomic>
 #include <cstdint>
 #include <mutex>
@@ -9,9 +11,6 @@
 #include "threads.hpp"
 
 namespace sluice::detail {
-
-/// The distance that keeps two threads' data from slowing each other.
-inline constexpr std::size_t cache_line = 64;
 
 /// Loads acquire and stores release. Each read-modify-write is sequentially consistent.
 template <class T>

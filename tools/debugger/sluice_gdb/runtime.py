@@ -193,8 +193,8 @@ class Runtime:
         element = self.field(channel, "Channel.type_")
         if element and budget.is_exceeded and (budget.is_stated or not self.field(channel, "Channel.is_capped_", 1)):
             heap = self.field(channel, "Channel.heap_each_")
-            is_weighed = heap and not self.has(element, "ElementType.heap", "ElementType::Heap::unknown")
-            weight = self.field(element, "ElementType.size") + heap + (ALLOCATION_OVERHEAD if is_weighed else 0)
+            owned = heap + (ALLOCATION_OVERHEAD if heap else 0) + self.field(channel, "Channel.suspected_each_")
+            weight = self.field(element, "ElementType.size") + owned
             usual = min(usual, max(LEAST_CAPACITY_OVER_BUDGET, budget.limit // SMALL_SHARES // weight))
         return usual + self.field(channel, "Channel.slack_") + self.field(channel, "Channel.lent_")
 

@@ -33,11 +33,18 @@ using Construct = void (*)(void* to, void* from);
 /// A place in a stream: the number of elements before it.
 using Position = std::uint64_t;
 
+/// What is known of the memory that an element owns.
+struct Heap {
+  bool is_weighed = false;    // some of it can be counted
+  bool is_suspected = false;  // there may be more
+
+  friend constexpr Heap operator|(Heap left, Heap right) noexcept {
+    return {left.is_weighed || right.is_weighed, left.is_suspected || right.is_suspected};
+  }
+};
+
 /// How to handle elements whose type is erased. Both functions are null if bytes can simply be copied.
 struct ElementType {
-  /// How much is known of the memory that an element owns.
-  enum class Heap : unsigned char { none, weighed, unknown };
-
   std::size_t size;
   std::size_t alignment;
   Heap heap;
@@ -61,6 +68,9 @@ struct Outlet {
   Position stale_end = 0;
   const ElementType* refused = nullptr;  // set if there is no channel, and pushes of this type are dropped
 };
+
+/// The distance that keeps two threads' data from slowing each other.
+inline constexpr std::size_t cache_line = 64;
 
 /// What the allocator adds to a block of memory.
 inline constexpr std::size_t allocation_overhead = 16;
@@ -122,8 +132,8 @@ class Instance {
   Node* node = nullptr;              // null for a task
   const void* definition = nullptr;  // set if it has lambdas that look for it
   const Offers* offers = nullptr;    // set for a task, unless a report or a trace has to see each one
-  int depth = 0;                     // of a task: for so many levels, its recursion has gone through the same place
-  unsigned place = 0;                // in its group
+  unsigned place = 0;                // of a task, in its group
+  int depth = 0;                     // how many groups in a row it lies within, at that place or as a plain call
   StageRecord* observed = nullptr;   // set if a report or a trace is wanted
   Batch batch;
 

@@ -3,6 +3,7 @@
 #define SLUICE_DETAIL_ELEMENT_HPP
 
 #include <sluice/detail/abi.hpp>
+#include <sluice/detail/reclaim.hpp>
 #include <sluice/detail/weight.hpp>
 
 #include <new>
@@ -24,7 +25,7 @@ void destroy_elements(void* first, std::size_t count) noexcept {
 template <class T>
 SLUICE_INLINE inline void discard_element(T& element) noexcept {
   if constexpr (is_reclaimed<T>) {
-    if (element.capacity() * sizeof(typename T::value_type) > largest_reclaimed_bytes) T().swap(element);
+    if (heap_bytes_of(element) > largest_reclaimed_bytes) T().swap(element);
   } else {
     element.~T();
   }
@@ -56,7 +57,7 @@ constexpr ElementType describe_element() {
                      !std::is_nothrow_move_constructible_v<T>,
                      construct_from<T, T>,
                      discard_elements<T>};
-    if constexpr (heap_of<T>() == ElementType::Heap::weighed) type.weigh = weigh_element<T>;
+    if constexpr (heap_of<T>().is_weighed) type.weigh = weigh_element<T>;
     if constexpr (is_reclaimed<T>) type.reclaim = destroy_elements<T>;
     return type;
   }
@@ -79,9 +80,9 @@ inline constexpr Position prefetched_elements = sizeof(T) <= 32 ? 128 : 1 + (409
 
 template <class T>
 SLUICE_INLINE inline void prefetch_for_writing(const T* slot) noexcept {
-  constexpr std::size_t line = 64;
+  constexpr std::size_t most = 16 * cache_line;
 #pragma GCC unroll 8
-  for (std::size_t offset = 0; offset < (sizeof(T) < 16 * line ? sizeof(T) : 16 * line); offset += line) {
+  for (std::size_t offset = 0; offset < (sizeof(T) < most ? sizeof(T) : most); offset += cache_line) {
     const char& byte = static_cast<const char*>(static_cast<const void*>(slot))[offset];
 #ifdef __x86_64__
     __asm__("prefetchw %0" : : "m"(byte));  // the builtin gives a prefetch for reading, unless -march allows this one
@@ -114,7 +115,7 @@ SLUICE_INLINE inline bool append(Outlet& outlet, Position& guess, Value&& value)
   }
   [[maybe_unused]] const T* const element = ::new (slot) T(static_cast<Value&&>(value));
   bool is_heavy = false;
-  if constexpr (heap_of<T>() == ElementType::Heap::weighed) {
+  if constexpr (heap_of<T>().is_weighed) {
     const std::size_t bytes = heap_bytes_of(*element);
     outlet.heap_bytes += bytes;
     is_heavy = bytes >= heavy_element_bytes;

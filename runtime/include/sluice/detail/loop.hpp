@@ -67,16 +67,17 @@ struct ChunkSource {
 
   template <class Handle>
   void start_with(const Handle self) const {
+    constexpr std::size_t sink = Handle::index + 1;
     const Range own = range;  // which no store can change
     LoopShare& mine = share;
     do {
       auto cursor = own.at(mine.next);
       for (const auto end = own.at(mine.chunk_end); cursor < end;) {
-        if (!self.push(own.element(cursor))) return self.state().count(1, own.index_of(cursor) + 1 - mine.next);
+        if (!self.push(own.element(cursor))) return self.state().count(sink, own.index_of(cursor) + 1 - mine.next);
         ++cursor;
         if (!IsBrief && !mine.tracker.reach(own.index_of(cursor))) break;
       }
-      self.state().count(1, own.index_of(cursor) - mine.next);
+      self.state().count(sink, own.index_of(cursor) - mine.next);
       mine.next = own.index_of(cursor);
     } while (next_chunk(mine));
   }

@@ -1,6 +1,6 @@
 // How much memory an element owns, for the byte budget of its statement. It is known for the standard containers and
-// wrappers, and for records whose members the compiler has listed. For any other type, and for what holds one, the
-// runtime goes by the growth of the process.
+// wrappers, and for records whose members the compiler has listed. For what other types own, the runtime
+// goes by the growth of the process.
 //
 // The standard types are known by their members, since a Sluice file need not include the headers that declare them.
 #ifndef SLUICE_DETAIL_WEIGHT_HPP
@@ -9,14 +9,15 @@
 #include <sluice/detail/abi.hpp>
 #include <sluice/detail/rules.hpp>
 
-#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 namespace sluice::detail {
 
-using Heap = ElementType::Heap;
+inline constexpr Heap no_heap{};
+inline constexpr Heap weighed_heap{true, false};
+inline constexpr Heap unknown_heap{false, true};
 
 template <class T>
 constexpr bool is_standard() noexcept {
@@ -36,9 +37,12 @@ inline constexpr bool is_buffer<Container<Value, Rest...>> = requires(const Cont
 
 // Generated code declares a function for each record that its elements hold, as in
 //
-//     template <class T> Members<&T::id, &T::pixels> members_of(Sized<32>);
+//     template <class T> requires is_named<T, int T::Frame::*> Members<&T::id, &T::pixels> members_of(Sized<32>);
 //
-// That needs no name for the type, so it serves local classes, templates and those in plain headers alike.
+// A class has its own name as a member. Going by that needs no declaration of the class, so it serves local classes,
+// templates and those in plain headers alike.
+template <class T, class MemberPointer>
+inline constexpr bool is_named = std::is_same_v<int T::*, MemberPointer>;
 template <auto... Pointers>
 struct Members {};
 template <std::size_t Size>
@@ -54,41 +58,34 @@ inline constexpr int deepest_weighed_type = 8;
 
 /// Has the `heap` of a type and, if that is weighed, a function `bytes` that looks at up to so many nested values.
 template <class T, int Depth>
-struct Scale {
+struct Weigher {
   static constexpr bool is_small_and_plain = std::is_trivially_copyable_v<T> && alignof(T) < alignof(void*);
   static constexpr Heap heap =
-      std::is_arithmetic_v<T> || std::is_enum_v<T> || is_small_and_plain ? Heap::none : Heap::unknown;
+      std::is_arithmetic_v<T> || std::is_enum_v<T> || is_small_and_plain ? no_heap : unknown_heap;
 };
 
 /// Durations, points in time and complex numbers.
 template <class T, int Depth>
   requires(is_standard<T>() && std::is_trivially_copyable_v<T> &&
            (requires { typename T::rep; } || requires(T number) { number.imag(); }))
-struct Scale<T, Depth> {
-  static constexpr Heap heap = Heap::none;
+struct Weigher<T, Depth> {
+  static constexpr Heap heap = no_heap;
 };
 
 template <class T, int Depth = 0>
 constexpr Heap heap_of() noexcept {
   if constexpr (Depth <= deepest_weighed_type && requires { sizeof(T); }) {
-    return Scale<std::remove_cv_t<T>, Depth + 1>::heap;
+    return Weigher<std::remove_cv_t<T>, Depth + 1>::heap;
   } else {
-    return Heap::unknown;
+    return unknown_heap;
   }
-}
-
-template <class... Heaps>
-constexpr Heap worst_of(Heaps... heaps) noexcept {
-  Heap worst = Heap::none;
-  ((worst = heaps > worst ? heaps : worst), ...);
-  return worst;
 }
 
 template <int Depth = 0, class T>
 std::size_t heap_bytes_of([[maybe_unused]] const T& element,
                           [[maybe_unused]] std::size_t values = most_weighed_values) noexcept {
-  if constexpr (heap_of<T, Depth>() == Heap::weighed) {
-    return Scale<std::remove_cv_t<T>, Depth + 1>::bytes(element, values);
+  if constexpr (heap_of<T, Depth>().is_weighed) {
+    return Weigher<std::remove_cv_t<T>, Depth + 1>::bytes(element, values);
   } else {
     return 0;
   }
@@ -98,7 +95,7 @@ std::size_t heap_bytes_of([[maybe_unused]] const T& element,
 template <class Value, int Depth, class Iterator>
 std::size_t heap_bytes_from([[maybe_unused]] Iterator next, [[maybe_unused]] std::size_t count,
                             [[maybe_unused]] std::size_t values) noexcept {
-  if constexpr (heap_of<Value, Depth>() == Heap::weighed) {
+  if constexpr (heap_of<Value, Depth>().is_weighed) {
     const std::size_t sample = count < values ? count : values;
     std::size_t bytes = 0;
     for (std::size_t i = 0; i < sample; ++i) {
@@ -116,9 +113,9 @@ std::size_t heap_bytes_from([[maybe_unused]] Iterator next, [[maybe_unused]] std
 
 template <class T, int Depth>
   requires is_buffer<T>
-struct Scale<T, Depth> {
+struct Weigher<T, Depth> {
   using Value = typename T::value_type;
-  static constexpr Heap heap = worst_of(Heap::weighed, heap_of<Value, Depth>());
+  static constexpr Heap heap = weighed_heap | heap_of<Value, Depth>();
 
   static std::size_t bytes(const T& buffer, std::size_t values) noexcept {
     return (buffer.capacity() * sizeof(Value)) + heap_bytes_from<Value, Depth>(buffer.data(), buffer.size(), values);
@@ -133,9 +130,9 @@ template <class T, int Depth>
              container.size();
              container.begin();
            })
-struct Scale<T, Depth> {
+struct Weigher<T, Depth> {
   using Value = typename T::value_type;
-  static constexpr Heap heap = worst_of(Heap::weighed, heap_of<Value, Depth>());
+  static constexpr Heap heap = weighed_heap | heap_of<Value, Depth>();
 
   static std::size_t bytes(const T& container, std::size_t values) noexcept {
     if constexpr (requires(T& bits) { bits.flip(); }) {
@@ -150,7 +147,7 @@ struct Scale<T, Depth> {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): a member may be one
 template <class Value, std::size_t Count, int Depth>
-struct Scale<Value[Count], Depth> {
+struct Weigher<Value[Count], Depth> {
   static constexpr Heap heap = heap_of<Value, Depth>();
 
   static std::size_t bytes(const Value (&array)[Count], std::size_t values) noexcept {
@@ -161,7 +158,7 @@ struct Scale<Value[Count], Depth> {
 
 template <template <class, std::size_t> class Array, class Value, std::size_t Count, int Depth>
   requires(is_standard<Array<Value, Count>>() && requires { &Array<Value, Count>::fill; })
-struct Scale<Array<Value, Count>, Depth> {
+struct Weigher<Array<Value, Count>, Depth> {
   static constexpr Heap heap = heap_of<Value, Depth>();
 
   static std::size_t bytes(const Array<Value, Count>& array, std::size_t values) noexcept {
@@ -171,7 +168,7 @@ struct Scale<Array<Value, Count>, Depth> {
 
 template <template <class> class Optional, class Value, int Depth>
   requires(is_standard<Optional<Value>>() && requires { &Optional<Value>::has_value; })
-struct Scale<Optional<Value>, Depth> {
+struct Weigher<Optional<Value>, Depth> {
   static constexpr Heap heap = heap_of<Value, Depth>();
 
   static std::size_t bytes(const Optional<Value>& optional, std::size_t values) noexcept {
@@ -183,10 +180,10 @@ struct Scale<Optional<Value>, Depth> {
 /// be changing it.
 template <template <class, class> class Pointer, class Value, class Deleter, int Depth>
   requires(is_standard<Pointer<Value, Deleter>>() && is_standard<Deleter>() && std::is_empty_v<Deleter> &&
-           UniquePointer<Pointer<Value, Deleter>> && heap_of<Value, Depth>() != Heap::unknown &&
+           UniquePointer<Pointer<Value, Deleter>> && !heap_of<Value, Depth>().is_suspected &&
            !std::is_polymorphic_v<Value> && std::is_move_constructible_v<Value>)
-struct Scale<Pointer<Value, Deleter>, Depth> {
-  static constexpr Heap heap = Heap::weighed;
+struct Weigher<Pointer<Value, Deleter>, Depth> {
+  static constexpr Heap heap = weighed_heap;
 
   static std::size_t bytes(const Pointer<Value, Deleter>& pointer, std::size_t values) noexcept {
     return pointer ? sizeof(Value) + heap_bytes_of<Depth>(*pointer, values) : 0;
@@ -194,16 +191,16 @@ struct Scale<Pointer<Value, Deleter>, Depth> {
 };
 
 /// Pairs, tuples and variants.
-template <template <class...> class Product, class... Parts, int Depth>
-  requires(is_standard<Product<Parts...>>() &&
-           (requires { std::tuple_size<Product<Parts...>>::value; } ||
-            requires { &Product<Parts...>::valueless_by_exception; }))
-struct Scale<Product<Parts...>, Depth> {
+template <template <class...> class Whole, class... Parts, int Depth>
+  requires(is_standard<Whole<Parts...>>() &&
+           (requires { std::tuple_size<Whole<Parts...>>::value; } ||
+            requires { &Whole<Parts...>::valueless_by_exception; }))
+struct Weigher<Whole<Parts...>, Depth> {
   static constexpr Heap heap = (std::is_reference_v<Parts> || ...)
-                                   ? Heap::unknown
-                                   : worst_of(heap_of<std::remove_reference_t<Parts>, Depth>()...);
+                                   ? unknown_heap
+                                   : (no_heap | ... | heap_of<std::remove_reference_t<Parts>, Depth>());
 
-  static std::size_t bytes(const Product<Parts...>& whole, std::size_t values) noexcept {
+  static std::size_t bytes(const Whole<Parts...>& whole, std::size_t values) noexcept {
     return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
       if constexpr (requires { whole.index(); }) {
         return ((whole.index() == Index ? heap_bytes_of<Depth>(get<Index>(whole), values) : 0) + ...);
@@ -220,13 +217,13 @@ template <class Member, class Class>
 struct MemberType<Member Class::*> : std::type_identity<Member> {};
 
 template <class T, int Depth, class List>
-struct RecordScale {
-  static constexpr Heap heap = Heap::unknown;
+struct RecordWeigher {
+  static constexpr Heap heap = unknown_heap;
 };
 template <class T, int Depth, auto... Pointers>
   requires(std::is_member_object_pointer_v<decltype(Pointers)> && ...)
-struct RecordScale<T, Depth, Members<Pointers...>> {
-  static constexpr Heap heap = worst_of(heap_of<typename MemberType<decltype(Pointers)>::type, Depth>()...);
+struct RecordWeigher<T, Depth, Members<Pointers...>> {
+  static constexpr Heap heap = (no_heap | ... | heap_of<typename MemberType<decltype(Pointers)>::type, Depth>());
 
   static std::size_t bytes(const T& record, std::size_t values) noexcept {
     return (heap_bytes_of<Depth>(record.*Pointers, values) + ...);
@@ -235,28 +232,7 @@ struct RecordScale<T, Depth, Members<Pointers...>> {
 
 template <class T, int Depth>
   requires(std::is_class_v<T> && !is_buffer<T> && !is_standard<T>() && requires { members_of<T>(Sized<sizeof(T)>()); })
-struct Scale<T, Depth> : RecordScale<T, Depth, decltype(members_of<T>(Sized<sizeof(T)>()))> {};
-
-/// The iterator that std::vector has in libstdc++, which tells it from a class that is derived from it or is like it.
-template <class StringIterator, class Vector>
-struct VectorIterator {};
-template <template <class, class> class Iterator, class Pointer, class String, class Vector>
-struct VectorIterator<Iterator<Pointer, String>, Vector> {
-  using Type = Iterator<typename Vector::value_type*, Vector>;
-};
-
-/// Freeing memory that another thread has allocated is slow. So the reader of a small string or vector leaves it in its
-/// slot, and the writer destroys it when it next fills that slot. Nothing can tell, with the standard allocator.
-template <class T>
-inline constexpr bool is_reclaimed = requires {
-  requires is_buffer<T> && std::is_trivially_copyable_v<typename T::value_type>;
-  requires std::is_same_v<typename T::allocator_type, std::allocator<typename T::value_type>>;
-  requires std::is_same_v<typename T::iterator, typename VectorIterator<std::string::iterator, T>::Type>;
-};
-template <class Letter>
-inline constexpr bool is_reclaimed<std::basic_string<Letter>> = true;
-
-inline constexpr std::size_t largest_reclaimed_bytes = 256;
+struct Weigher<T, Depth> : RecordWeigher<T, Depth, decltype(members_of<T>(Sized<sizeof(T)>()))> {};
 
 }  // namespace sluice::detail
 
