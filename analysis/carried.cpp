@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "analysis/extents.hpp"
+
 namespace sluice::analysis {
 namespace {
 
@@ -17,7 +19,8 @@ class CarryFinder {
         terms_(facts.values.terms()),
         instance_(instance),
         actions_(actions),
-        head_(execution_.start_of(execution_.block_of(execution_.work_of(instance)), execution_.work_of(instance))) {}
+        head_(execution_.start_of(execution_.block_of(execution_.work_of(instance)), execution_.work_of(instance))),
+ extents_(facts, instance, actions, head_) {}
 
   std::vector<CarriedValue> run(llvm::function_ref<bool(LocationId)> is_tracked) {
     find_carried_variables();
@@ -43,15 +46,6 @@ class CarryFinder {
   }
 
  private:
-  /// The elements that an access reaches as its loops go round. Without `start` that is taken to be all of them.
-  struct Extent {
-    TermId start = none;  // its address with the loops at their beginnings, and without a constant offset
-    std::int64_t first = 0;
-    std::int64_t last = -1;  // below `first` if the loops have no constant bounds
-
-    friend auto operator<=>(const Extent&, const Extent&) = default;
-  };
-
   /// That a location, or the one element of it at `address`, was written in this action or is empty.
   struct Clean {
     LocationId location;
@@ -179,64 +173,13 @@ class CarryFinder {
     const bool is_whole = targets.size() == 1 && (!memory_[targets[0]].is_many || instruction.has(Flag::covers));
     for (const LocationId target : targets)
       state.push_back({target, is_whole ? none : facts_.values.of(execution_.operand(node, 0)),
-                       is_whole && instruction.has(Flag::empties), is_whole && has_varying_length(node),
-                       is_whole && pads(node), memory_[target].is_many ? extent_of(node) : Extent(), bits_of(node)});
-  }
-
-  bool varies(TermId term) {
-    return facts_.runs.prime(term, facts_.runs.common_to({execution_.instances()[instance_].stage, false})) != term;
-  }
-
-  std::optional<std::int64_t> highest_of(AtomId id, NodeId access) {
-    const Atom& atom = terms_.atom(id);
-    if (atom.kind == Kind::spread || atom.kind == Kind::remainder)
-      return terms_.as_constant(terms_.plus(atom.operands.back(), -1));
-    for (const TermId fact : facts_.values.facts_at(access)) {
-      const Polynomial& parts = terms_[fact];
-      if (parts.size() == 2 && parts[0].atoms.empty() && llvm::equal(parts[1].atoms, llvm::ArrayRef(id)) &&
-          parts[1].coefficient < 0)
-        return parts[0].coefficient / -parts[1].coefficient;
-    }
-    return std::nullopt;
-  }
-
-  bool moves_in_action(const Atom& atom) const {
-    const bool moves = atom.kind == Kind::counter || atom.kind == Kind::growth || atom.kind == Kind::spread;
-    return moves && execution_.is_within(execution_.instance_of(atom.node), instance_) && atom.node != head_;
-  }
-
-  Extent extent_of(NodeId access) {
-    const TermId address = facts_.values.of(execution_.operand(access, 0));
-    const auto is_cursor = [&](AtomId id) {
-      const Atom& atom = terms_.atom(id);
-      if (atom.kind == Kind::remainder)
-        return execution_.at(access).op == Op::load &&
-               llvm::any_of(terms_[address], [&](const Monomial& part) { return llvm::is_contained(part.atoms, id); });
-      return moves_in_action(atom);
-    };
-    Extent extent;
-    extent.last = 0;
-    bool is_bounded = true;
-    for (const Monomial& part : terms_[address]) {
-      if (part.atoms.empty()) extent = {none, extent.first + part.coefficient, extent.last + part.coefficient};
-      if (llvm::none_of(part.atoms, is_cursor)) continue;
-      const std::optional<std::int64_t> highest =
-          part.atoms.size() == 1 ? highest_of(part.atoms[0], access) : std::nullopt;
-      is_bounded &= highest.has_value();
-      (part.coefficient < 0 ? extent.first : extent.last) += part.coefficient * highest.value_or(0);
-    }
-    Polynomial start =
-        terms_[terms_.rewrite(address, [&](AtomId id) { return is_cursor(id) ? terms_.constant(0) : none; })];
-    llvm::erase_if(start, [](const Monomial& part) { return part.atoms.empty(); });
-    extent.start = terms_.of(start);
-    // A function with no visible body gets the start, and writes as much as it likes.
-    if (!is_bounded || execution_.at(access).has(Flag::unseen)) extent.last = extent.first - 1;
-    return extent;
+                       is_whole && instruction.has(Flag::empties), is_whole && extents_.has_varying_length(node),
+                       is_whole && extents_.pads(node), memory_[target].is_many ? extents_.extent_of(node) : Extent(), bits_of(node)});
   }
 
   /// Whether a read can be shown to reach beyond what the fillings of an array have written.
   bool reads_beyond(NodeId load, LocationId part, const std::vector<Clean>& state) {
-    Extent read = extent_of(load);
+    Extent read = extents_.extent_of(load);
     bool is_decided = true;
     for (bool has_advanced = true; std::exchange(has_advanced, false);) {
       for (const Clean& each : state) {
@@ -245,7 +188,7 @@ class CarryFinder {
         const bool is_same_start = filled.start == read.start;
         const bool is_exact = filled.last >= filled.first && read.last >= read.first && is_same_start;
         // One that starts somewhere else in each action fills only its own stretch.
-        if (each.address == none && !is_exact && (filled.start == none || is_same_start || !varies(filled.start)))
+        if (each.address == none && !is_exact && (filled.start == none || is_same_start || !extents_.varies(filled.start)))
           is_decided = false;
         if (!is_exact || filled.first > read.first || filled.last < read.first) continue;
         if (filled.last >= read.last) return false;
@@ -256,109 +199,11 @@ class CarryFinder {
     return is_decided;
   }
 
-  /// Whether a count of the elements that an access reaches varies, other than with the size of their container. A
-  /// loop up to that size misses none, even where the first action makes the container, as with a `thread_local`.
-  bool count_varies(TermId count, NodeId access) {
-    const Locations targets = facts_.targets_of(access);
-    const LocationId container = targets.size() == 1 ? memory_[targets[0]].parent : none;
-    const LocationId size =
-        container != none ? memory_.find_child(container, facts_.module.names.find(step::size)) : none;
-    const TermId any_size = terms_.constant(1024);  // and not 0, which would hide a factor that varies
-    const auto is_own_size = [&](const Atom& each) {
-      return size != none && each.kind == Kind::load && each.node != none && changes_memory(each.node) &&
-             memory_.overlap(facts_.targets_of(each.node), size);
-    };
-    return varies(terms_.rewrite(count, [&](AtomId id) { return is_own_size(terms_.atom(id)) ? any_size : none; }));
-  }
-
-  bool has_varying_length(NodeId access) {
-    return terms_.any_atom(facts_.values.of(execution_.operand(access, 0)), [&](const Atom& each) {
-      return each.kind == Kind::spread && count_varies(each.operands[0], access);
-    });
-  }
-
-  bool has_varying_bound(NodeId branch, NodeId store) {
-    if (execution_.at(branch).operands.empty()) return false;
-    const auto is_own = [&](const Atom& each) {
-      return each.node != none && execution_.frame_id(each.node) == execution_.frame_id(branch) &&
-             execution_.block_of(each.node) == execution_.block_of(branch) && each.kind == Kind::counter;
-    };
-    return count_varies(terms_.rewrite(facts_.values.of(execution_.operand(branch, 0)),
-                                       [&](AtomId id) { return is_own(terms_.atom(id)) ? terms_.constant(0) : none; }),
-                        store);
-  }
-
-  /// A term with the action's loops and algorithms at their beginnings.
-  TermId at_start(TermId term) {
-    return terms_.rewrite(term,
-                          [&](AtomId id) { return moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none; });
-  }
-
-  /// The facts that bound the counters with which the address of an access moves.
-  std::vector<TermId> bounds_of(NodeId access) {
-    const auto has = [&](TermId term, AtomId atom) { return terms_.replace(term, atom, terms_.constant(0)) != term; };
-    const TermId address = facts_.values.of(execution_.operand(access, 0));
-    std::vector<TermId> bounds;
-    for (const TermId fact : facts_.values.facts_at(access)) {
-      const auto is_bounded = [&](AtomId mark) {
-        return terms_.atom(mark).kind == Kind::counter && moves_in_action(terms_.atom(mark)) && has(address, mark) &&
-               has(fact, mark);
-      };
-      if (llvm::any_of(facts_.values.marks_at(access), is_bounded)) bounds.push_back(fact);
-    }
-    return bounds;
-  }
-
-  /// Whether a load goes over as many elements in every action, in an algorithm or in a loop.
-  bool has_fixed_length(NodeId load) {
-    const TermId address = facts_.values.of(execution_.operand(load, 0));
-    if (terms_.any_atom(address, [](const Atom& each) { return each.kind == Kind::spread; }))
-      return !has_varying_length(load);
-    const Marks marks = facts_.values.marks_at(load);
-    const auto is_fixed = [&](TermId term) {  // a loop that has ended may have gone round any number of times
-      return !varies(terms_.rewrite(term, [&](AtomId id) {
-        return llvm::is_contained(marks, id) && moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none;
-      }));
-    };
-    const std::vector<TermId> bounds = bounds_of(load);
-    return !bounds.empty() && llvm::all_of(bounds, is_fixed) && is_fixed(address);
-  }
-
-  bool starts_anywhere(NodeId access) { return varies(at_start(facts_.values.of(execution_.operand(access, 0)))); }
-
-  /// Whether a store goes on from a place that varies up to one that does not, as padding does.
-  bool pads(NodeId store) {
-    const TermId address = facts_.values.of(execution_.operand(store, 0));
-    const std::vector<TermId> bounds = bounds_of(store);
-    const TermId end = terms_.rewrite(address, [&](AtomId id) {
-      const Atom atom = terms_.atom(id);
-      if (!moves_in_action(atom)) return none;
-      if (atom.kind == Kind::spread) return atom.operands[0];
-      return bounds.size() == 1 ? terms_.add(bounds[0], terms_.of_atom(id)) : none;
-    });
-    return starts_anywhere(store) && !varies(end);
-  }
-
-  /// Whether every action reads the same element here, with no test that could hold it within what was filled.
-  bool has_fixed_index(NodeId load) {
-    const auto* const receive =
-        llvm::find_if(actions_, [&](NodeId each) { return execution_.at(each).op == Op::receive; });
-    // That a loop has reached its bound says nothing of how large the bound is.
-    const auto is_loop_exit = [&](TermId fact) { return at_start(fact) != fact && varies(at_start(fact)); };
-    const auto is_test = [&](TermId fact) {
-      return varies(fact) && !is_loop_exit(fact) &&
-             (receive == actions_.end() || !llvm::is_contained(facts_.values.facts_at(*receive), fact));
-    };
-    return !varies(facts_.values.of(execution_.operand(load, 0))) &&
-           facts_.values.marks_at(load).size() <= facts_.values.marks_at(head_).size() &&
-           llvm::none_of(facts_.values.facts_at(load), is_test);
-  }
-
   /// Whether the actions give a container a size of their own.
   bool is_resized(LocationId container) {
     const LocationId size = memory_.find_child(container, facts_.module.names.find(step::size));
     return llvm::any_of(writes_[memory_[container].object], [&](const auto& write) {
-      return write.first == size && varies(facts_.values.of(execution_.operand(write.second, 1)));
+      return write.first == size && extents_.varies(facts_.values.of(execution_.operand(write.second, 1)));
     });
   }
 
@@ -367,11 +212,9 @@ class CarryFinder {
     for (BlockId loop = flow.loop_of(execution_.block_of(branch));
          loop != none && !flow.is_in_loop(execution_.block_of(next), loop); loop = flow.outer_loop(loop)) {
       for (const Filling& filling : fillings_.lookup(execution_.start_of(loop, branch))) {
-        const auto bound_varies = [&](TermId bound) { return count_varies(at_start(bound), filling.store); };
-        const bool is_ragged = has_varying_bound(branch, filling.store) ||
-                               llvm::any_of(bounds_of(filling.store), bound_varies) || starts_anywhere(filling.store);
+        const bool is_ragged = extents_.is_ragged(filling.store, branch);
         for (const LocationId target : facts_.targets_of(filling.store))
-          state.push_back({target, none, false, is_ragged, is_ragged && pads(filling.store), extent_of(filling.store)});
+          state.push_back({target, none, false, is_ragged, is_ragged && extents_.pads(filling.store), extents_.extent_of(filling.store)});
       }
     }
   }
@@ -424,8 +267,8 @@ class CarryFinder {
     const auto reads_past_it = [&](const Clean& each) {
       const LocationId container = memory_[each.location].parent;
       return each.is_ragged && container != none && !is_padded(each) &&
-             (llvm::is_contained(facts_.targets_of(load), container) || has_fixed_length(load) ||
-              has_fixed_index(load)) &&
+             (llvm::is_contained(facts_.targets_of(load), container) || extents_.has_fixed_length(load) ||
+              extents_.has_fixed_index(load)) &&
              !is_resized(container);
     };
     const auto covers = [&](const Clean& each) {
@@ -465,6 +308,7 @@ class CarryFinder {
   InstanceId instance_;
   llvm::ArrayRef<NodeId> actions_;
   NodeId head_;
+  Extents extents_;
   std::map<Id, std::vector<std::pair<LocationId, NodeId>>> writes_;  // by object
   llvm::DenseMap<NodeId, llvm::SmallVector<Filling, 1>> fillings_;   // by the start of the loop
   States<Clean> states_;
