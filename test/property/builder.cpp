@@ -21,6 +21,7 @@ using detail::Plan;
 struct Shared {
   Log* log = nullptr;
   detail::Site site;
+  bool has_endless_source = false;
 };
 
 bool run_statement(const Node& statement, Shared& shared, detail::Instance* parent);
@@ -135,6 +136,7 @@ class Builder {
     Plan& portal = planner_.make(Plan::Kind::label, type_if(node.has_input), type_if(true));
     portal.teleport = &teleports_[node.teleport].handle().state();
     portal.teleported = type_if(true);
+    portal.is_confined = shared_->has_endless_source;
     return planner_.connect(portal, build(node.operand()));
   }
 
@@ -168,8 +170,10 @@ bool has_endless_source(const Node& node) {
 
 void build_and_run(Seed seed, const Node& statement, Log& log) {
   Shared shared{.log = &log, .site = {}};
-  // It must make no difference if every filter is suspected of sending, unless one of them never ends.
-  shared.site.hides_senders = seed % 2 == 0 && !has_endless_source(statement);
+  // It must make no difference if filters are suspected of sending, unless one of them never ends. Then the teleports
+  // are confined, as the compiler finds them to be in the printed form.
+  shared.has_endless_source = has_endless_source(statement);
+  shared.site.hides_senders = seed % 2 == 0 && !shared.has_endless_source;
   run_statement(statement, shared, nullptr);
 }
 
