@@ -186,14 +186,16 @@ void Lowering::lower_work(FilterId id, const frontend::WorkBlock& work) {
   };
   edits_.insert(work.body.begin + 1, " SLUICE_ACTION ");
   if (form_of(id) == Form::loop) {
-    edit_work_head(work, "SLUICE_TRY { ", elements("sluice_self", "stream"), edits_);
+    edit_work_head(work, "sluice_work: SLUICE_TRY { ", elements("sluice_self", "stream"), edits_);
     edits_.wrap(work.range(), {},
                 " sluice_self.end_batch(); } SLUICE_CATCH_ALL { " + rt("record_failure(); }") +
-                    " [[maybe_unused]] sluice_stopped: if (!sluice_self.end_stream()) { return; }");
+                    " [[maybe_unused]] sluice_stopped: if (sluice_self.reads_on()) { goto sluice_work; }"
+                    " if (!sluice_self.end_stream()) { return; }");
     // The check stands at the label, since the `goto` may come from a macro, and must first end its action.
     for (const auto& [offset, is_in_block] : facts_of(id).exit_labels)
-      edits_.insert(offset,
-                    fmt::format(" if (!sluice_self.pass_label()) {{ return; }}{}", is_in_block ? "" : " else "));
+      edits_.insert(offset, fmt::format(" if (sluice_self.reads_on_at_label()) {{ goto sluice_work; }}"
+                                        " else if (!sluice_self.pass_label()) {{ return; }}{}",
+                                        is_in_block ? "" : " else "));
     return;
   }
   const std::vector<std::string>& outer = facts_of(id).outer_variables;

@@ -316,8 +316,6 @@ bool WorkNode::await_batch(Lock& lock) {
       lock.upgrade();
       if (holder == nullptr) follow_input();
       if (holder == nullptr && phase_ == Phase::ending) break;
-    } else if (!takes_input_) {
-      run_batches(lock);
     } else {
       begin_batch(input().total());
       claim_.started = prepare_to_run(lock);
@@ -333,27 +331,29 @@ bool WorkNode::await_batch(Lock& lock) {
   return false;
 }
 
-bool WorkNode::reaches_epilogue() {
+/// However the loop was left in an action, the body waits here with its locals: in a region, another instance's exit
+/// may count instead of this one.
+bool WorkNode::reads_on() {
   Lock lock(graph.stripes, *stripe, Lock::whole);
-  // However the loop was left in an action, the body waits here with its locals: in a region, another instance's
-  // exit may count instead of this one.
-  if (claim_.is_open) {
-    end_run();
-    end_batch(account_for_run(claim_.started));
-    takes_input_ = false;
-    leave(exit_of_action());
-    await_batch(lock);
-  }
+  if (!claim_.is_open) return false;
+  end_run();
+  end_batch(account_for_run(claim_.started));
+  leave(exit_of_action());
+  has_left_action_ = !await_batch(lock);
+  return !has_left_action_;
+}
+
+bool WorkNode::reaches_epilogue() {
+  const Lock lock(graph.stripes, *stripe, Lock::own_stripe);
+  has_left_action_ = false;
   return runs_epilogue_ && !cancelled_ && !thrown_;
 }
 
-bool WorkNode::reaches_label() {
-  if (!claim_.is_open) return true;  // it has not come from an action
-  instance_.batch.returned = false;
-  return reaches_epilogue();
-}
+bool WorkNode::reaches_label() { return !has_left_action_ || reaches_epilogue(); }
 
 bool refill(Instance& instance) { return static_cast<WorkNode*>(instance.node)->refill(); }
+
+bool reads_on(Instance& instance) { return static_cast<WorkNode*>(instance.node)->reads_on(); }
 
 bool reaches_epilogue(Instance& instance) { return static_cast<WorkNode*>(instance.node)->reaches_epilogue(); }
 

@@ -29,6 +29,7 @@ class WorkNode final : public FilterNode {
 
   // For a body on its own thread, whose work block is a loop that calls these. They take the lock themselves.
   bool refill();
+  bool reads_on();
   bool reaches_epilogue();
   bool reaches_label();
 
@@ -62,6 +63,7 @@ class WorkNode final : public FilterNode {
   Phase phase_ = Phase::unstarted;
   bool takes_input_ = true;  // false once the work block can no longer run; input is then dropped
   bool runs_epilogue_ = true;
+  bool has_left_action_ = false;  // and is yet to ask whether its epilogue runs
   std::exception_ptr failure_;
   BatchSize batch_size_;
 

@@ -150,7 +150,11 @@ class Instance {
 /// For a filter on its own thread: waits for the next batch. Returns false if there is none.
 bool refill(Instance& instance);
 
-/// For a filter on its own thread, behind its work block: whether it goes on to the epilogue.
+/// For a filter on its own thread, behind its work block: whether there is another batch for that block after all. In a
+/// replicated stage, another filter's exit may have cut an action short, and the epilogues before this one still push.
+bool reads_on(Instance& instance);
+
+/// If not: whether it goes on to the epilogue.
 bool reaches_epilogue(Instance& instance);
 
 /// The same at a label in the epilogue. A `goto` that comes there from an action counts as `break`.

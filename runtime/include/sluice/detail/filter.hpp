@@ -93,10 +93,16 @@ class Self : public Pusher<Out, ToChannel> {
     return Elements<ElementAs<In, Variable>, Instance>(*instance_);
   }
 
-  /// Follows the loop over stream(), however that ends. Returns false if the epilogue must not run.
+  /// Follows the loop over stream(), however that ends. Returns true if the loop has to start again.
+  bool reads_on() const { return detail::reads_on(*instance_); }
+  /// Follows that. Returns false if the epilogue must not run.
   bool end_stream() const { return reaches_epilogue(*instance_); }
 
-  /// Does the same behind a label that the loop jumps to.
+  // These do the same behind a label that the loop jumps to.
+  bool reads_on_at_label() const {
+    instance_->batch.returned = false;
+    return reads_on();
+  }
   bool pass_label() const { return reaches_label(*instance_); }
 
   template <class Action>
