@@ -1,4 +1,4 @@
-#include "runtime/src/channel/queue.hpp"
+#include "runtime/src/channel/channel.hpp"
 
 #include <gtest/gtest.h>
 #include <sluice/detail/element.hpp>
@@ -77,6 +77,19 @@ TEST(ElementQueue, GivesBackItsEnd) {
   for (Slice& slice : lane.take_back(5)) other_lane.append(std::move(slice));
   EXPECT_EQ(read_all(lane), numbers(0, 5));
   EXPECT_EQ(read_all(other_lane), numbers(5, 20));
+}
+
+TEST(Channel, TellsOfElementsInThePlaceOfThoseThatWereTakenBack) {
+  Budget budget(0);
+  ElementQueue input(element_type<long>);
+  Channel lane(element_type<long>, {.created = {}, .budget = &budget});
+  for (long i = 0; i < 3; ++i) write(input, i, 8);
+  input.look();
+  lane.append(input.take(SIZE_MAX));
+  EXPECT_TRUE(lane.take_news());
+  EXPECT_FALSE(lane.take_news());
+  for (Slice& slice : lane.take_back(2)) lane.append(std::move(slice));
+  EXPECT_TRUE(lane.take_news());
 }
 
 TEST(ElementQueue, DestroysWhatIsLeftInItOrInASlice) {

@@ -125,6 +125,18 @@ bool Channel::take_news() noexcept {
   return true;
 }
 
+char* Channel::retract() noexcept {
+  char* const element = ElementQueue::retract();
+  told_ = std::min(told_, written);
+  return element;
+}
+
+std::vector<Slice> Channel::take_back(Position first) {
+  std::vector<Slice> slices = ElementQueue::take_back(first);
+  told_ = std::min(told_, first);
+  return slices;
+}
+
 Span Channel::writable(std::size_t wanted) {
   const std::size_t most = room();
   if (most == 0) return {};

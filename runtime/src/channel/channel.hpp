@@ -100,6 +100,9 @@ class alignas(cache_line) Channel : public ElementQueue {
   // For the writer.
   /// Whether there are elements or marks that the consumer has not been told of. Counts them as told, and books them.
   bool take_news() noexcept;
+  // As the queue's. What is written in the place of those elements is news again.
+  char* retract() noexcept;
+  std::vector<Slice> take_back(Position first);
   /// Free slots side by side: for `wanted` elements, if a block holds so many and there is room.
   Span writable(std::size_t wanted);
   void ensure_slot() { ElementQueue::ensure_slot(block_length(1)); }
