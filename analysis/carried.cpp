@@ -20,7 +20,7 @@ class CarryFinder {
         instance_(instance),
         actions_(actions),
         head_(execution_.start_of(execution_.block_of(execution_.work_of(instance)), execution_.work_of(instance))),
- extents_(facts, instance, actions, head_) {}
+        extents_(facts, instance, actions, head_) {}
 
   std::vector<CarriedValue> run(llvm::function_ref<bool(LocationId)> is_tracked) {
     find_carried_variables();
@@ -174,7 +174,8 @@ class CarryFinder {
     for (const LocationId target : targets)
       state.push_back({target, is_whole ? none : facts_.values.of(execution_.operand(node, 0)),
                        is_whole && instruction.has(Flag::empties), is_whole && extents_.has_varying_length(node),
-                       is_whole && extents_.pads(node), memory_[target].is_many ? extents_.extent_of(node) : Extent(), bits_of(node)});
+                       is_whole && extents_.pads(node), memory_[target].is_many ? extents_.extent_of(node) : Extent(),
+                       bits_of(node)});
   }
 
   /// Whether a read can be shown to reach beyond what the fillings of an array have written.
@@ -188,7 +189,8 @@ class CarryFinder {
         const bool is_same_start = filled.start == read.start;
         const bool is_exact = filled.last >= filled.first && read.last >= read.first && is_same_start;
         // One that starts somewhere else in each action fills only its own stretch.
-        if (each.address == none && !is_exact && (filled.start == none || is_same_start || !extents_.varies(filled.start)))
+        if (each.address == none && !is_exact &&
+            (filled.start == none || is_same_start || !extents_.varies(filled.start)))
           is_decided = false;
         if (!is_exact || filled.first > read.first || filled.last < read.first) continue;
         if (filled.last >= read.last) return false;
@@ -214,7 +216,8 @@ class CarryFinder {
       for (const Filling& filling : fillings_.lookup(execution_.start_of(loop, branch))) {
         const bool is_ragged = extents_.is_ragged(filling.store, branch);
         for (const LocationId target : facts_.targets_of(filling.store))
-          state.push_back({target, none, false, is_ragged, is_ragged && extents_.pads(filling.store), extents_.extent_of(filling.store)});
+          state.push_back({target, none, false, is_ragged, is_ragged && extents_.pads(filling.store),
+                           extents_.extent_of(filling.store)});
       }
     }
   }

@@ -1,26 +1,33 @@
 // Which elements of an array an access reaches as an action's loops go round, and whether those are the same in every
-// action. It reads that off the symbolic address and the facts that bound its counters. With this, the search for carried
-// values tells a scratch array that is filled before it is read from one that keeps elements of earlier actions.
+// action. It reads that off the symbolic address and the facts that bound its counters. With this, the search for
+// carried values tells a scratch array that is filled before it is read from one that keeps elements of earlier
+// actions.
 #pragma once
 
 #include "analysis/facts.hpp"
 
 namespace sluice::analysis {
 
-  /// The elements that an access reaches as its loops go round. Without `start` that is taken to be all of them.
-  struct Extent {
-    TermId start = none;  // its address with the loops at their beginnings, and without a constant offset
-    std::int64_t first = 0;
-    std::int64_t last = -1;  // below `first` if the loops have no constant bounds
+/// The elements that an access reaches as its loops go round. Without `start` that is taken to be all of them.
+struct Extent {
+  TermId start = none;  // its address with the loops at their beginnings, and without a constant offset
+  std::int64_t first = 0;
+  std::int64_t last = -1;  // below `first` if the loops have no constant bounds
 
-    friend auto operator<=>(const Extent&, const Extent&) = default;
-  };
+  friend auto operator<=>(const Extent&, const Extent&) = default;
+};
 
 class Extents {
  public:
   /// `head` is the start of the instance's work block.
   Extents(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions, NodeId head)
-      : facts_(facts), execution_(facts.execution), memory_(facts.memory()), terms_(facts.values.terms()), instance_(instance), actions_(actions), head_(head) {}
+      : facts_(facts),
+        execution_(facts.execution),
+        memory_(facts.memory()),
+        terms_(facts.values.terms()),
+        instance_(instance),
+        actions_(actions),
+        head_(head) {}
 
   /// Whether a term can differ between two actions.
   bool varies(TermId term);
