@@ -141,7 +141,8 @@ bool Graph::is_fit_to_wait_with(const Node& writer, const Node& guest) const {
   if (guest.has_trait(is_seen_to_wait)) return false;
   if (sequential_around(writer) != nullptr) return true;
   // In a statement within a parallel filter, most often all the cores are busy and no other thread will come.
-  const bool expects_help = !seems_brief_ && !(is_requested_ && awake_ == 1 && pool().is_fully_booked());
+  const bool is_left_alone = is_requested_ && awake_ == 1 && pool().is_fully_booked();
+  const bool expects_help = !seems_brief_ && !is_left_alone;
   if (cost == Node::Cost::unmeasured && expects_help) return false;
   // Parking costs one core about a tenth of its time, and an action that turns out slow would idle all the others.
   if (settings().parallelism() > few_cores && !guest.has_trait(is_brief) && expects_help) return false;
