@@ -34,6 +34,7 @@ class Analysis {
     // The program's results depend on these, so they come before the warnings, and no flag turns them off.
     result_.verdicts = judge_.judge_calls(options_.is_linked);
     has_judged = true;
+    judge_sources();
     check_bodies();
     check_races();
     check_state();
@@ -53,6 +54,15 @@ class Analysis {
 
  private:
   bool wants(Warning warning) const { return options_.levels.is_enabled(warning); }
+
+  void judge_sources() {
+    for (const UnreadInput& each : find_unread_inputs(facts_)) {
+      const SiteId call = facts_.execution.stages()[each.source].written->site;
+      result_.verdicts[point_of(facts_.module, call)].is_rest_read = true;
+      if (each.slowed != none && wants(Warning::one_instance))
+        result_.diagnostics.add(describe_unread_input(narrator_, each));
+    }
+  }
 
   void check_bodies() {
     for (const Function& function : facts_.module.functions) {

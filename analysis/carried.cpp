@@ -2,12 +2,13 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "analysis/extents.hpp"
+#include "analysis/fill_coverage.hpp"
 
 namespace sluice::analysis {
 namespace {
 
 using Kind = Atom::Kind;
+using Exemption = llvm::function_ref<bool(const CarriedValue&)>;
 
 /// A forward analysis of what is certain: which locations hold nothing from an earlier action.
 class CarryFinder {
@@ -20,9 +21,10 @@ class CarryFinder {
         instance_(instance),
         actions_(actions),
         head_(execution_.start_of(execution_.block_of(execution_.work_of(instance)), execution_.work_of(instance))),
-        extents_(facts, instance, actions, head_) {}
+        extents_(facts, instance, actions, head_),
+        coverage_(facts, extents_, instance) {}
 
-  std::vector<CarriedValue> run(llvm::function_ref<bool(LocationId)> is_tracked) {
+  std::vector<CarriedValue> run(llvm::function_ref<bool(LocationId)> is_tracked, Exemption is_exempt) {
     find_carried_variables();
     for (const NodeId node : actions_) {
       if (!changes_memory(node)) continue;
@@ -40,7 +42,7 @@ class CarryFinder {
         [&](Id left, Id right) { return meet(left, right); });
     for (const NodeId node : actions_) {
       const Op op = execution_.at(node).op;
-      if (op == Op::load && before.contains(node)) check_read(node, states_[before[node]]);
+      if (op == Op::load && before.contains(node)) check_read(node, states_[before[node]], is_exempt);
     }
     return std::move(carried_);
   }
@@ -51,7 +53,7 @@ class CarryFinder {
     LocationId location;
     TermId address;
     bool is_empty;
-    bool is_ragged = false;  // how many elements were written differs from action to action
+    NodeId ragged = none;  // the store, if the elements that it has written differ from action to action
     bool is_padding = false;
     Extent extent = {};
     BitField bits = {};
@@ -171,11 +173,11 @@ class CarryFinder {
     for (Clean& each : state) each.is_empty &= !memory_.overlap(targets, each.location);
     if (instruction.has(Flag::partial)) return;
     const bool is_whole = targets.size() == 1 && (!memory_[targets[0]].is_many || instruction.has(Flag::covers));
+    const NodeId ragged = is_whole && extents_.has_varying_length(node) ? node : none;
     for (const LocationId target : targets)
       state.push_back({target, is_whole ? none : facts_.values.of(execution_.operand(node, 0)),
-                       is_whole && instruction.has(Flag::empties), is_whole && extents_.has_varying_length(node),
-                       is_whole && extents_.pads(node), memory_[target].is_many ? extents_.extent_of(node) : Extent(),
-                       bits_of(node)});
+                       is_whole && instruction.has(Flag::empties), ragged, ragged != none && extents_.pads(node),
+                       memory_[target].is_many ? extents_.extent_of(node) : Extent(), bits_of(node)});
   }
 
   /// Whether a read can be shown to reach beyond what the fillings of an array have written.
@@ -188,9 +190,7 @@ class CarryFinder {
         const Extent& filled = each.extent;
         const bool is_same_start = filled.start == read.start;
         const bool is_exact = filled.last >= filled.first && read.last >= read.first && is_same_start;
-        // One that starts somewhere else in each action fills only its own stretch.
-        if (each.address == none && !is_exact &&
-            (filled.start == none || is_same_start || !extents_.varies(filled.start)))
+        if (each.address == none && !is_exact && (each.ragged == none || !reads_past_fills(load, each.location, state)))
           is_decided = false;
         if (!is_exact || filled.first > read.first || filled.last < read.first) continue;
         if (filled.last >= read.last) return false;
@@ -216,14 +216,14 @@ class CarryFinder {
       for (const Filling& filling : fillings_.lookup(execution_.start_of(loop, branch))) {
         const bool is_ragged = extents_.is_ragged(filling.store, branch);
         for (const LocationId target : facts_.targets_of(filling.store))
-          state.push_back({target, none, false, is_ragged, is_ragged && extents_.pads(filling.store),
-                           extents_.extent_of(filling.store)});
+          state.push_back({target, none, false, is_ragged ? filling.store : none,
+                           is_ragged && extents_.pads(filling.store), extents_.extent_of(filling.store)});
       }
     }
   }
 
   bool implies(const Clean& known, const Clean& wanted) const {
-    if ((wanted.is_empty && !known.is_empty) || (known.is_ragged && !wanted.is_ragged) ||
+    if ((wanted.is_empty && !known.is_empty) || (known.ragged != none && wanted.ragged == none) ||
         (wanted.is_padding && !known.is_padding) || !known.bits.contains(wanted.bits))
       return false;
     const bool is_partial = known.extent.start != none && known.extent.last >= known.extent.first;
@@ -246,7 +246,7 @@ class CarryFinder {
     return states_.add(std::move(common));
   }
 
-  void check_read(NodeId load, const std::vector<Clean>& state) {
+  void check_read(NodeId load, const std::vector<Clean>& state, Exemption is_exempt) {
     for (const LocationId read : facts_.targets_of(load)) {
       const auto writes = writes_.find(memory_[read].object);
       if (writes == writes_.end()) continue;
@@ -255,28 +255,40 @@ class CarryFinder {
         const LocationId part = std::max(read, written);
         const bool shares_bits = bits_of(load).contains(bits_of(write)) || bits_of(write).contains(bits_of(load));
         if (!memory_.overlap(read, written) || !shares_bits || is_clean(load, part, state)) continue;
+        if (is_exempt && is_exempt({load, write, part})) continue;
         carried_.push_back({load, write, part});
         return;
       }
     }
   }
 
-  bool is_clean(NodeId load, LocationId part, const std::vector<Clean>& state) {
-    const auto is_padded = [&](const Clean& filled) {
-      return !filled.is_padding && llvm::any_of(state, [&](const Clean& each) {
-        return each.is_padding && each.location == filled.location;
+  /// Whether a load may reach elements of an array that the ragged fills of this action have left out.
+  bool reads_past_fills(NodeId load, LocationId elements, const std::vector<Clean>& state) {
+    llvm::SmallVector<NodeId> fills;
+    llvm::SmallVector<TermId> singles;
+    bool is_padded = false;
+    for (const Clean& each : state) {
+      if (each.location != elements) continue;
+      if (each.address != none) singles.push_back(each.address);
+      if (each.ragged != none) fills.push_back(each.ragged);
+      is_padded |= each.is_padding;
+    }
+    const LocationId container = memory_[elements].parent;
+    if (container == none || (is_padded && fills.size() > 1)) return false;
+    if (llvm::is_contained(facts_.targets_of(load), container)) return !is_resized(container);
+    // A table that is computed from its own earlier cells.
+    const auto fills_it = [&](AtomId mark) {
+      return llvm::any_of(fillings_.lookup(terms_.atom(mark).node), [&](const Filling& each) {
+        return memory_.overlap(facts_.targets_of(each.store), elements);
       });
     };
-    const auto reads_past_it = [&](const Clean& each) {
-      const LocationId container = memory_[each.location].parent;
-      return each.is_ragged && container != none && !is_padded(each) &&
-             (llvm::is_contained(facts_.targets_of(load), container) || extents_.has_fixed_length(load) ||
-              extents_.has_fixed_index(load)) &&
-             !is_resized(container);
-    };
+    return llvm::none_of(facts_.values.marks_at(load), fills_it) && coverage_.may_read_past(load, fills, singles);
+  }
+
+  bool is_clean(NodeId load, LocationId part, const std::vector<Clean>& state) {
     const auto covers = [&](const Clean& each) {
-      return each.address == none && memory_.contains(each.location, part) && !reads_past_it(each) &&
-             has_bits(each, load, state);
+      return each.address == none && memory_.contains(each.location, part) && has_bits(each, load, state) &&
+             (each.ragged == none || !reads_past_fills(load, each.location, state));
     };
     if (llvm::any_of(state, covers) && (!memory_[part].is_many || !reads_beyond(load, part, state))) return true;
     // A container that was given a size and then filled has nothing else.
@@ -312,6 +324,7 @@ class CarryFinder {
   llvm::ArrayRef<NodeId> actions_;
   NodeId head_;
   Extents extents_;
+  FillCoverage coverage_;
   std::map<Id, std::vector<std::pair<LocationId, NodeId>>> writes_;  // by object
   llvm::DenseMap<NodeId, llvm::SmallVector<Filling, 1>> fillings_;   // by the start of the loop
   States<Clean> states_;
@@ -343,8 +356,8 @@ std::vector<NodeId> action_nodes(const ProgramFacts& facts, InstanceId instance)
 }
 
 std::vector<CarriedValue> find_carried(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
-                                       llvm::function_ref<bool(LocationId)> is_tracked) {
-  return CarryFinder(facts, instance, actions).run(is_tracked);
+                                       llvm::function_ref<bool(LocationId)> is_tracked, Exemption is_exempt) {
+  return CarryFinder(facts, instance, actions).run(is_tracked, is_exempt);
 }
 
 }  // namespace sluice::analysis

@@ -14,8 +14,10 @@ struct CarriedValue {
 /// The nodes of an instance's actions, with those of the statements in them.
 std::vector<NodeId> action_nodes(const ProgramFacts& facts, InstanceId instance);
 
-/// Looks at the variables that are no memory, and at the locations that `is_tracked` accepts.
+/// Looks at the variables that are no memory, and at the locations that `is_tracked` accepts. Each read
+/// comes once, with the first write for which `is_exempt`, if there is one, does not hold.
 std::vector<CarriedValue> find_carried(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
-                                       llvm::function_ref<bool(LocationId)> is_tracked);
+                                       llvm::function_ref<bool(LocationId)> is_tracked,
+                                       llvm::function_ref<bool(const CarriedValue&)> is_exempt = nullptr);
 
 }  // namespace sluice::analysis

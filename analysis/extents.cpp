@@ -47,28 +47,21 @@ bool Extents::has_varying_length(NodeId access) {
 
 bool Extents::is_ragged(NodeId store, NodeId branch) {
   const auto bound_varies = [&](TermId bound) { return count_varies(at_start(bound), store); };
-  return has_varying_bound(branch, store) || llvm::any_of(bounds_of(store), bound_varies) || starts_anywhere(store);
-}
-
-bool Extents::has_fixed_length(NodeId load) {
-  const TermId address = facts_.values.of(execution_.operand(load, 0));
-  if (terms_.any_atom(address, [](const Atom& each) { return each.kind == Kind::spread; }))
-    return !has_varying_length(load);
-  const Marks marks = facts_.values.marks_at(load);
-  const auto is_fixed = [&](TermId term) {  // a loop that has ended may have gone round any number of times
-    return !varies(terms_.rewrite(term, [&](AtomId id) {
-      return llvm::is_contained(marks, id) && moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none;
-    }));
-  };
-  const std::vector<TermId> bounds = bounds_of(load);
-  return !bounds.empty() && llvm::all_of(bounds, is_fixed) && is_fixed(address);
+  // A cursor that only some rounds move on.
+  const Marks loops = facts_.values.marks_at(store);
+  const bool skips = terms_.any_atom(facts_.values.of(execution_.operand(store, 0)), [&](const Atom& each) {
+    return each.kind == Kind::growth &&
+           execution_.start_of(execution_.block_of(each.node), each.node) == terms_.atom(loops.back()).node;
+  });
+  return skips || has_varying_bound(branch, store) || llvm::any_of(bounds_of(store), bound_varies) ||
+         starts_anywhere(store);
 }
 
 bool Extents::has_fixed_index(NodeId load) {
   const auto* const receive =
       llvm::find_if(actions_, [&](NodeId each) { return execution_.at(each).op == Op::receive; });
   // That a loop has reached its bound says nothing of how large the bound is.
-  const auto is_loop_exit = [&](TermId fact) { return at_start(fact) != fact && varies(at_start(fact)); };
+  const auto is_loop_exit = [&](TermId fact) { return at_start(fact) != fact; };
   const auto is_test = [&](TermId fact) {
     return varies(fact) && !is_loop_exit(fact) &&
            (receive == actions_.end() || !llvm::is_contained(facts_.values.facts_at(*receive), fact));

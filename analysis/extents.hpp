@@ -36,16 +36,15 @@ class Extents {
   bool has_varying_length(NodeId access);
   /// Whether a store in the loop that `branch` leaves fills other elements from action to action.
   bool is_ragged(NodeId store, NodeId branch);
-  /// Whether a load goes over as many elements in every action, in an algorithm or in a loop.
-  bool has_fixed_length(NodeId load);
   /// Whether every action reads the same element here, with no test that could hold it within what was filled.
   bool has_fixed_index(NodeId load);
   /// Whether a store goes on from a place that varies up to one that does not, as padding does.
   bool pads(NodeId store);
+  /// Whether an atom counts the rounds of a loop, or the steps of an algorithm, within an action.
+  bool moves_in_action(const Atom& atom) const;
 
  private:
   std::optional<std::int64_t> highest_of(AtomId id, NodeId access);
-  bool moves_in_action(const Atom& atom) const;
   /// Whether a count of the elements that an access reaches varies, other than with the size of their container. A
   /// loop up to that size misses none, even where the first action makes the container, as with a `thread_local`.
   bool count_varies(TermId count, NodeId access);

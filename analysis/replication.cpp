@@ -11,10 +11,6 @@ namespace {
 using frontend::GraphKind;
 using frontend::Replication;
 
-SourcePoint point_of(const Module& program, SiteId site) {
-  return {program.files[program.sites[site].file].real_path, program.sites[site].range.begin};
-}
-
 /// "Or" over yes, no and unknown.
 std::optional<bool> either(std::optional<bool> left, std::optional<bool> right) {
   return left == true || right == false ? left : right;

@@ -25,7 +25,7 @@ SenderFinder::SenderFinder(const Execution& execution, const PointsTo& points_to
     if (has_send(function) && !function.is_filter && !execution.is_reached(static_cast<FunctionId>(id)))
       are_all_sends_reached_ = false;
   }
-  may_unseen_code_send_ = !is_linked || !has_labels() || !are_all_sends_reached_ || !are_sends_enclosed();
+  may_unseen_code_send_ = !is_linked || !has_labels() || !are_sends_enclosed();
 }
 
 /// Whether each send stands in a filter, and goes to a label of a statement around it with no function in between.

@@ -238,18 +238,18 @@ std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId i
                              ? facts.points_to.of(frame.first + execution.control_flow(frame.function).parameters()[0])
                              : Locations();
   const llvm::DenseSet<Id> received = objects_received(facts, actions);
-  std::vector<CarriedValue> carried = find_carried(facts, instance, actions, [&](LocationId location) {
+  const auto is_shared = [&](LocationId location) {
     const Location& place = facts.memory()[location];
     if (const Global* const global = facts.memory().object_of(location).global) return !global->is_safe;
     return facts.memory().overlap(self, location) ||
            (!place.is_many && !own_objects.contains(place.object) && !received.contains(place.object));
-  });
+  };
   const StageId dealer = dealing_stage(execution, instance);
-  std::erase_if(carried, [&](const CarriedValue& each) {
-    return each.location == none || holds_own_lock(facts, each.read, instance) ||
-           holds_own_lock(facts, each.write, instance) ||
+  std::vector<CarriedValue> carried = find_carried(facts, instance, actions, is_shared, [&](const CarriedValue& each) {
+    return holds_own_lock(facts, each.read, instance) || holds_own_lock(facts, each.write, instance) ||
            (dealer != none && facts.separation.are_apart(each.write, each.read, {dealer, true}));
   });
+  std::erase_if(carried, [](const CarriedValue& each) { return each.location == none; });
   return carried;
 }
 

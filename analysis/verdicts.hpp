@@ -1,4 +1,4 @@
-// What the analyses tell the generated code about replication and teleports.
+// What the analyses tell the generated code about replication, teleports and sources.
 #pragma once
 
 #include <algorithm>
@@ -7,12 +7,17 @@
 #include <set>
 #include <string>
 
+#include "analysis/ir/ir.hpp"
 #include "frontend/source.hpp"
 
 namespace sluice::analysis {
 
 /// A file's real path, and an offset in it.
 using SourcePoint = std::pair<std::string, frontend::Offset>;
+
+inline SourcePoint point_of(const Module& program, SiteId site) {
+  return {program.files[program.sites[site].file].real_path, program.sites[site].range.begin};
+}
 
 /// The labels of its own statement that a call may send to.
 struct Sends {
@@ -31,12 +36,14 @@ struct Verdict {
   /// be replicated.
   std::set<SourcePoint> stateful_overrides;
   Sends sends = {};
+  bool is_rest_read = false;  // for a source: the program goes on to read the input that it leaves
 
   /// Makes it hold for the cases of both.
   void merge(const Verdict& other) {
     if (has_state != true && other.has_state != false) has_state = other.has_state;
     keeps_order = keeps_order && other.keeps_order;
     sends = {std::min(sends.reach, other.sends.reach), sends.labels | other.sends.labels};
+    is_rest_read = is_rest_read || other.is_rest_read;
     stateful_overrides.insert(other.stateful_overrides.begin(), other.stateful_overrides.end());
   }
 };

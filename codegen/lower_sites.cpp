@@ -20,6 +20,7 @@ std::string spell_verdict(const analysis::CallVerdict& verdict) {
                         verdict.sends.reach == analysis::Sends::Reach::all ? "all_sends" : "hidden_sends",
                         verdict.sends.labels);
   }
+  if (verdict.is_rest_read) text += ", .is_rest_read = true";
   return text + '}';
 }
 

@@ -163,7 +163,7 @@ inline constexpr Text state = "filter {} is replicated, but {} depends on what e
 inline constexpr Text state_runs_alone =
     "filter {} gets one instance in spite of the '+', since {} depends on what earlier actions left in {}";
 inline constexpr Text unequal_rates =
-    "this branch pushes {} for each element, so the round-robin join stores a surplus that grows with the stream";
+    "this branch pushes {} for each element, so the round-robin join may have to store a surplus that grows with the stream";
 inline constexpr Text note_lower_rate = "this one pushes {}";
 inline constexpr Text note_join_first_come = "join the branches with '?=>' to pass elements on as they come";
 inline constexpr Text unordered_runs_alone =
@@ -175,6 +175,10 @@ inline constexpr Text note_unordered_marker = "a marker changes the order here";
 inline constexpr Text note_unordered_try =
     "this statement stands in a 'try' block, which must see the whole stream fail";
 inline constexpr Text note_unordered_sink = "this statement reads its filter's input, but does not write its output";
+inline constexpr Text fed_singly =
+    "this stage gets one element at a time, so that the source has read no further when a filter leaves early";
+inline constexpr Text note_rest_is_read =
+    "the rest of the source's input is read here; to work in parallel, leave early before that stage";
 inline constexpr Text note_state_read = "an action reads {} here";
 inline constexpr Text note_state_written = "and may see what an earlier one wrote here";
 inline constexpr Text note_replicable =

@@ -179,6 +179,7 @@ class Model {
   // model_streams.cpp
   /// For a stream, the text that it holds. For anything else, the object itself.
   Operand contents(const Operand& object);
+  void mark_stream_use(const LibraryCall& call);
   std::optional<ValueId> call_on_stream(const LibraryCall& call);
 
   // model_c_library.cpp

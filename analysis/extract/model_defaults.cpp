@@ -47,7 +47,8 @@ ValueId Model::read(const Operand& operand) {
   if (kind(target) == TypeKind::safe || kind(target) == TypeKind::mutex) return code_.unknown();
   if (model == TypeKind::view)
     target.value = code_.emit(Op::between, {target.value, code_.offset(target.value, length_of(operand))});
-  return load({target.value, {}, true});
+  // What a pointer leads to may go on up to a terminator, or for as long as another argument says.
+  return load({target.value, {}, true}, flag_if(operand.type->isPointerType(), Flag::unseen));
 }
 
 ValueId Model::call_by_default(const LibraryCall& call) {

@@ -46,7 +46,10 @@ void Model::construct_handle(const Operand& handle, Operands arguments) {
   } else {
     // An iterator over a stream or a folder.
     const ValueId input = read(source);
-    if (is_stream(source.type)) store(source, input, Flag::partial);
+    if (is_stream(source.type)) {
+      load(contents(source), Flag::quiet | Flag::consumes);
+      store(source, input, Flag::partial);
+    }
     store(handle, code_.offset(fresh(Flag::external), input));
   }
 }

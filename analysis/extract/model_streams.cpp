@@ -22,9 +22,18 @@ const char* setting_of(const Operand& manipulator) {
 
 }  // namespace
 
-Operand Model::contents(const Operand& object) { return is_stream(object.type) ? part(object, "(text)", {}) : object; }
+Operand Model::contents(const Operand& object) { return is_stream(object.type) ? part(object, step::text, {}) : object; }
+
+void Model::mark_stream_use(const LibraryCall& call) {
+  const bool consumes = call.is({"getline", "operator>>", "get", "read", "readsome", "ignore", "peek", "rdbuf", "tellg"});
+  if (!consumes && !call.is({"seekg", "open", "close", "operator=", "swap"})) return;
+  const Operands subject = call.object ? Operands(*call.object) : Operands(call.arguments).take_front();
+  if (!subject.empty() && is_stream(subject[0].type))
+    load(contents(subject[0]), Flag::quiet | (consumes ? Flag::consumes : Flag::rewinds));
+}
 
 std::optional<ValueId> Model::call_on_stream(const LibraryCall& call) {
+  mark_stream_use(call);
   if (!call.is({"operator<<"}) || call.arguments.empty()) return std::nullopt;
   const Operand& stream = call.object ? *call.object : call.arguments[0];
   const Operand& item = call.arguments.back();

@@ -118,6 +118,8 @@ enum class Flag : std::uint8_t {
   dispatch,     // a virtual call of the member `name`
   unique,       // an atomic increment; its value has the old one, the amount and the address as operands
   external,     // the object's contents are unknown
+  consumes,     // a load that takes input from a stream
+  rewinds,      // a load by a call that makes a stream start anew, such as `seekg` or `open`
 };
 
 class Flags {
@@ -250,6 +252,7 @@ namespace step {
 inline constexpr const char* data = "(data)";
 inline constexpr const char* size = "(size)";
 inline constexpr const char* table = "(virtuals)";
+inline constexpr const char* text = "(text)";
 inline constexpr const char* pointee = "(pointee)";
 }  // namespace step
 

@@ -17,8 +17,8 @@ static_assert(op_names.size() == static_cast<std::size_t>(Op::raise) + 1);
 
 constexpr std::array flag_names{"pointer",   "owning",    "atomic",      "quiet",    "partial", "keeps_value",
                                 "empties",   "removes",   "covers",      "unseen",   "shared",  "informal",
-                                "unordered", "reentrant", "initialiser", "dispatch", "unique",  "external"};
-static_assert(flag_names.size() == static_cast<std::size_t>(Flag::external) + 1);
+                                "unordered", "reentrant", "initialiser", "dispatch", "unique",  "external", "consumes", "rewinds"};
+static_assert(flag_names.size() == static_cast<std::size_t>(Flag::rewinds) + 1);
 
 std::string describe(const Module& module, const Function& function, const Instruction& instruction) {
   std::string text = op_names[static_cast<std::size_t>(instruction.op)];

@@ -194,6 +194,13 @@ Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const
   }
 }
 
+Diagnostic describe_unread_input(const Narrator& narrator, const UnreadInput& input) {
+  const Place slowed = narrator.place(narrator.facts().execution.stages()[input.slowed].written->site);
+  Diagnostic remark = make_warning(Warning::one_instance, slowed, message::fed_singly);
+  remark.severity = frontend::Severity::remark;
+  return remark.note(narrator.place_of(input.next_read), message::note_rest_is_read);
+}
+
 Diagnostic describe_unequal_branches(const Narrator& narrator, const UnequalBranches& branches) {
   const Execution& execution = narrator.facts().execution;
   const auto place_of = [&](StageId stage) { return narrator.place(execution.stages()[stage].written->site); };

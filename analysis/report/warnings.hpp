@@ -6,6 +6,7 @@
 #include "analysis/repair/planner.hpp"
 #include "analysis/replication.hpp"
 #include "analysis/report/narrator.hpp"
+#include "analysis/unread_input.hpp"
 
 namespace sluice::analysis {
 
@@ -13,6 +14,7 @@ namespace sluice::analysis {
 frontend::Diagnostic describe_race(const Narrator& narrator, const Race& race, const Repair& repair, bool is_syncing);
 frontend::Diagnostic describe_state(const Narrator& narrator, const State& state, StageId replicated);
 frontend::Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const Disorder& disorder);
+frontend::Diagnostic describe_unread_input(const Narrator& narrator, const UnreadInput& input);
 frontend::Diagnostic describe_unequal_branches(const Narrator& narrator, const UnequalBranches& branches);
 frontend::Diagnostic describe_inversion(const Narrator& narrator, const Inversion& inversion);
 frontend::Diagnostic describe_blocked_wait(const Narrator& narrator, const BlockedWait& blocked);

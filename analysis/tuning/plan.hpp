@@ -53,10 +53,11 @@ struct FilterTraits {
 
 /// As the runtime's Verdict. Where it says nothing, the traits of the called filter decide.
 struct CallVerdict {
-  std::string place;  // empty unless the call is replicated, or the program has teleports
+  std::string place;  // empty unless the call is replicated or its rest is read, or the program has teleports
   std::optional<bool> has_state;
   bool keeps_order = false;
   Sends sends;
+  bool is_rest_read = false;
 };
 
 /// A filter call, a `+` or a `??`, as the runtime's StageInfo describes it.

@@ -157,9 +157,10 @@ class Builder {
     if (adapters == nullptr) {
       StageRecord* const stage = census_.count_call(call, place.group);
       // A chain has the verdict on its first call only.
-      const Verdict verdict = any_call_has(call, is_chain) ? Verdict() : verdict_on(call, site_);
+      const Verdict first = verdict_on(call, site_);
+      const Verdict verdict = any_call_has(call, is_chain) ? Verdict() : first;
       return add_filter({&call, call.recipe, call.start, place.replica, input, &output, stage, place.accounts,
-                         verdict.sends, verdict.labels},
+                         verdict.sends, verdict.labels, first.is_rest_read},
                         place);
     }
     static const Plan no_teleports;

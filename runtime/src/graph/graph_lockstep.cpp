@@ -3,6 +3,11 @@
 // If such a source read ahead of a filter that then leaves, the elements in between would be lost, and the source might
 // be blocked in a read that nobody wants. So before each read it waits until the filters behind it, up to the last that
 // can leave, have acted on everything. It runs them itself where it can, since it has nothing else to do.
+//
+// That would undo the parallelism of replicas and branches on the way. So it waits for those only if the compiler has
+// seen the program go on reading what the source leaves (analysis/unread_input.hpp).
+#include <vector>
+
 #include "graph.hpp"
 
 namespace sluice::detail {
@@ -13,8 +18,13 @@ struct Outlook {
   Node* busy = nullptr;  // the first filter that has yet to act, if one that can leave is at or behind it
 };
 
-Outlook look_downstream(const Node& source) {
-  using Leaving = Node::Leaving;
+using Leaving = Node::Leaving;
+
+bool has_yet_to_act(const Node& node, const Channel& input) {
+  return !node.has_started() || !node.is_resting() || !input.is_drained();
+}
+
+Outlook look_along_pipeline(const Node& source) {
   Outlook outlook;
   Node* first_busy = nullptr;
   const Channel* const own = source.outputs()[0];
@@ -22,14 +32,43 @@ Outlook look_downstream(const Node& source) {
     Node& node = *channel->consumer;
     const Leaving leaving = node.leaving();
     if (leaving == Leaving::in_parallel) break;
-    const bool is_waiting = node.has_started() && node.is_resting() && channel->is_drained();
-    if (first_busy == nullptr && !is_waiting) first_busy = &node;
+    if (first_busy == nullptr && has_yet_to_act(node, *channel)) first_busy = &node;
     // A channel's sink leaves only if someone closes the channel. That is too rare to make the stages before it take
     // turns, so it counts only right behind the source.
     if (leaving == Leaving::any_time || (leaving == Leaving::when_closed && channel == own))
       outlook = {true, first_busy};
   }
   return outlook;
+}
+
+bool is_busy_in_graph(const Node& node, const Channel& input) {
+  // Lanes that the program has counted may wait for each other, and then need an element each.
+  const bool may_await_sibling = node.branch != nullptr && !node.is_replica && node.has_trait(may_block | may_spin);
+  if (node.state == Node::State::finished || may_await_sibling) return false;
+  // A join may have to leave elements in a lane until the source has pushed more.
+  return node.is_router() ? !node.is_resting() : has_yet_to_act(node, input);
+}
+
+Outlook look_through_lanes(const Node& source) {
+  Outlook outlook;
+  Node* first_busy = nullptr;
+  bool awaits_all = false;  // the exit of a replica takes effect only once it has reached its join
+  for (std::vector<const Channel*> open{source.outputs()[0]}; !open.empty();) {
+    const Channel& channel = *open.back();
+    open.pop_back();
+    Node* const node = channel.consumer;
+    if (node == nullptr || node->inputs().back() != &channel) continue;  // so a join comes once, behind all its lanes
+    if (first_busy == nullptr && is_busy_in_graph(*node, channel)) first_busy = node;
+    awaits_all = awaits_all || (node->leaving() == Leaving::in_parallel && node->has_trait(may_leave));
+    if (awaits_all || node->leaving() == Leaving::any_time) outlook = {true, first_busy};
+    open.insert(open.end(), node->outputs().rbegin(), node->outputs().rend());
+  }
+  return outlook;
+}
+
+Outlook look_downstream(const Node& source) {
+  const Outlook outlook = source.is_rest_read ? look_through_lanes(source) : Outlook();
+  return outlook.has_leaver ? outlook : look_along_pipeline(source);
 }
 
 }  // namespace

@@ -117,10 +117,6 @@ bool Graph::settle() noexcept {
   const Time started = update_time();
   bool needs_tick = false;
   try {
-    // A suspect that has filled the budget without sending is taken not to send, or its buffer could grow for ever.
-    if (topology.has_labels() && statements_.front() != nullptr && statements_.front()->budget.is_exceeded() &&
-        activity(/*buffer_may_grow=*/false) == Topology::Activity::stuck)
-      topology.settle(Topology::Activity::stuck);
     for (Node* next = watched_.front(); next != nullptr;) {
       Node& node = *std::exchange(next, next->watch_links.next);  // first, since it may leave the list
       needs_tick = (!node.statement.aborted && node.resolve_stall()) || needs_tick;

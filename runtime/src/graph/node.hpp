@@ -164,6 +164,7 @@ class Node {
   const Branch* branch = nullptr;
   unsigned traits = 0;
   bool is_replica = false;  // it takes batches that its siblings could take as well
+  bool is_rest_read = false;  // for a source: the program goes on to read the input that it leaves
 
   // Shared between threads.
   Atomic<State> state = State::idle;

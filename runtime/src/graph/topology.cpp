@@ -277,6 +277,13 @@ bool Topology::settle(Activity activity) {
   return false;
 }
 
+bool Topology::overrule_suspects() {
+  const auto count_ended = [&] { return std::ranges::count_if(labels_, &Label::has_ended); };
+  const auto before = count_ended();
+  if (has_labels()) settle(Activity::stuck);
+  return count_ended() > before;
+}
+
 /// Also sets the label aside if only the end of one node can change the answer.
 bool Topology::awaits_likely_senders(Label& label, bool is_cut) {
   const Vertex& own = vertex_of(label);

@@ -40,6 +40,8 @@ class Topology {
   };
   /// Ends the teleports that nothing can reach any more. Returns true if it has put that off, for a backlog.
   bool settle(Activity activity);
+  /// Ends the first teleport that only suspects keep open. Returns false if there is none.
+  bool overrule_suspects();
 
   /// Sends a filter's failure after what it has sent.
   void report_failure(Node& filter, const std::exception_ptr& failure);

@@ -24,6 +24,7 @@ FilterNode::FilterNode(Statement& owner, const FilterSetup& setup)
   instance_.outlet = setup.output;
   instance_.node = this;
   traits = setup.recipe != nullptr ? setup.recipe->traits : has_work_block | is_brief;
+  is_rest_read = setup.is_rest_read;
   gauge.attach(setup.stage, setup.accounts);
   instance_.observed = gauge.observed_stage();
 }

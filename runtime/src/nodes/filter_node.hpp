@@ -22,6 +22,7 @@ struct FilterSetup {
   const Account* accounts = nullptr;
   Verdict::Reach sends = Verdict::unknown_sends;
   unsigned labels = 0;
+  bool is_rest_read = false;
 };
 
 class FilterNode : public Node {

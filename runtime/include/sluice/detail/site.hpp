@@ -17,6 +17,7 @@ struct Verdict {
   enum Reach : unsigned char { unknown_sends, hidden_sends, all_sends };
   Reach sends = unknown_sends;
   unsigned labels = 0;
+  bool is_rest_read = false;  // for a source: the program goes on to read the input that it leaves
 };
 
 /// The verdicts that the link step, which sees the whole program, reached on calls in files that were compiled apart.

@@ -1,0 +1,21 @@
+// Liveness of a source's input. `lines`, a channel's `source` and `each` over a single-pass range take elements that
+// cannot be put back. For each call of one, this searches the code that follows its statement for another read of the
+// same stream, channel or range. If there is one, the runtime keeps the source from reading ahead even into replicas
+// and branches. It follows every path until the input is made anew or rewound, and sees no other thread.
+#pragma once
+
+#include <vector>
+
+#include "analysis/facts.hpp"
+
+namespace sluice::analysis {
+
+struct UnreadInput {
+  StageId source;
+  NodeId next_read;
+  StageId slowed = none;  // the first replicas or branches that lie between the source and a filter that can leave
+};
+
+std::vector<UnreadInput> find_unread_inputs(ProgramFacts& facts);
+
+}  // namespace sluice::analysis
