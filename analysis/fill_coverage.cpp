@@ -30,11 +30,12 @@ bool FillCoverage::may_read_past(NodeId load, llvm::ArrayRef<NodeId> fills, llvm
         term, [&](const Atom& each) { return is_own(each) && (each.kind == Kind::growth || is_merged(each)); });
   };
   const auto shares_cursor = [&](const Fill& fill) {
-    return (all.size() > 1 && llvm::any_of(fill.cases.front(), has_no_formula)) ||
-           llvm::any_of(fill.sections, [&](const auto& each) {
-             const bool is_one_of_several = all.size() > 1 || each.size() > 1 || has_no_formula(each.front().first);
-             return is_one_of_several && has_no_formula(each.front().end);
-           });
+    const auto is_shared_in = [&](llvm::ArrayRef<Section> sections) {
+      return llvm::any_of(sections, [&](const Section& each) {
+        return has_no_formula(all.size() > 1 || sections.size() > 1 ? each.end : each.first);
+      });
+    };
+    return llvm::any_of(fill.sections, is_shared_in) || (all.size() > 1 && llvm::any_of(fill.cases[0], has_no_formula));
   };
   if (llvm::any_of(all, shares_cursor)) return false;
   // A read of the first element says that there is one. But if no action tests that, it may be an old one.
@@ -142,7 +143,9 @@ bool FillCoverage::is_decided_by_data(NodeId load, const Fill& fill) {
   llvm::SmallDenseSet<AtomId> counts;  // on which the size of the fill depends
   const auto note = [&](TermId term) { terms_.for_each_atom(term, false, [&](AtomId id) { counts.insert(id); }); };
   for (const Facts& each : fill.cases) llvm::for_each(each, note);
-  for (const auto& sections : fill.sections) note(sections.front().end);
+  for (const auto& sections : fill.sections) {
+    for (const Section& each : sections) note(each.end);
+  }
 
   // The prover knows nothing of these, though the program may see to it that they stay within the fill.
   const auto is_beyond_proof = [&](TermId term, bool is_index) {

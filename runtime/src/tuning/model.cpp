@@ -125,7 +125,11 @@ int Model::most_useful_replicas(StatementRecord& statement, const StageRecord& g
   };
   const int lanes = std::max(group.replicas->range().most, group.lanes.load());  // a configuration may give more
   const bool uses_spares = load.waiting > 0.1 || std::ranges::any_of(statement.stages, is_uneven);
-  return uses_spares ? lanes : std::min(catalogue_.threads().value(), lanes);
+  const int threads = catalogue_.threads().value();
+  // While the cores are full, a further replica could only take one from a statement that another is waiting for.
+  const bool are_cores_full = cpu_ > 0.9 * threads * elapsed_;
+  if (uses_spares && !are_cores_full) return lanes;
+  return std::min(uses_spares ? std::max(threads, group.replicas->value()) : threads, lanes);
 }
 
 /// If all stages are cheap enough to fuse, one core would run them. Returns where a second should take over, if the

@@ -37,6 +37,10 @@ template <class Element>
 inline constexpr bool is_small_element =
     sizeof(std::conditional_t<std::is_void_v<Element>, char, Element>) <= 4096;  // NOLINT(bugprone-sizeof-expression)
 
+SLUICE_INLINE inline void add(Tally& tally, std::uint64_t elements) noexcept {
+  tally = Tally{static_cast<std::uint64_t>(tally) + elements};
+}
+
 /// What a chain's filters share while it runs. They are numbered from the first.
 template <std::size_t Size>
 class ChainState {
@@ -49,15 +53,18 @@ class ChainState {
     for (const std::coroutine_handle<> frame : frames_) {
       if (frame) frame.destroy();
     }
-    if (instance_.observed != nullptr) count_inlined(*instance_.observed, taken_, Size);
+    if (instance_.observed == nullptr) return;
+    for (std::size_t index = 2; index < Size; ++index)
+      add(taken_[index], static_cast<std::uint64_t>(taken_[index - 1]));
+    count_inlined(*instance_.observed, taken_, Size);
   }
 
   Instance& instance() const noexcept { return instance_; }
   std::coroutine_handle<>& frame(std::size_t index) noexcept { return frames_[index]; }
 
-  SLUICE_INLINE void count(std::size_t index, std::uint64_t elements = 1) noexcept {
-    taken_[index] = Tally{static_cast<std::uint64_t>(taken_[index]) + elements};
-  }
+  /// The elements that a filter has taken. From the third on, only how many more than the one before it, so that a
+  /// filter which pushes once for each element costs no store. That can wrap around.
+  Tally& taken(std::size_t index) noexcept { return taken_[index]; }
 
   /// The filters before this one are cancelled, or have left by `return`.
   void end_before(std::size_t index) noexcept {
@@ -90,11 +97,14 @@ class Link {
   using In = typename Handle::Input;
 
  public:
-  Link(const Handle& self, const Action& action) noexcept : self_(self), action_(action) {}
+  Link(const Handle& self, const Action& action) noexcept
+      : self_(self), action_(action), arrivals_(&self.state().taken(Handle::index)) {}
+
+  void count_arrivals_in(Tally& tally) noexcept { arrivals_ = &tally; }
 
   /// Returns false if the filter has left.
-  SLUICE_INLINE bool act(Batch& batch) const {
-    action_(self_.at(batch));
+  SLUICE_INLINE bool act(Batch& batch, Tally* pushes = nullptr) const {
+    action_(self_.at(batch, pushes));
     if (!batch.interrupted) [[likely]] {
       return true;
     }
@@ -105,12 +115,13 @@ class Link {
   /// The pusher must not catch what the action throws, so it is told that it is cancelled.
   template <class Pushed, class Value>
   SLUICE_INLINE bool take(Value&& value) const {
-    if constexpr (!Handle::is_counted_by_source) self_.state().count(Handle::index);
+    if constexpr (!Handle::is_counted_by_source) add(*arrivals_, 1);
+    Pushes pushes{self_};
     Room room;
     In* const element = ::new (static_cast<void*>(__builtin_addressof(room.element))) In(static_cast<Value&&>(value));
     Batch batch{static_cast<char*>(static_cast<void*>(element)), static_cast<char*>(static_cast<void*>(element + 1)),
                 false, true};
-    SLUICE_TRY { return act(batch) && self_.goes_on(); }
+    SLUICE_TRY { return act(batch, &pushes.count) && self_.goes_on(); }
     SLUICE_CATCH_ALL {
       self_.state().fail(Handle::index);
       return false;
@@ -125,8 +136,20 @@ class Link {
     In element;
   };
 
+  /// Those of one action.
+  struct Pushes {
+    SLUICE_INLINE ~Pushes() {
+      if constexpr (!Handle::is_last) {
+        if (count != Tally{1}) add(self.state().taken(Handle::index + 1), static_cast<std::uint64_t>(count) - 1);
+      }
+    }
+    const Handle& self;
+    Tally count = {};
+  };
+
   Handle self_;
   Action action_;
+  Tally* arrivals_;
 };
 
 /// Suspends the first filter of a chain that has an input. The runtime gives it batches.
@@ -155,6 +178,7 @@ class ChainedSelf : public Pusher<typename Run::template Member<Index>::Output, 
  public:
   using Input = typename Run::template Member<Index>::Input;
   static constexpr std::size_t index = Index;
+  static constexpr bool is_last = Index + 1 == Run::size;
   static constexpr bool is_counted_by_source = requires { Run::template Member<0>::counts_chunks; };
 
   ChainedSelf(Run& run, const Target& target) noexcept
@@ -164,9 +188,10 @@ class ChainedSelf : public Pusher<typename Run::template Member<Index>::Output, 
   Batch& position() const noexcept { return *batch_; }
   void end_batch() const noexcept { batch_->returned = false; }
 
-  ChainedSelf at(Batch& batch) const noexcept {
+  ChainedSelf at(Batch& batch, [[maybe_unused]] Tally* pushes) const noexcept {
     ChainedSelf copy = *this;
     copy.batch_ = &batch;
+    if constexpr (!is_last && Index > 0) copy.target().count_arrivals_in(*pushes);
     return copy;
   }
 

@@ -56,6 +56,9 @@ class Pusher {
     return target_.template take<Out>(element);
   }
 
+ protected:
+  Target& target() noexcept { return target_; }
+
  private:
   Target target_;
 };

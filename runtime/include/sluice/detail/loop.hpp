@@ -73,11 +73,11 @@ struct ChunkSource {
     do {
       auto cursor = own.at(mine.next);
       for (const auto end = own.at(mine.chunk_end); cursor < end;) {
-        if (!self.push(own.element(cursor))) return self.state().count(sink, own.index_of(cursor) + 1 - mine.next);
+        if (!self.push(own.element(cursor))) return add(self.state().taken(sink), own.index_of(cursor) + 1 - mine.next);
         ++cursor;
         if (!IsBrief && !mine.tracker.reach(own.index_of(cursor))) break;
       }
-      self.state().count(sink, own.index_of(cursor) - mine.next);
+      add(self.state().taken(sink), own.index_of(cursor) - mine.next);
       mine.next = own.index_of(cursor);
     } while (next_chunk(mine));
   }
