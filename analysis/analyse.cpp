@@ -33,8 +33,8 @@ class Analysis {
     if (options_.dump == Dump::accesses) result_.dump = dump_accesses(narrator_, facts_);
     // The program's results depend on these, so they come before the warnings, and no flag turns them off.
     result_.verdicts = judge_.judge_calls(options_.is_linked);
-    has_judged = true;
     judge_sources();
+    has_judged = true;
     check_bodies();
     check_races();
     check_state();
@@ -55,10 +55,11 @@ class Analysis {
  private:
   bool wants(Warning warning) const { return options_.levels.is_enabled(warning); }
 
+  /// Each gets a verdict, since the link step can only replace one that is there.
   void judge_sources() {
     for (const UnreadInput& each : find_unread_inputs(facts_)) {
       const SiteId call = facts_.execution.stages()[each.source].written->site;
-      result_.verdicts[point_of(facts_.module, call)].is_rest_read = true;
+      result_.verdicts[point_of(facts_.module, call)].is_rest_read |= each.next_read != none;
       if (each.slowed != none && wants(Warning::one_instance))
         result_.diagnostics.add(describe_unread_input(narrator_, each));
     }

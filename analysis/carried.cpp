@@ -180,9 +180,24 @@ class CarryFinder {
                        memory_[target].is_many ? extents_.extent_of(node) : Extent(), bits_of(node)});
   }
 
+  /// Whether a read starts at an element that lies before all that was filled, and that an earlier action may have
+  /// written.
+  bool reads_old_first_element(const Extent& read, LocationId part, const std::vector<Clean>& state) {
+    const auto may_have_written_it = [&](const Clean& each) {
+      return memory_.contains(each.location, part) &&
+             (each.extent.start != read.start || each.extent.first <= read.first);
+    };
+    const auto writes_it = [&](const auto& write) {
+      const Extent written = extents_.extent_of(write.second);
+      return write.first == part && written.start == read.start && written.first <= read.first;
+    };
+    return llvm::none_of(state, may_have_written_it) && llvm::any_of(writes_[memory_[part].object], writes_it);
+  }
+
   /// Whether a read can be shown to reach beyond what the fillings of an array have written.
   bool reads_beyond(NodeId load, LocationId part, const std::vector<Clean>& state) {
     Extent read = extents_.extent_of(load);
+    if (reads_old_first_element(read, part, state)) return true;
     bool is_decided = true;
     for (bool has_advanced = true; std::exchange(has_advanced, false);) {
       for (const Clean& each : state) {
@@ -215,6 +230,7 @@ class CarryFinder {
          loop != none && !flow.is_in_loop(execution_.block_of(next), loop); loop = flow.outer_loop(loop)) {
       for (const Filling& filling : fillings_.lookup(execution_.start_of(loop, branch))) {
         const bool is_ragged = extents_.is_ragged(filling.store, branch);
+        if (is_ragged) ragged_stores_.insert(filling.store);
         for (const LocationId target : facts_.targets_of(filling.store))
           state.push_back({target, none, false, is_ragged ? filling.store : none,
                            is_ragged && extents_.pads(filling.store), extents_.extent_of(filling.store)});
@@ -264,25 +280,40 @@ class CarryFinder {
 
   /// Whether a load may reach elements of an array that the ragged fills of this action have left out.
   bool reads_past_fills(NodeId load, LocationId elements, const std::vector<Clean>& state) {
+    const auto [entry, is_new] = past_fills_.try_emplace({load, elements});
+    if (is_new) entry->second = !computes_table(load, elements) && is_uncovered(load, elements, state);
+    return entry->second;
+  }
+
+  /// Whether a load stands in a loop that fills a varying part of the array from other cells of it.
+  bool computes_table(NodeId load, LocationId elements) {
+    bool is_computed = false;
+    for (const AtomId mark : facts_.values.marks_at(load)) {
+      for (const Filling& each : fillings_.lookup(terms_.atom(mark).node)) {
+        if (!memory_.overlap(facts_.targets_of(each.store), elements)) continue;
+        if (facts_.values.of(execution_.operand(each.store, 0)) == facts_.values.of(execution_.operand(load, 0)))
+          return false;
+        is_computed |= ragged_stores_.contains(each.store);
+      }
+    }
+    return is_computed;
+  }
+
+  bool is_uncovered(NodeId load, LocationId elements, const std::vector<Clean>& state) {
     llvm::SmallVector<NodeId> fills;
     llvm::SmallVector<TermId> singles;
     bool is_padded = false;
     for (const Clean& each : state) {
       if (each.location != elements) continue;
       if (each.address != none) singles.push_back(each.address);
-      if (each.ragged != none) fills.push_back(each.ragged);
+      // A fill behind the load has come round a loop, whose first round lacks it.
+      if (each.ragged != none && facts_.flow.rank(each.ragged) < facts_.flow.rank(load)) fills.push_back(each.ragged);
       is_padded |= each.is_padding;
     }
     const LocationId container = memory_[elements].parent;
-    if (container == none || (is_padded && fills.size() > 1)) return false;
+    if (container == none || fills.empty() || (is_padded && fills.size() > 1)) return false;
     if (llvm::is_contained(facts_.targets_of(load), container)) return !is_resized(container);
-    // A table that is computed from its own earlier cells.
-    const auto fills_it = [&](AtomId mark) {
-      return llvm::any_of(fillings_.lookup(terms_.atom(mark).node), [&](const Filling& each) {
-        return memory_.overlap(facts_.targets_of(each.store), elements);
-      });
-    };
-    return llvm::none_of(facts_.values.marks_at(load), fills_it) && coverage_.may_read_past(load, fills, singles);
+    return coverage_.may_read_past(load, fills, singles);
   }
 
   bool is_clean(NodeId load, LocationId part, const std::vector<Clean>& state) {
@@ -305,13 +336,15 @@ class CarryFinder {
                  has_bits(each, load, state);
         }))
       return true;
-    // The element that the round before has filled.
+    // An element that an earlier round has filled.
+    if (reads_old_first_element(extents_.extent_of(load), part, state)) return false;
     return llvm::any_of(facts_.values.marks_at(load), [&](AtomId mark) {
       return llvm::any_of(fillings_.lookup(terms_.atom(mark).node), [&](const Filling& filling) {
         const TermId stored = facts_.values.of(execution_.operand(filling.store, 0));
         const TermId earlier =
             terms_.replace(stored, filling.counter, terms_.plus(terms_.of_atom(filling.counter), -1));
-        return earlier != stored && llvm::is_contained(enclosures, earlier);
+        return (earlier != stored && llvm::is_contained(enclosures, earlier)) ||
+               coverage_.reads_earlier_round(load, filling.store, filling.counter);
       });
     });
   }
@@ -327,6 +360,8 @@ class CarryFinder {
   FillCoverage coverage_;
   std::map<Id, std::vector<std::pair<LocationId, NodeId>>> writes_;  // by object
   llvm::DenseMap<NodeId, llvm::SmallVector<Filling, 1>> fillings_;   // by the start of the loop
+  llvm::DenseSet<NodeId> ragged_stores_;
+  std::map<std::pair<NodeId, LocationId>, bool> past_fills_;  // what reads_past_fills() has answered
   States<Clean> states_;
   std::vector<CarriedValue> carried_;
 };

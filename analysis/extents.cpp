@@ -34,7 +34,7 @@ Extent Extents::extent_of(NodeId access) {
       terms_[terms_.rewrite(address, [&](AtomId id) { return is_cursor(id) ? terms_.constant(0) : none; })];
   llvm::erase_if(start, [](const Monomial& part) { return part.atoms.empty(); });
   extent.start = terms_.of(start);
-  // A function with no visible body gets the start, and writes as much as it likes.
+  // A function whose body is not analysed gets the start, and goes on as far as it likes.
   if (!is_bounded || execution_.at(access).has(Flag::unseen)) extent.last = extent.first - 1;
   return extent;
 }

@@ -7,7 +7,7 @@ namespace {
 
 using Kind = Atom::Kind;
 
-/// The block at which a run of jumps from `block` first is `goal` or does something else.
+/// Follows unconditional jumps forwards from a block, and stops early at `goal`.
 BlockId follow_jumps(const Function& function, BlockId block, BlockId goal) {
   while (block != goal && function.blocks[block].successors.size() == 1 && function.blocks[block].successors[0] > block)
     block = function.blocks[block].successors[0];
@@ -57,6 +57,15 @@ bool FillCoverage::may_read_past(NodeId load, llvm::ArrayRef<NodeId> fills, llvm
   return llvm::none_of(all, [&](const Fill& each) { return is_within(read, each, all, known); });
 }
 
+bool FillCoverage::reads_earlier_round(NodeId load, NodeId store, AtomId counter) {
+  const TermId read = facts_.values.of(execution_.operand(load, 0));
+  const TermId written = facts_.values.of(execution_.operand(store, 0));
+  const TermId first = terms_.replace(written, counter, terms_.constant(0));
+  const bool is_comparable = terms_.base_of(read) != none && terms_.base_of(read) == terms_.base_of(written);
+  return is_comparable && terms_.subtract(written, first) == terms_.of_atom(counter) && !extents_.varies(first) &&
+         prover_.proves_natural(terms_.plus(terms_.subtract(written, read), -1), facts_.values.facts_at(load));
+}
+
 FillCoverage::Indices FillCoverage::split(TermId address) const {
   const auto enclosures = facts_.runs.enclosures_of(address, false);
   const auto has_base = [&](TermId each) { return terms_.base_of(each) != none; };
@@ -97,6 +106,7 @@ FillCoverage::Fill FillCoverage::describe(NodeId store, NodeId load) {
         const int last = atom.kind != Kind::spread && ended.lookup(loop_of(atom)) ? 1 : 0;
         sections.push_back(part.coefficient > 0 ? Section{start, terms_.plus(stop, last)}
                                                 : Section{terms_.plus(stop, 1 - last), terms_.plus(start, 1)});
+        if (part.atoms.size() == 1) sections.back().stride = std::abs(part.coefficient);
       }
     }
     if (sections.empty()) sections.push_back({start, terms_.plus(start, 1)});
@@ -171,16 +181,19 @@ bool FillCoverage::is_decided_by_data(NodeId load, const Fill& fill) {
   const Indices read = indices_of(load);
   for (const TermId index : llvm::drop_begin(read)) {
     is_decided |= is_beyond_proof(index, /*is_index=*/true);
-    terms_.for_each_atom(index, false, [&](AtomId id) {
-      const Atom& atom = terms_.atom(id);
-      if (atom.kind != Kind::counter || !extents_.moves_in_action(atom) || counts.contains(id)) return;
-      is_decided |= !has_linear_bound(id, load, [&](TermId bound) { return !is_beyond_proof(bound, false); });
-    });
+    for (const Monomial& part : terms_[index]) {
+      for (const AtomId id : part.atoms) {
+        const Atom& atom = terms_.atom(id);
+        const bool rises = part.coefficient > 0 && atom.kind == Kind::counter && extents_.moves_in_action(atom);
+        if (rises && !counts.contains(id))
+          is_decided |= !has_linear_bound(id, load, [&](TermId bound) { return !is_beyond_proof(bound, false); });
+      }
+    }
   }
   return is_decided;
 }
 
-/// A loop that looks for a terminator has none.
+/// Whether a test such as `i < n` bounds a counter. In a loop that looks for a terminator, none does.
 bool FillCoverage::has_linear_bound(AtomId counter, NodeId load, llvm::function_ref<bool(TermId)> is_usable) {
   return llvm::any_of(facts_.values.facts_at(load), [&](TermId fact) {
     const auto falls = [&](const Monomial& each) {
@@ -195,18 +208,24 @@ bool FillCoverage::is_within(const Indices& read, const Fill& fill, llvm::ArrayR
   for (std::size_t dimension = 0; dimension < std::min(read.size() - 1, fill.sections.size()); ++dimension) {
     const TermId index = read[dimension + 1];
     const auto holds_it = [&](const Section& section) {
-      const auto is_continued = [&](const Fill& other) {
-        return &other != &fill && dimension < other.sections.size() &&
-               llvm::any_of(
-                   other.sections[dimension],
-                   [&](const Section& before) {
-                     return before.first != section.first &&
-                            proves(terms_.subtract(before.end, section.first), other, known);
-                   });
+      const auto leads_up_to_it = [&](const Fill& other) {
+        const auto adjoins = [&](const Section& before) {
+          return before.first != section.first && proves(terms_.subtract(section.first, before.first), other, known) &&
+                 proves(terms_.subtract(before.end, section.first), other, known);
+        };
+        return dimension < other.sections.size() && llvm::any_of(other.sections[dimension], adjoins);
       };
+      // A fill with gaps needs others that fill those, or a read with the same gaps.
+      const auto is_interleaved = [&](const Fill& other) {
+        return dimension < other.sections.size() && other.sections[dimension][0].stride == section.stride;
+      };
+      const auto keeps_step = [&](const Monomial& part) { return part.coefficient % section.stride == 0; };
+      const bool has_gaps =
+          fill.sections[dimension].size() == 1 && llvm::count_if(others, is_interleaved) < section.stride;
+      if (has_gaps && !terms_[index].empty() && llvm::none_of(terms_[index], keeps_step)) return false;
       return proves(terms_.plus(terms_.subtract(section.end, index), -1), fill, known) &&
              (!extents_.varies(section.first) || proves(terms_.subtract(index, section.first), fill, known) ||
-              llvm::any_of(others, is_continued));
+              llvm::any_of(others, leads_up_to_it));
     };
     if (llvm::none_of(fill.sections[dimension], holds_it)) return false;
   }

@@ -1,6 +1,7 @@
 // Array section analysis for scratch arrays of which each action fills a different part. It asks the prover whether a
-// read's index stays below the place where a filling loop has stopped, in each dimension. What it cannot prove counts
-// as a read of an earlier action's elements. Indices that the data decide, as in a search, are taken to be within.
+// read's index stays below the place where a filling loop has stopped, in each dimension. A read that fails this counts
+// as one of an earlier action's elements. But no proof is asked where none could be found: for an index that the data
+// decide, as in a search, for a cursor that several loops share, and for pointers that swap roles.
 #pragma once
 
 #include "analysis/extents.hpp"
@@ -17,9 +18,11 @@ class FillCoverage {
         instance_(instance),
         prover_(terms_, execution_.budget()) {}
 
-  /// `fills` are the stores, in loops or algorithms, that certainly precede the load. `singles` are the addresses of
+  /// `fills` are the stores, in loops or algorithms, that precede the load on its paths. `singles` are the addresses of
   /// the elements that were written one by one.
   bool may_read_past(NodeId load, llvm::ArrayRef<NodeId> fills, llvm::ArrayRef<TermId> singles);
+  /// Whether a load stays before the element that `store` fills in the same round of a loop that goes upwards.
+  bool reads_earlier_round(NodeId load, NodeId store, AtomId counter);
 
  private:
   /// An address as its object, and then an offset for each step into that.
@@ -29,10 +32,11 @@ class FillCoverage {
   struct Section {
     TermId first;
     TermId end;
+    std::int64_t stride = 1;
   };
 
   struct Fill {
-    /// For each dimension. Nested loops over one dimension give a section each, of which the outermost has the rest.
+    /// For each dimension. Nested loops over one dimension give a section each, as if the others stood still.
     std::vector<llvm::SmallVector<Section, 1>> sections;
     /// What is known behind its loops, for each way of leaving them.
     std::vector<Facts> cases{Facts()};

@@ -118,7 +118,7 @@ Verdicts assume_state(const Module& program) {
       const SiteId site = each.op == Op::start ? function.stages[each.number].site : none;
       if (site == none) continue;
       if (each.has(Flag::dispatch) || !replicable.contains(function.code[each.operands[0]].name))
-        verdicts[point_of(program, site)].has_state = true;
+        verdicts[point_of(program, site)] = {.has_state = true, .stateful_overrides = {}, .is_rest_read = true};
     }
   }
   return verdicts;

@@ -37,7 +37,8 @@ class ReplicationJudge {
   std::map<InstanceId, std::optional<State>> states_;
 };
 
-/// The safe verdicts on a program that could not be analysed: each call has state, unless its filter is marked.
+/// The safe verdicts on a program that could not be analysed: each call has state, unless its filter is marked,
+/// and what a source leaves of its input is read.
 Verdicts assume_state(const Module& program);
 
 /// Judges definitions for callers that are not in the program. If the budget, in steps, runs out, they have state.

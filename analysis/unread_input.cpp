@@ -22,8 +22,12 @@ class InputSearch {
   }
 
   NodeId find_next_read(NodeId start) {
-    const Inputs inputs = inputs_of(start);
-    const bool follows_loops = !takes_another_each_time(start);
+    const Inputs& inputs = inputs_of(start);
+    const llvm::SmallDenseSet<NodeId> changing = loops_over_inputs(start);
+    // A range is read by any use, but a stream or a channel may just be tested or closed.
+    const Locations range = function_in(execution_.callees(start)[0]).name.starts_with("each")
+                                ? facts_.points_to.of(execution_.operand(start, 1))
+                                : Locations();
     llvm::SmallSetVector<NodeId, 32> reached;
     // The statement may be all that a filter does, and that filter's own statement is then followed by the reads.
     for (StageId stage = execution_.stage_named_by(start); stage != none; stage = execution_.above(stage)) {
@@ -32,10 +36,12 @@ class InputSearch {
     for (std::size_t i = 0; i < reached.size(); ++i) {
       const NodeId node = reached[i];
       execution_.budget().spend();
-      if (consumes(node, inputs)) return node;
+      const bool uses_range = execution_.at(node).op == Op::load && !execution_.at(node).has(Flag::quiet) &&
+                              memory_.overlap(facts_.targets_of(node), range);
+      if (uses_range || consumes(node, inputs)) return node;
       if (renews(node, inputs)) continue;
       for (const NodeId next : facts_.flow.successors(node, {.enters_statements = true, .returns_from_shared = true})) {
-        if (follows_loops || facts_.flow.rank(next) > facts_.flow.rank(node)) reached.insert(next);
+        if (!changing.contains(next)) reached.insert(next);
       }
     }
     return none;
@@ -47,12 +53,15 @@ class InputSearch {
   }
 
   /// What a source's arguments point to, and the streams from which a view among them was made.
-  Inputs inputs_of(NodeId start) const {
-    Inputs inputs;
+  const Inputs& inputs_of(NodeId start) {
+    const auto [entry, is_new] = inputs_.try_emplace(start);
+    Inputs& inputs = entry->second;
+    if (!is_new) return inputs;
     for (std::size_t i = 1; i < execution_.at(start).operands.size(); ++i) {
       const Locations given = facts_.points_to.of(execution_.operand(start, i));
       inputs.insert(given.begin(), given.end());
     }
+    if (llvm::any_of(inputs, [&](LocationId each) { return is_stream(each); })) return inputs;
     llvm::SmallSetVector<NodeId, 16> parts;  // of the values that are stored in those
     for (NodeId node = execution_.frame_of(start).first; node < start; ++node) {
       execution_.budget().spend();
@@ -64,25 +73,35 @@ class InputSearch {
       const NodeId part = parts[i];
       for (std::size_t j = 0; j < execution_.at(part).operands.size(); ++j) parts.insert(execution_.operand(part, j));
       for (const LocationId each : facts_.points_to.of(part)) {
-        if (text_ != none && memory_.find_child(each, text_) != none) inputs.insert(each);
+        if (is_stream(each)) inputs.insert(each);
       }
     }
     return inputs;
   }
 
-  /// As in a loop over several streams, which are one location.
-  bool takes_another_each_time(NodeId start) const {
-    using Kind = Atom::Kind;
-    return execution_.at(start).operands.size() > 1 &&
-           facts_.values.terms().any_atom(facts_.values.of(execution_.operand(start, 1)), [](const Atom& each) {
-             return each.kind == Kind::counter || each.kind == Kind::growth || each.kind == Kind::element ||
-                    each.kind == Kind::opaque;
-           });
+  bool is_stream(LocationId location) const { return text_ != none && memory_.find_child(location, text_) != none; }
+
+  /// The starts of the loops that give the source another input in each round, though all of those are one location.
+  llvm::SmallDenseSet<NodeId> loops_over_inputs(NodeId start) const {
+    llvm::SmallDenseSet<NodeId> loops;
+    if (execution_.at(start).operands.size() < 2) return loops;
+    const Terms& terms = facts_.values.terms();
+    terms.for_each_atom(facts_.values.of(execution_.operand(start, 1)), true, [&](AtomId id) {
+      using Kind = Atom::Kind;
+      const Atom& atom = terms.atom(id);
+      if (!llvm::is_contained({Kind::counter, Kind::growth, Kind::element, Kind::opaque}, atom.kind)) return;
+      for (const AtomId mark : facts_.values.marks_at(atom.node)) loops.insert(terms.atom(mark).node);
+    });
+    return loops;
   }
 
   bool calls_on(NodeId node, llvm::StringRef member, const Inputs& inputs) const {
-    return execution_.at(node).op == Op::call &&
-           llvm::any_of(execution_.callees(node), [&](FrameId each) { return function_in(each).name == member; }) &&
+    const auto is_that_member = [&](FrameId frame) {
+      const Function& callee = function_in(frame);
+      return callee.name == member && callee.has_this && callee.site != none &&
+             facts_.module.files[facts_.module.sites[callee.site].file].is_library;
+    };
+    return execution_.at(node).op == Op::call && llvm::any_of(execution_.callees(node), is_that_member) &&
            memory_.overlap(facts_.points_to.of(execution_.operand(node, 1)), inputs.getArrayRef());
   }
 
@@ -92,8 +111,11 @@ class InputSearch {
            memory_.overlap(facts_.targets_of(node), inputs.getArrayRef());
   }
 
-  bool consumes(NodeId node, const Inputs& inputs) const {
+  bool consumes(NodeId node, const Inputs& inputs) {
     const Instruction& instruction = execution_.at(node);
+    // Whoever moves a stream means to read it.
+    if (instruction.op == Op::copy)
+      return memory_.overlap(facts_.points_to.of(execution_.operand(node, 1)), inputs.getArrayRef());
     if (instruction.op == Op::start)
       return reads_once(node) && memory_.overlap(inputs_of(node).getArrayRef(), inputs.getArrayRef());
     return calls_on(node, "channel::receive", inputs) ||
@@ -115,21 +137,25 @@ class InputSearch {
   const Execution& execution_;
   const Memory& memory_;
   const NameId text_ = facts_.module.names.find(step::text);
+  std::map<NodeId, Inputs> inputs_;  // by the source's `start`
 };
+
+bool can_leave(const Execution& execution, FrameId filter) {
+  const FunctionId function = execution.frames()[filter].function;
+  return execution.module().functions[function].is_assumed || execution.control_flow(function).leaves_early();
+}
 
 /// Stages are numbered in the order of the stream.
 StageId find_slowed_stage(const ProgramFacts& facts, StageId source) {
   const Execution& execution = facts.execution;
-  const auto can_leave = [&](FrameId filter) {
-    return execution.control_flow(execution.frames()[filter].function).leaves_early();
-  };
+  const auto is_leaver = [&](FrameId filter) { return can_leave(execution, filter); };
   StageId parallel = none;
   for (StageId id = source + 1; id < execution.stages().size(); ++id) {
     const PlacedStage& stage = execution.stages()[id];
     if (stage.root != execution.stages()[source].root) break;
     if (parallel == none && (stage.is_replicated || stage.written->kind == frontend::GraphKind::branches))
       parallel = id;
-    if (parallel != none && facts.order.is_call(id) && llvm::any_of(facts.order.filters_of(id), can_leave))
+    if (parallel != none && facts.order.is_call(id) && llvm::any_of(facts.order.filters_of(id), is_leaver))
       return parallel;
   }
   return none;
@@ -138,15 +164,20 @@ StageId find_slowed_stage(const ProgramFacts& facts, StageId source) {
 }  // namespace
 
 std::vector<UnreadInput> find_unread_inputs(ProgramFacts& facts) {
+  const Execution& execution = facts.execution;
+  llvm::DenseSet<StageId> statements_with_leavers;
+  for (const Instance& each : llvm::drop_begin(execution.instances())) {
+    if (can_leave(execution, each.frame)) statements_with_leavers.insert(each.outermost);
+  }
   InputSearch search(facts);
   std::vector<UnreadInput> found;
-  for (StageId id = 0; id < facts.execution.stages().size(); ++id) {
-    const PlacedStage& stage = facts.execution.stages()[id];
-    if (!facts.order.is_call(id) || stage.start == none || stage.written->site == none ||
-        !search.reads_once(stage.start))
-      continue;
-    if (const NodeId read = search.find_next_read(stage.start); read != none)
-      found.push_back({id, read, find_slowed_stage(facts, id)});
+  for (StageId id = 0; id < execution.stages().size(); ++id) {
+    const PlacedStage& stage = execution.stages()[id];
+    if (stage.instances.empty() || stage.written->site == none || !search.reads_once(stage.start)) continue;
+    UnreadInput& input = found.emplace_back(UnreadInput{id});
+    if (statements_with_leavers.contains(execution.instances()[stage.instances[0]].outermost))
+      input.next_read = search.find_next_read(stage.start);
+    if (input.next_read != none) input.slowed = find_slowed_stage(facts, id);
   }
   return found;
 }

@@ -163,7 +163,8 @@ inline constexpr Text state = "filter {} is replicated, but {} depends on what e
 inline constexpr Text state_runs_alone =
     "filter {} gets one instance in spite of the '+', since {} depends on what earlier actions left in {}";
 inline constexpr Text unequal_rates =
-    "this branch pushes {} for each element, so the round-robin join may have to store a surplus that grows with the stream";
+    "this branch pushes {} for each element, so the round-robin join may have to store a surplus that grows with the "
+    "stream";
 inline constexpr Text note_lower_rate = "this one pushes {}";
 inline constexpr Text note_join_first_come = "join the branches with '?=>' to pass elements on as they come";
 inline constexpr Text unordered_runs_alone =

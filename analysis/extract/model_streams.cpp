@@ -22,14 +22,20 @@ const char* setting_of(const Operand& manipulator) {
 
 }  // namespace
 
-Operand Model::contents(const Operand& object) { return is_stream(object.type) ? part(object, step::text, {}) : object; }
+Operand Model::contents(const Operand& object) {
+  return is_stream(object.type) ? part(object, step::text, {}) : object;
+}
 
 void Model::mark_stream_use(const LibraryCall& call) {
-  const bool consumes = call.is({"getline", "operator>>", "get", "read", "readsome", "ignore", "peek", "rdbuf", "tellg"});
-  if (!consumes && !call.is({"seekg", "open", "close", "operator=", "swap"})) return;
+  const bool consumes =
+      call.is({"getline", "operator>>", "get", "read", "readsome", "ignore", "peek", "rdbuf", "tellg", "swap"});
+  if (!consumes && !call.is({"seekg", "open", "close", "operator="})) return;
   const Operands subject = call.object ? Operands(*call.object) : Operands(call.arguments).take_front();
-  if (!subject.empty() && is_stream(subject[0].type))
-    load(contents(subject[0]), Flag::quiet | (consumes ? Flag::consumes : Flag::rewinds));
+  if (subject.empty() || !is_stream(subject[0].type)) return;
+  for (const Operand& other : call.arguments) {  // which is moved or swapped
+    if (is_stream(other.type) && other.value != subject[0].value) load(contents(other), Flag::quiet | Flag::consumes);
+  }
+  load(contents(subject[0]), Flag::quiet | (consumes ? Flag::consumes : Flag::rewinds));
 }
 
 std::optional<ValueId> Model::call_on_stream(const LibraryCall& call) {

@@ -109,7 +109,7 @@ enum class Flag : std::uint8_t {
   empties,      // the object is empty afterwards
   removes,      // a store that lets go of elements, or a load that takes an object from its only owner
   covers,       // a store to all the elements that will be read
-  unseen,       // made by a function with no visible body
+  unseen,       // made by a function whose body is not analysed, and so perhaps of further elements too
   shared,       // a lock in shared mode, or a pointer that is one of several owners
   informal,     // a flag or semaphore that works as a lock
   unordered,    // taken by `std::lock` or the like

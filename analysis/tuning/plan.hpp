@@ -53,7 +53,7 @@ struct FilterTraits {
 
 /// As the runtime's Verdict. Where it says nothing, the traits of the called filter decide.
 struct CallVerdict {
-  std::string place;  // empty unless the call is replicated or its rest is read, or the program has teleports
+  std::string place;  // empty if the analyses have no verdict on the call, and the link step can have none
   std::optional<bool> has_state;
   bool keeps_order = false;
   Sends sends;

@@ -32,7 +32,8 @@ CallVerdict VerdictPlanner::resolve(const SourcePoint& call, const Verdict& verd
     return found != definitions_.end() && found->second.has_state == true;
   };
   const bool must_speak_for_all = !llvm::all_of(verdict.stateful_overrides, says_so_itself);
-  return {place_of(call), must_speak_for_all ? true : verdict.has_state, verdict.keeps_order, verdict.sends, verdict.is_rest_read};
+  return {place_of(call), must_speak_for_all ? true : verdict.has_state, verdict.keeps_order, verdict.sends,
+          verdict.is_rest_read};
 }
 
 void VerdictPlanner::apply(const frontend::Unit& unit, llvm::MutableArrayRef<TuningPlan> plans) const {

@@ -358,6 +358,7 @@ class Builder {
       Channel& end = make_channel(plan.output, is_ordered && !is_one_to_one);
       const Built& own = built.emplace_back(
           Built{&end, &statement_.branches.emplace_front(Branch{0, 0, place.branch}), statement_.nodes.size()});
+      own.branch->is_counted = plan.kind != Kind::replicas || plan.count > 0;
       inner.branch = own.branch;
       build(*operand, start, end, inner);
       own.branch->end = statement_.nodes.size();

@@ -42,8 +42,9 @@ Outlook look_along_pipeline(const Node& source) {
 }
 
 bool is_busy_in_graph(const Node& node, const Channel& input) {
-  // Lanes that the program has counted may wait for each other, and then need an element each.
-  const bool may_await_sibling = node.branch != nullptr && !node.is_replica && node.has_trait(may_block | may_spin);
+  // Lanes that wait for each other need an element each.
+  const bool may_await_sibling = node.branch != nullptr && node.branch->is_counted && node.has_trait(is_seen_to_wait) &&
+                                 node.has_trait(may_block | may_spin);
   if (node.state == Node::State::finished || may_await_sibling) return false;
   // A join may have to leave elements in a lane until the source has pushed more.
   return node.is_router() ? !node.is_resting() : has_yet_to_act(node, input);

@@ -35,6 +35,7 @@ struct Branch {
   std::size_t end = 0;   // of its nodes
   std::size_t join = 0;  // the node behind all the branches
   const Branch* outer = nullptr;
+  bool is_counted = false;  // the program has said how many there are, so they may rely on running side by side
 };
 
 /// A function is called with one stripe of the graph's lock, unless it is listed under the whole lock.
@@ -163,7 +164,7 @@ class Node {
   std::size_t index = 0;  // in the statement
   const Branch* branch = nullptr;
   unsigned traits = 0;
-  bool is_replica = false;  // it takes batches that its siblings could take as well
+  bool is_replica = false;    // it takes batches that its siblings could take as well
   bool is_rest_read = false;  // for a source: the program goes on to read the input that it leaves
 
   // Shared between threads.

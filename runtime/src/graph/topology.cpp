@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "label.hpp"
@@ -277,11 +278,21 @@ bool Topology::settle(Activity activity) {
   return false;
 }
 
-bool Topology::overrule_suspects() {
-  const auto count_ended = [&] { return std::ranges::count_if(labels_, &Label::has_ended); };
-  const auto before = count_ended();
-  if (has_labels()) settle(Activity::stuck);
-  return count_ended() > before;
+bool Topology::overrule_suspects(Node& awaited) {
+  if (labels_.empty()) return false;
+  refresh();
+  std::unordered_set<const Node*> blockers;
+  search(awaited, [&](Node& next, std::vector<Node*>& open) {
+    blockers.insert(&next);
+    list_blockers(next, open);
+    return false;
+  });
+  const auto found = std::ranges::find_if(labels_, [&](Label* label) {
+    return blockers.contains(label) && !label->has_ended() && label->has_predecessor_ended() && label->is_empty() &&
+           label->state == Node::State::idle && !awaits_likely_senders(*label, is_cut_off(*label));
+  });
+  if (found != labels_.end()) (*found)->end();
+  return found != labels_.end();
 }
 
 /// Also sets the label aside if only the end of one node can change the answer.
@@ -382,26 +393,35 @@ void Topology::list_senders(const Label& label, std::vector<Node*>& senders) {
   });
 }
 
+/// Adds the nodes of which one has to act before `node` can go on. Returns false if it goes on by itself.
+bool Topology::list_blockers(Node& node, std::vector<Node*>& blockers) {
+  if (node.state == Node::State::finished) return true;
+  if (node.guest != nullptr) {
+    blockers.push_back(node.guest);
+  } else if (node.nested != nullptr && node.nested->unfinished > 0) {
+    for (const auto& inner : node.nested->nodes) blockers.push_back(inner.get());
+  } else if (node.is_resting()) {
+    node.list_awaited(blockers);
+  } else if (node.wait == Node::Wait::room && node.full_output->is_overfull()) {
+    blockers.push_back(node.full_output->consumer);
+  } else if ((node.wait == Node::Wait::memory || node.wait == Node::Wait::demand) && node.is_parked()) {
+    visit_channels_ahead(node, [&](const Channel& channel) {
+      Node& reader = *channel.consumer;
+      if (channel.size() > 0 || reader.held_elements() > 0 || (node.wait == Node::Wait::demand && !reader.is_resting()))
+        blockers.push_back(&reader);
+      return false;
+    });
+  } else {
+    return false;
+  }
+  return true;
+}
+
 Topology::Prospect Topology::prospect_of(Node& node) {
   Prospect prospect = Prospect::stuck;
   search(node, [&](Node& next, std::vector<Node*>& open) {
-    if (next.state == Node::State::finished) return false;
-    if (next.guest != nullptr) {
-      open.push_back(next.guest);
-    } else if (next.nested != nullptr && next.nested->unfinished > 0) {
-      for (const auto& inner : next.nested->nodes) open.push_back(inner.get());
-    } else if (next.is_resting()) {
-      next.list_awaited(open);
-    } else if (next.wait == Node::Wait::room && next.full_output->is_overfull()) {
-      open.push_back(next.full_output->consumer);
-    } else if (next.wait == Node::Wait::memory && next.is_parked()) {
-      visit_channels_ahead(next, [&](const Channel& channel) {
-        if (channel.size() > 0 || channel.consumer->held_elements() > 0) open.push_back(channel.consumer);
-        return false;
-      });
-    } else {
+    if (!list_blockers(next, open))
       prospect = next.has_trait(may_block | may_spin) ? Prospect::doubtful : Prospect::certain;
-    }
     return prospect == Prospect::doubtful;
   });
   return prospect;

@@ -40,8 +40,8 @@ class Topology {
   };
   /// Ends the teleports that nothing can reach any more. Returns true if it has put that off, for a backlog.
   bool settle(Activity activity);
-  /// Ends the first teleport that only suspects keep open. Returns false if there is none.
-  bool overrule_suspects();
+  /// Ends the first teleport that `awaited` waits for and that only suspects keep open. Returns false if there is none.
+  bool overrule_suspects(Node& awaited);
 
   /// Sends a filter's failure after what it has sent.
   void report_failure(Node& filter, const std::exception_ptr& failure);
@@ -119,6 +119,7 @@ class Topology {
   template <class Predicate>
   Vertex* find_feeder(const Label& label, Senders senders, Predicate predicate);
   Vertex* find_unspent(const Label& label, Senders senders);
+  bool list_blockers(Node& node, std::vector<Node*>& blockers);
   bool leads_to(Node& filter, const Label& label);
   bool awaits_likely_senders(Label& label, bool is_cut);
   bool awaits_suspects(const Label& label, bool is_cut);

@@ -127,7 +127,7 @@ bool BranchJoin::resolve_stall() {
   if (const Channel* const lane =
           backlog_.relieve(graph, full, graph.topology.prospect_of(*turn->producer), output_->total())) {
     // The awaited lane may be held open by suspects alone, which have had all the time to send that memory allows.
-    if (graph.topology.overrule_suspects()) return true;
+    if (graph.topology.overrule_suspects(*turn->producer)) return true;
     const std::string place =
         "the round-robin join behind " + describe(*lane) + ", which pushes more than " + describe(*turn) + ",";
     graph.abort(statement, std::make_exception_ptr(backlog_error(*lane, place, "join first-come with '?=>'")));

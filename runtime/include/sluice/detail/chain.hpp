@@ -62,8 +62,8 @@ class ChainState {
   Instance& instance() const noexcept { return instance_; }
   std::coroutine_handle<>& frame(std::size_t index) noexcept { return frames_[index]; }
 
-  /// The elements that a filter has taken. From the third on, only how many more than the one before it, so that a
-  /// filter which pushes once for each element costs no store. That can wrap around.
+  /// How many elements a filter has taken. For the third filter and later ones, this holds only the difference from the
+  /// filter before, modulo 2^64. So a filter that pushes once for each element needs no store to count it.
   Tally& taken(std::size_t index) noexcept { return taken_[index]; }
 
   /// The filters before this one are cancelled, or have left by `return`.
@@ -136,7 +136,7 @@ class Link {
     In element;
   };
 
-  /// Those of one action.
+  /// Counts what one action pushes, and at its end books the difference from one.
   struct Pushes {
     SLUICE_INLINE ~Pushes() {
       if constexpr (!Handle::is_last) {
