@@ -74,14 +74,15 @@ def compare_others(program: Path, _: Jobs) -> bool:
 
 
 def crowd(program: Path, jobs: Jobs) -> bool:
-    """Each figure is relative to the plain loop of its own process."""
+    """Each figure is relative to the plain loop of its own process, and is the median of three pairs of processes."""
     def relative(shape: str, grain: int, **variables: str) -> float:
         times = measure(program, shape, grain, "sluice", **variables)
         return times["sluice"] / times["loop"]
 
     costs = []
     for shape, grain in (each for each in jobs if each[1] in (0, 200) or each in OTHERS):
-        costs.append(100 * (relative(shape, grain, SLUICE_THREADS="64") / relative(shape, grain) - 1))
+        ratios = [relative(shape, grain, SLUICE_THREADS="64") / relative(shape, grain) for _ in range(3)]
+        costs.append(100 * (statistics.median(ratios) - 1))
         print_row([shape, f"{costs[-1]:.1f}%"])
     return meets_target("the most that SLUICE_THREADS=64 costs", max(costs, default=0), 10, is_most=True)
 

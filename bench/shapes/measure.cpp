@@ -5,6 +5,7 @@
 #include <atomic>
 #include <bit>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <numeric>
 #include <stdexcept>
@@ -40,7 +41,8 @@ Size calibrate(const Version& loop, double nanoseconds) {
   for (int i = 0; i < 3 && nanoseconds > 0; ++i) {
     size.count = static_cast<Word>(5e6 / nanoseconds);
     const double each = seconds_of([&] { plain(size); }) * 1e9 / static_cast<double>(size.count);
-    size.rounds = std::max(6, static_cast<int>(size.rounds * nanoseconds / each) / 6 * 6);
+    // The nearest multiple of six, which shapes of two and of three parts can share evenly.
+    size.rounds = 6 * std::max(1, static_cast<int>(std::lround(size.rounds * nanoseconds / each / 6)));
   }
   size.count = std::max<Word>(size.count, 8);
   for (double time = 0; time < length_of_run.count() / 2;) {

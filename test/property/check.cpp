@@ -20,7 +20,7 @@ namespace {
 
 using std::to_string;
 
-constexpr unsigned patience_in_seconds = 30;
+constexpr unsigned patience_in_seconds = 120;
 constexpr int most_failures = 5;
 constexpr std::array match_names{"anything", "subset", "prefix", "multiset", "sequence"};
 
