@@ -75,43 +75,47 @@ FillCoverage::Indices FillCoverage::split(TermId address) const {
   return indices;
 }
 
-/// Behind a loop, its counter stands for the round in which it was left.
 FillCoverage::Fill FillCoverage::describe(NodeId store, NodeId load) {
   Fill fill;
-  llvm::SmallDenseMap<NodeId, bool> ended;  // by the loop's start: whether its last round has the store too
+  EndedLoops ended;
   const Marks around_load = facts_.values.marks_at(load);
   for (const AtomId mark : facts_.values.marks_at(store)) {
     const Atom& atom = terms_.atom(mark);
     if (extents_.moves_in_action(atom) && !llvm::is_contained(around_load, mark))
       ended[atom.node] = add_exits(atom.node, store, fill);
   }
+  const Indices written = indices_of(store);
+  for (const TermId index : llvm::drop_begin(written)) fill.sections.push_back(sections_of(index, ended));
+  return fill;
+}
+
+/// Behind a loop, its counter stands for the round in which it was left.
+FillCoverage::Sections FillCoverage::sections_of(TermId index, const EndedLoops& ended) {
   const auto loop_of = [&](const Atom& atom) { return execution_.start_of(execution_.block_of(atom.node), atom.node); };
   const auto is_cursor = [&](AtomId id) {
     const Atom& atom = terms_.atom(id);
     return extents_.moves_in_action(atom) && (atom.kind == Kind::spread || ended.contains(loop_of(atom)));
   };
-  const Indices written = indices_of(store);
-  for (const TermId index : llvm::drop_begin(written)) {
-    const auto with = [&](AtomId cursor, TermId value) {
-      return terms_.rewrite(index, [&](AtomId id) {
-        return id == cursor ? value : is_cursor(id) ? terms_.constant(0) : none;
-      });
-    };
-    const TermId start = with(none, none);
-    llvm::SmallVector<Section, 1>& sections = fill.sections.emplace_back();
-    for (const Monomial& part : terms_[index]) {
-      for (const AtomId id : llvm::make_filter_range(part.atoms, is_cursor)) {
-        const Atom& atom = terms_.atom(id);
-        const TermId stop = with(id, atom.kind == Kind::spread ? atom.operands[0] : terms_.of_atom(id));
-        const int last = atom.kind != Kind::spread && ended.lookup(loop_of(atom)) ? 1 : 0;
-        sections.push_back(part.coefficient > 0 ? Section{start, terms_.plus(stop, last)}
-                                                : Section{terms_.plus(stop, 1 - last), terms_.plus(start, 1)});
-        if (part.atoms.size() == 1) sections.back().stride = std::abs(part.coefficient);
-      }
+  const auto with = [&](AtomId cursor, TermId value) {
+    return terms_.rewrite(index, [&](AtomId id) {
+      if (id == cursor) return value;
+      return is_cursor(id) ? terms_.constant(0) : none;
+    });
+  };
+  const TermId start = with(none, none);
+  Sections sections;
+  for (const Monomial& part : terms_[index]) {
+    for (const AtomId id : llvm::make_filter_range(part.atoms, is_cursor)) {
+      const Atom& atom = terms_.atom(id);
+      const TermId stop = with(id, atom.kind == Kind::spread ? atom.operands[0] : terms_.of_atom(id));
+      const int last = atom.kind != Kind::spread && ended.lookup(loop_of(atom)) ? 1 : 0;
+      sections.push_back(part.coefficient > 0 ? Section{start, terms_.plus(stop, last)}
+                                              : Section{terms_.plus(stop, 1 - last), terms_.plus(start, 1)});
+      if (part.atoms.size() == 1) sections.back().stride = std::abs(part.coefficient);
     }
-    if (sections.empty()) sections.push_back({start, terms_.plus(start, 1)});
   }
-  return fill;
+  if (sections.empty()) sections.push_back({start, terms_.plus(start, 1)});
+  return sections;
 }
 
 /// Splits the cases by the ways to the code behind a loop. Returns whether the store comes before the loop's test.
@@ -150,47 +154,48 @@ bool FillCoverage::add_exits(NodeId header, NodeId store, Fill& fill) {
 
 bool FillCoverage::is_decided_by_data(NodeId load, const Fill& fill) {
   if (execution_.at(load).has(Flag::unseen)) return true;
-  llvm::SmallDenseSet<AtomId> counts;  // on which the size of the fill depends
+  Counts counts;
   const auto note = [&](TermId term) { terms_.for_each_atom(term, false, [&](AtomId id) { counts.insert(id); }); };
   for (const Facts& each : fill.cases) llvm::for_each(each, note);
   for (const auto& sections : fill.sections) {
     for (const Section& each : sections) note(each.end);
   }
 
-  // The prover knows nothing of these, though the program may see to it that they stay within the fill.
-  const auto is_beyond_proof = [&](TermId term, bool is_index) {
-    bool is_beyond = false;
-    terms_.for_each_atom(term, true, [&](AtomId id) {
-      const Atom& atom = terms_.atom(id);
-      if (counts.contains(id)) return;
-      if (atom.kind == Kind::apply || atom.kind == Kind::load) {
-        for (const TermId operand : atom.operands) {
-          terms_.for_each_atom(operand, true, [&](AtomId inner) {
-            is_beyond |= counts.contains(inner) || extents_.moves_in_action(terms_.atom(inner));
-          });
-        }
-      }
-      const bool is_variable = is_index ? atom.kind == Kind::opaque : is_merged(atom);
-      const bool is_found = atom.kind == Kind::spread && atom.number != 0;
-      is_beyond |= is_own(atom) &&
-                   (is_variable || is_found || atom.kind == Kind::growth || (atom.kind == Kind::load && is_index));
-    });
-    return is_beyond;
-  };
+  const auto is_usable = [&](TermId bound) { return !is_beyond_proof(bound, counts, /*is_index=*/false); };
   bool is_decided = false;
   const Indices read = indices_of(load);
   for (const TermId index : llvm::drop_begin(read)) {
-    is_decided |= is_beyond_proof(index, /*is_index=*/true);
+    is_decided |= is_beyond_proof(index, counts, /*is_index=*/true);
     for (const Monomial& part : terms_[index]) {
       for (const AtomId id : part.atoms) {
         const Atom& atom = terms_.atom(id);
         const bool rises = part.coefficient > 0 && atom.kind == Kind::counter && extents_.moves_in_action(atom);
-        if (rises && !counts.contains(id))
-          is_decided |= !has_linear_bound(id, load, [&](TermId bound) { return !is_beyond_proof(bound, false); });
+        if (rises && !counts.contains(id)) is_decided |= !has_linear_bound(id, load, is_usable);
       }
     }
   }
   return is_decided;
+}
+
+/// Whether an index or a bound has a part of which the prover knows nothing, though the program may see to it that it
+/// stays within the fill.
+bool FillCoverage::is_beyond_proof(TermId term, const Counts& counts, bool is_index) const {
+  bool is_beyond = false;
+  terms_.for_each_atom(term, true, [&](AtomId id) {
+    const Atom& atom = terms_.atom(id);
+    if (counts.contains(id)) return;
+    if (atom.kind == Kind::apply || atom.kind == Kind::load) {
+      for (const TermId operand : atom.operands) {
+        terms_.for_each_atom(operand, true, [&](AtomId inner) {
+          is_beyond |= counts.contains(inner) || extents_.moves_in_action(terms_.atom(inner));
+        });
+      }
+    }
+    const bool is_variable = is_index ? atom.kind == Kind::opaque || atom.kind == Kind::load : is_merged(atom);
+    const bool is_found = atom.kind == Kind::spread && atom.number != 0;
+    is_beyond |= is_own(atom) && (is_variable || is_found || atom.kind == Kind::growth);
+  });
+  return is_beyond;
 }
 
 /// Whether a test such as `i < n` bounds a counter. In a loop that looks for a terminator, none does.

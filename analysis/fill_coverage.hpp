@@ -35,9 +35,15 @@ class FillCoverage {
     std::int64_t stride = 1;
   };
 
+  /// Nested loops over one dimension give a section each, as if the others stood still.
+  using Sections = llvm::SmallVector<Section, 1>;
+  /// The loops around a store that have ended, by their starts, and whether the last round of each had the store too.
+  using EndedLoops = llvm::SmallDenseMap<NodeId, bool>;
+  /// The atoms on which the size of a fill depends.
+  using Counts = llvm::SmallDenseSet<AtomId>;
+
   struct Fill {
-    /// For each dimension. Nested loops over one dimension give a section each, as if the others stood still.
-    std::vector<llvm::SmallVector<Section, 1>> sections;
+    std::vector<Sections> sections;  // for each dimension
     /// What is known behind its loops, for each way of leaving them.
     std::vector<Facts> cases{Facts()};
   };
@@ -52,8 +58,10 @@ class FillCoverage {
   Indices split(TermId address) const;
   Indices indices_of(NodeId access) const { return split(facts_.values.of(execution_.operand(access, 0))); }
   Fill describe(NodeId store, NodeId load);
+  Sections sections_of(TermId index, const EndedLoops& ended);
   bool add_exits(NodeId header, NodeId store, Fill& fill);
   bool is_decided_by_data(NodeId load, const Fill& fill);
+  bool is_beyond_proof(TermId term, const Counts& counts, bool is_index) const;
   bool has_linear_bound(AtomId counter, NodeId load, llvm::function_ref<bool(TermId)> is_usable);
   bool is_within(const Indices& read, const Fill& fill, llvm::ArrayRef<Fill> others, const Facts& known);
   bool proves(TermId natural, const Fill& fill, const Facts& known);
