@@ -6,9 +6,9 @@ sluice_add_phase(sluice_analysis
   report/dumps.cpp report/narrator.cpp report/picture.cpp report/portraits.cpp report/warnings.cpp
   tuning/chains.cpp tuning/cost.cpp tuning/estimates.cpp tuning/frequency.cpp tuning/inlining.cpp tuning/listing.cpp
   tuning/parameters.cpp tuning/presets.cpp tuning/switching.cpp tuning/traits.cpp tuning/verdict_plan.cpp
-  analyse.cpp carried.cpp concurrency.cpp conflict.cpp custody.cpp execution.cpp extents.cpp
+  analyse.cpp array_definitions.cpp carried.cpp concurrency.cpp conflict.cpp custody.cpp execution.cpp extents.cpp
   fill_coverage.cpp flow.cpp join_rates.cpp lock_hazards.cpp lockset.cpp memory.cpp points_to.cpp program.cpp protection.cpp
-  replication.cpp routes.cpp senders.cpp separation.cpp stage_order.cpp stale_pointers.cpp state.cpp streams.cpp
+  replication.cpp routes.cpp scratch_proof.cpp senders.cpp separation.cpp stage_order.cpp stale_pointers.cpp state.cpp streams.cpp
   summary.cpp unread_input.cpp)
 target_link_libraries(sluice_analysis PUBLIC sluice_syntax)
 

@@ -60,7 +60,8 @@ class Analysis {
     for (const UnreadInput& each : find_unread_inputs(facts_)) {
       const SiteId call = facts_.execution.stages()[each.source].written->site;
       result_.verdicts[point_of(facts_.module, call)].is_rest_read |= each.next_read != none;
-      if (each.slowed != none && wants(Warning::one_instance))
+      // What is unseen now may be seen when the program is linked.
+      if (each.slowed != none && (options_.is_linked || !each.escapes) && wants(Warning::one_instance))
         result_.diagnostics.add(describe_unread_input(narrator_, each));
     }
   }
@@ -77,14 +78,18 @@ class Analysis {
     const Execution& execution = facts_.execution;
     for (InstanceId instance = 1; instance < execution.instances().size(); ++instance) {
       const StageId replicated = dealing_stage(execution, instance);
-      const bool warns = replicated != none && wants(Warning::state);
-      if (!warns && options_.dump != Dump::graphs) continue;
+      if (replicated == none && options_.dump != Dump::graphs) continue;
       const std::optional<State>& state = judge_.state_of(instance);
       if (!state) continue;
-      states_.push_back(*state);
-      const bool runs_alone = warns && frontend::leaves_count_open(execution.stages()[replicated].written->replication);
-      if (runs_alone || (warns && !repaired_.contains(state->carried.write)))
+      if (!state->carried.is_doubtful) states_.push_back(*state);
+      if (replicated == none) continue;
+      const bool runs_alone = frontend::leaves_count_open(execution.stages()[replicated].written->replication);
+      if (state->carried.is_doubtful) {
+        if (runs_alone && wants(Warning::one_instance))
+          result_.diagnostics.add(describe_doubt(narrator_, *state, replicated));
+      } else if (wants(Warning::state) && (runs_alone || !repaired_.contains(state->carried.write))) {
         result_.diagnostics.add(describe_state(narrator_, *state, replicated));
+      }
     }
   }
 

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/fill_coverage.hpp"
+#include "analysis/scratch_proof.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -22,7 +23,8 @@ class CarryFinder {
         actions_(actions),
         head_(execution_.start_of(execution_.block_of(execution_.work_of(instance)), execution_.work_of(instance))),
         extents_(facts, instance, actions, head_),
-        coverage_(facts, extents_, instance) {}
+        coverage_(facts, extents_, instance),
+        scratch_(facts, extents_, head_) {}
 
   std::vector<CarriedValue> run(llvm::function_ref<bool(LocationId)> is_tracked, Exemption is_exempt) {
     find_carried_variables();
@@ -41,9 +43,10 @@ class CarryFinder {
         [&](NodeId node, NodeId next, Id state) { return transfer(node, next, state); },
         [&](Id left, Id right) { return meet(left, right); });
     for (const NodeId node : actions_) {
-      const Op op = execution_.at(node).op;
-      if (op == Op::load && before.contains(node)) check_read(node, states_[before[node]], is_exempt);
+      const bool reads = execution_.at(node).op == Op::load || may_read_its_buffer(node);
+      if (reads && before.contains(node)) check_read(node, states_[before[node]], is_exempt);
     }
+    std::ranges::stable_sort(carried_, {}, &CarriedValue::is_doubtful);
     return std::move(carried_);
   }
 
@@ -70,6 +73,12 @@ class CarryFinder {
   bool changes_memory(NodeId node) const {
     const Instruction& instruction = execution_.at(node);
     return (instruction.op == Op::store || instruction.op == Op::copy) && !instruction.has(Flag::keeps_value);
+  }
+
+  /// Whether a node is the store by which a function of the program's own, with no visible body, fills a buffer.
+  bool may_read_its_buffer(NodeId node) const {
+    return execution_.at(node).has(Flag::covers) && execution_.at(node).has(Flag::unseen) &&
+           execution_.function_of(node).is_assumed;
   }
 
   BitField bits_of(NodeId access) const {
@@ -262,20 +271,58 @@ class CarryFinder {
     return states_.add(std::move(common));
   }
 
-  void check_read(NodeId load, const std::vector<Clean>& state, Exemption is_exempt) {
-    for (const LocationId read : facts_.targets_of(load)) {
+  void check_read(NodeId access, const std::vector<Clean>& state, Exemption is_exempt) {
+    const bool is_load = execution_.at(access).op == Op::load;
+    std::optional<CarriedValue> doubt;
+    for (const LocationId read : facts_.targets_of(access)) {
       const auto writes = writes_.find(memory_[read].object);
       if (writes == writes_.end()) continue;
       execution_.budget().spend(writes->second.size());
+      llvm::SmallDenseSet<LocationId> fresh;
       for (const auto& [written, write] : writes->second) {
         const LocationId part = std::max(read, written);
-        const bool shares_bits = bits_of(load).contains(bits_of(write)) || bits_of(write).contains(bits_of(load));
-        if (!memory_.overlap(read, written) || !shares_bits || is_clean(load, part, state)) continue;
-        if (is_exempt && is_exempt({load, write, part})) continue;
-        carried_.push_back({load, write, part});
-        return;
+        if (!memory_.overlap(read, written) || !share_bits(access, write) || fresh.contains(part)) continue;
+        const bool seems_clean = !is_load || is_clean(access, part, state);
+        if (seems_clean && doubt) continue;
+        if (is_fresh(access, read, part, state, seems_clean)) {
+          fresh.insert(part);
+        } else if (is_exempt && is_exempt({access, write, part})) {
+          continue;
+        } else if (seems_clean) {
+          doubt = {is_load ? access : execution_.operand(access, 1), write, part, true};
+        } else {
+          return carried_.push_back({access, write, part});
+        }
       }
     }
+    if (doubt) carried_.push_back(*doubt);
+  }
+
+  bool share_bits(NodeId one, NodeId other) const {
+    return bits_of(one).contains(bits_of(other)) || bits_of(other).contains(bits_of(one));
+  }
+
+  /// Whether it is certain that an access sees nothing of an earlier action in `part`, which is in or at `whole`.
+  /// For the elements of an array, is_clean() only says what is likely.
+  bool is_fresh(NodeId access, LocationId whole, LocationId part, const std::vector<Clean>& state, bool seems_clean) {
+    const auto holds_part = [&](const Clean& each) { return memory_.contains(each.location, part); };
+    const auto is_reset = [&](const Clean& each) {
+      return holds_part(each) && each.address == none && each.ragged == none && !memory_[each.location].is_many;
+    };
+    if (seems_clean && llvm::any_of(state, is_reset)) return true;
+    if (!memory_[part].is_many) {
+      // A container that was given a size and then filled is as fresh as its elements.
+      const LocationId elements = memory_.find_child(part, element_step);
+      if (!seems_clean || llvm::any_of(state, holds_part)) return false;
+      return elements == none || is_fresh(access, whole, elements, state, seems_clean);
+    }
+    if (bits_of(access).count > 0) return seems_clean;
+    llvm::SmallVector<NodeId> writes;
+    for (const auto& [written, write] : writes_[memory_[part].object]) {
+      if (bits_of(write).count > 0 && memory_.overlap(written, part)) return false;
+      if (memory_.overlap(written, part)) writes.push_back(write);
+    }
+    return scratch_.proves_fresh(access, whole, part, writes);
   }
 
   /// Whether a load may reach elements of an array that the ragged fills of this action have left out.
@@ -358,6 +405,7 @@ class CarryFinder {
   NodeId head_;
   Extents extents_;
   FillCoverage coverage_;
+  ScratchProver scratch_;
   std::map<Id, std::vector<std::pair<LocationId, NodeId>>> writes_;  // by object
   llvm::DenseMap<NodeId, llvm::SmallVector<Filling, 1>> fillings_;   // by the start of the loop
   llvm::DenseSet<NodeId> ragged_stores_;

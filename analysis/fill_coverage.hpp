@@ -1,7 +1,8 @@
 // Array section analysis for scratch arrays of which each action fills a different part. It asks the prover whether a
 // read's index stays below the place where a filling loop has stopped, in each dimension. A read that fails this counts
 // as one of an earlier action's elements. But no proof is asked where none could be found: for an index that the data
-// decide, as in a search, for a cursor that several loops share, and for pointers that swap roles.
+// decide, as in a search, for a cursor that several loops share, and for pointers that swap roles. Those draw no
+// warning, and scratch_proof.hpp decides whether they may be replicated.
 #pragma once
 
 #include "analysis/extents.hpp"

@@ -230,7 +230,7 @@ std::vector<ThreadBinding> find_thread_bindings(ProgramFacts& facts) {
     std::erase_if(nodes, [&](NodeId each) { return !facts.locksets.is_reachable(each); });
     const auto is_tracked = [&](LocationId location) { return is_thread_local(facts, location); };
     for (const CarriedValue& each : find_carried(facts, instance, nodes, is_tracked)) {
-      if (each.location == none || execution.phase_of(each.read) == Phase::prologue) continue;
+      if (each.location == none || each.is_doubtful || execution.phase_of(each.read) == Phase::prologue) continue;
       if (!is_to_own_copy(facts, each.read)) continue;
       bindings.push_back({instance, none, each});
       break;

@@ -19,7 +19,15 @@ class Dependences {
         actions_(actions),
         own_objects_(own_objects) {}
 
+  /// Blames a doubtful value only if no other has an effect.
   std::optional<State> find_effect(llvm::ArrayRef<CarriedValue> carried, bool only_pushes) {
+    const auto certain = carried.take_until([](const CarriedValue& each) { return each.is_doubtful; });
+    const std::optional<State> state = trace(certain, only_pushes);
+    return state ? state : trace(carried.drop_front(certain.size()), only_pushes);
+  }
+
+ private:
+  std::optional<State> trace(llvm::ArrayRef<CarriedValue> carried, bool only_pushes) {
     if (carried.empty()) return std::nullopt;
     values_.clear();
     cells_.clear();
@@ -39,7 +47,6 @@ class Dependences {
     return std::nullopt;
   }
 
- private:
   static Id find(const llvm::DenseMap<Id, Id>& taints, Id key) {
     const auto found = taints.find(key);
     return found != taints.end() ? found->second : none;
@@ -297,9 +304,12 @@ std::optional<State> find_state(ProgramFacts& facts, InstanceId instance) {
   }
   Dependences dependences(facts, instance, actions, own.all);
   const auto is_lasting = [&](LocationId location) { return own.lasting.contains(facts.memory()[location].object); };
-  if (std::optional<State> state = dependences.find_effect(find_carried(facts, instance, actions, is_lasting), false))
-    return state;
-  return dependences.find_effect(find_carried_outside(facts, instance, actions, own.all), true);
+  const std::optional<State> inside =
+      dependences.find_effect(find_carried(facts, instance, actions, is_lasting), false);
+  if (inside && !inside->carried.is_doubtful) return inside;
+  const std::optional<State> outside =
+      dependences.find_effect(find_carried_outside(facts, instance, actions, own.all), true);
+  return outside ? outside : inside;
 }
 
 StageId dealing_stage(const Execution& execution, InstanceId instance) {

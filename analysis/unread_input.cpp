@@ -12,16 +12,32 @@ class InputSearch {
  public:
   explicit InputSearch(ProgramFacts& facts) : facts_(facts), execution_(facts.execution), memory_(facts.memory()) {}
 
-  /// Such a filter has a `Lockstep`, which it asks before each read.
   bool reads_once(NodeId start) const {
-    return llvm::any_of(execution_.callees(start), [&](FrameId frame) {
-      return llvm::any_of(function_in(frame).variables, [&](const Variable& each) {
-        return each.type != none && facts_.module.names[each.type] == "sluice::detail::Lockstep";
-      });
-    });
+    return llvm::any_of(execution_.callees(start), [&](FrameId frame) { return has_lockstep(function_in(frame)); });
   }
 
-  NodeId find_next_read(NodeId start) {
+  /// Looks at all of the program, since these can come before the statement.
+  NodeId find_concurrent_read(NodeId start) {
+    const Inputs& inputs = inputs_of(start);
+    for (const NodeId node : uses()) {
+      execution_.budget().spend();
+      if (consumes(node, inputs) && may_run_beside(node, start)) return node;
+    }
+    return none;
+  }
+
+  NodeId find_second_handle(NodeId start) {
+    const Inputs& inputs = inputs_of(start);
+    for (const NodeId node : uses()) {
+      execution_.budget().spend();
+      const bool may_keep_it = execution_.at(node).has(Flag::aliases) || execution_.at(node).has(Flag::unseen);
+      if (may_keep_it && is_access_to(node, inputs)) return node;
+    }
+    return none;
+  }
+
+  /// Returns the read, or else a place where unseen code takes over and could read.
+  std::pair<NodeId, bool> find_next_read(NodeId start) {
     const Inputs& inputs = inputs_of(start);
     const llvm::SmallDenseSet<NodeId> changing = loops_over_inputs(start);
     // A range is read by any use, but a stream or a channel may just be tested or closed.
@@ -33,21 +49,94 @@ class InputSearch {
     for (StageId stage = execution_.stage_named_by(start); stage != none; stage = execution_.above(stage)) {
       if (const NodeId run = execution_.stages()[stage].run; run != none) reached.insert(run + 1);
     }
+    NodeId escape = none;
     for (std::size_t i = 0; i < reached.size(); ++i) {
       const NodeId node = reached[i];
       execution_.budget().spend();
       const bool uses_range = execution_.at(node).op == Op::load && !execution_.at(node).has(Flag::quiet) &&
                               memory_.overlap(facts_.targets_of(node), range);
-      if (uses_range || consumes(node, inputs)) return node;
+      if (uses_range || consumes(node, inputs)) return {node, false};
       if (renews(node, inputs)) continue;
+      if (escape == none && hands_over(node, inputs)) escape = execution_.at(node).op == Op::call ? node : start;
       for (const NodeId next : facts_.flow.successors(node, {.enters_statements = true, .returns_from_shared = true})) {
         if (!changing.contains(next)) reached.insert(next);
       }
     }
-    return none;
+    return {escape, escape != none};
   }
 
  private:
+  /// A source that cannot put its elements back has a `Lockstep`, which it asks before each read.
+  bool has_lockstep(const Function& filter) const {
+    return llvm::any_of(filter.variables,
+                        [&](const Variable& each) { return each.type != none && each.type == lockstep_; });
+  }
+
+  /// The nodes that could read some input, or keep a handle on it.
+  const std::vector<NodeId>& uses() {
+    if (!uses_.empty()) return uses_;
+    for (NodeId node = 0; node < execution_.node_count(); ++node) {
+      const Instruction& each = execution_.at(node);
+      const InstanceId instance = execution_.instance_of(node);
+      if (instance != main_program && has_lockstep(execution_.filter_of(instance))) continue;  // its `start` counts
+      if (each.op == Op::start || each.op == Op::call || each.has(Flag::consumes) || each.has(Flag::aliases) ||
+          each.has(Flag::unseen))
+        uses_.push_back(node);
+    }
+    return uses_;
+  }
+
+  bool may_run_beside(NodeId node, NodeId start) const {
+    const auto instance_of = [&](NodeId each) {
+      const bool is_start = execution_.at(each).op == Op::start;
+      return is_start ? execution_.frames()[execution_.callees(each)[0]].instance : execution_.instance_of(each);
+    };
+    const InstanceId source = instance_of(start);
+    if (thread_of(node) != thread_of(start) && thread_of(node) != none) return true;
+    const auto shares_input = [&](Fork fork) {
+      return !fork.is_across_copies || llvm::any_of(inputs_.at(start), [&](LocationId each) {
+        const NodeId origin = memory_.object_of(each).origin;
+        return origin == none || !execution_.is_under(execution_.instance_of(origin), fork.stage);
+      });
+    };
+    return instance_of(node) != main_program &&
+           llvm::any_of(facts_.concurrency.between_instances(instance_of(node), source), shares_input);
+  }
+
+  /// The call that starts the thread on which a node runs, or none.
+  NodeId thread_of(NodeId node) const {
+    do {
+      node = execution_.caller_of(node);
+    } while (node != none && !execution_.at(node).has(Flag::spawns));
+    return node;
+  }
+
+  /// Whether control goes to code that the analysis does not have, and which can reach the input.
+  bool hands_over(NodeId node, const Inputs& inputs) const {
+    const Op op = execution_.at(node).op;
+    const auto any_is = [&](auto test) {
+      return llvm::any_of(inputs, [&](LocationId each) { return test(memory_.object_of(each)); });
+    };
+    if (op == Op::leave) {
+      return execution_.frame_of(node).callers.empty() && execution_.function_of(node).name != "main" &&
+             any_is([](const Object& each) { return each.kind != Object::Kind::local || each.is_external; });
+    }
+    return op == Op::call &&
+           llvm::any_of(execution_.callees(node), [&](FrameId each) { return function_in(each).is_assumed; }) &&
+           any_is([](const Object& each) { return each.kind == Object::Kind::global || each.is_external; });
+  }
+
+  /// `std::cin` and C's `stdin` are one input.
+  bool uses_standard_input(NodeId node, const Inputs& inputs) const {
+    const auto is_named = [&](LocationId each, llvm::StringRef name) {
+      const Global* const global = memory_.object_of(each).global;
+      return global != nullptr && global->name == name;
+    };
+    return execution_.at(node).op == Op::load &&
+           llvm::any_of(facts_.targets_of(node), [&](LocationId each) { return is_named(each, standard_input); }) &&
+           llvm::any_of(inputs, [&](LocationId each) { return is_named(each, "cin"); });
+  }
+
   const Function& function_in(FrameId frame) const {
     return facts_.module.functions[execution_.frames()[frame].function];
   }
@@ -118,7 +207,7 @@ class InputSearch {
       return memory_.overlap(facts_.points_to.of(execution_.operand(node, 1)), inputs.getArrayRef());
     if (instruction.op == Op::start)
       return reads_once(node) && memory_.overlap(inputs_of(node).getArrayRef(), inputs.getArrayRef());
-    return calls_on(node, "channel::receive", inputs) ||
+    return calls_on(node, "channel::receive", inputs) || uses_standard_input(node, inputs) ||
            ((instruction.has(Flag::consumes) || instruction.has(Flag::unseen)) && is_access_to(node, inputs));
   }
 
@@ -137,7 +226,9 @@ class InputSearch {
   const Execution& execution_;
   const Memory& memory_;
   const NameId text_ = facts_.module.names.find(step::text);
+  const NameId lockstep_ = facts_.module.names.find("sluice::detail::Lockstep");
   std::map<NodeId, Inputs> inputs_;  // by the source's `start`
+  std::vector<NodeId> uses_;
 };
 
 bool can_leave(const Execution& execution, FrameId filter) {
@@ -175,8 +266,13 @@ std::vector<UnreadInput> find_unread_inputs(ProgramFacts& facts) {
     const PlacedStage& stage = execution.stages()[id];
     if (stage.instances.empty() || stage.written->site == none || !search.reads_once(stage.start)) continue;
     UnreadInput& input = found.emplace_back(UnreadInput{id});
-    if (statements_with_leavers.contains(execution.instances()[stage.instances[0]].outermost))
-      input.next_read = search.find_next_read(stage.start);
+    if (!statements_with_leavers.contains(execution.instances()[stage.instances[0]].outermost)) continue;
+    std::tie(input.next_read, input.escapes) = search.find_next_read(stage.start);
+    if (input.next_read == none) input.next_read = search.find_concurrent_read(stage.start);
+    if (input.next_read == none) {
+      input.next_read = search.find_second_handle(stage.start);
+      input.escapes = input.next_read != none;
+    }
     if (input.next_read != none) input.slowed = find_slowed_stage(facts, id);
   }
   return found;

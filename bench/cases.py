@@ -141,9 +141,9 @@ def measure_speed(studies: list[Study], folder: Path, options: argparse.Namespac
     if "speed" in options.parts:
         shares = {name: 100 * times[1] / times[2] for name, (times, _) in results.items()}
         if COMPRESS.name in shares:
-            met.append(meets_target("compress, of pigz's speed", shares.pop(COMPRESS.name), 97))
+            met.append(meets_target("compress, of pigz's speed", shares.pop(COMPRESS.name), 99))
         if shares:
-            met += [meets_target("the worst study, of oneTBB's speed", min(shares.values()), 97),
+            met += [meets_target("the worst study, of oneTBB's speed", min(shares.values()), 99),
                     meets_target("the geometric mean", statistics.geometric_mean(shares.values()), 100)]
         if options.plot:
             groups = [Group(name, [times[0] / each for each in times[1:]]) for name, (times, _) in results.items()]

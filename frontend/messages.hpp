@@ -162,6 +162,11 @@ inline constexpr Text note_constexpr = "not repaired, since a 'constexpr' functi
 inline constexpr Text state = "filter {} is replicated, but {} depends on what earlier actions left in {}";
 inline constexpr Text state_runs_alone =
     "filter {} gets one instance in spite of the '+', since {} depends on what earlier actions left in {}";
+inline constexpr Text doubt_runs_alone =
+    "filter {} gets one instance in spite of the '+', since an action may read what earlier ones left in {}";
+inline constexpr Text note_unproved_read = "this could not be shown to read only what the same action has written";
+inline constexpr Text note_scratch =
+    "if it does, declare {} in the 'work' block, or mark the filter '[[sluice::replicable]]'";
 inline constexpr Text unequal_rates =
     "this branch pushes {} for each element, so the round-robin join may have to store a surplus that grows with the "
     "stream";
@@ -180,6 +185,9 @@ inline constexpr Text fed_singly =
     "this stage gets one element at a time, so that the source has read no further when a filter leaves early";
 inline constexpr Text note_rest_is_read =
     "the rest of the source's input is read here; to work in parallel, leave early before that stage";
+inline constexpr Text note_input_escapes =
+    "code that is not visible may read the rest of the source's input, which it can reach from here; "
+    "to work in parallel, leave early before that stage";
 inline constexpr Text note_state_read = "an action reads {} here";
 inline constexpr Text note_state_written = "and may see what an earlier one wrote here";
 inline constexpr Text note_replicable =

@@ -136,6 +136,8 @@ class Model {
   ValueId give(const LibraryCall& call, ValueId target, ValueId value);
   ValueId give(const LibraryCall& call, const Operand& result);
   void fill(const Operand& result, ValueId target, ValueId value);
+  /// Marks the calls that `emit_call` makes as running on a new thread.
+  void spawn(llvm::function_ref<void()> emit_call);
   std::optional<ValueId> call_member(const LibraryCall& call, const Operand& object);
   std::optional<ValueId> call_sluice(const LibraryCall& call);
   std::optional<ValueId> call_identity(const LibraryCall& call);
@@ -180,6 +182,8 @@ class Model {
   /// For a stream, the text that it holds. For anything else, the object itself.
   Operand contents(const Operand& object);
   void mark_stream_use(const LibraryCall& call);
+  bool is_fixed_origin(const Operand& direction);
+  void mark_standard_input(const LibraryCall& call);
   std::optional<ValueId> call_on_stream(const LibraryCall& call);
 
   // model_c_library.cpp
@@ -188,6 +192,7 @@ class Model {
   // model_algorithms.cpp
   std::vector<Stretch> find_stretches(const LibraryCall& call, std::vector<bool>& is_taken);
   std::optional<Operand> call_back(const Operand& callable, llvm::ArrayRef<Stretch> stretches, Operands others);
+  Stretch as_written(const LibraryCall& call, Stretch stretch, ValueId returned);
   void write_stretch(const LibraryCall& call, const Stretch& stretch, const std::optional<Operand>& source,
                      ValueId value);
   ValueId length_at(const LibraryCall& call, std::size_t& index, std::size_t output, llvm::ArrayRef<Stretch> earlier);

@@ -115,6 +115,20 @@ ValueId Model::position_in(const LibraryCall& call, llvm::ArrayRef<Stretch> stre
              : code_.emit_numbered(Op::between, 1, {found.first, code_.offset(found.first, found.length)});
 }
 
+/// An algorithm that chooses among its elements writes only up to the position that it returns.
+Model::Stretch Model::as_written(const LibraryCall& call, Stretch stretch, ValueId returned) {
+  const bool chooses =
+      call.is({"copy_if", "remove_copy", "remove_copy_if", "unique_copy", "partition_copy", "sample"}) ||
+      llvm::StringRef(call.name).starts_with("set_");
+  if (!chooses || stretch.first == none) return stretch;
+  const ValueId end =
+      call.is({"partition_copy"})
+          ? code_.emit_numbered(Op::between, 1, {stretch.first, code_.offset(stretch.first, stretch.length)})
+          : returned;
+  stretch.any.value = code_.emit(Op::between, {stretch.first, end});
+  return stretch;
+}
+
 /// Calls a callable any number of times. Each parameter gets what has its type, or else an element.
 std::optional<Operand> Model::call_back(const Operand& callable, llvm::ArrayRef<Stretch> stretches, Operands others) {
   std::optional<Operand> result;

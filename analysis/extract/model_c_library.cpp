@@ -36,6 +36,12 @@ std::optional<ValueId> Model::call_c_function(const LibraryCall& call) {
   llvm::StringRef name = call.name;
   name.consume_front("__builtin_");
   if (!call.callee->isExternC() && call.callee->getBuiltinID() == 0) return std::nullopt;
+  mark_standard_input(call);
+  if (name == "pthread_create" || name == "thrd_create") {
+    ValueId result = none;
+    spawn([&] { result = call_by_default(call); });
+    return result;
+  }
   if (name == "expect" || name == "launder" || name == "assume_aligned" || name == "addressof")
     return call.arguments[0].value;
   if (name.starts_with("__sync_") && !call.arguments.empty()) {

@@ -55,10 +55,13 @@ ValueId Model::take_in(const Operand& container, Operands arguments) {
     const bool is_element = same(argument.type, type) || (kind(container) == TypeKind::box && arguments.size() == 1);
     const bool is_pair =
         i + 1 < arguments.size() && is_position(argument) && same(argument.type, arguments[i + 1].type);
+    const bool is_counted = i + 1 < arguments.size() && argument.type->isPointerType() &&
+                            arguments[i + 1].type->isIntegerType() && same(types_.element(argument.type), type);
     if (class_name(argument.type) == "nullopt_t") continue;
-    if (is_pair) {
+    if (is_pair || is_counted) {
       Operand any = pointee(argument);
-      any.value = code_.emit(Op::between, {any.value, value_of(arguments[++i])});
+      const ValueId limit = value_of(arguments[++i]);
+      any.value = code_.emit(Op::between, {any.value, is_pair ? limit : code_.offset(any.value, limit)});
       inputs.push_back(any.value);
       add_element(container, any);
     } else if (kind(argument) == TypeKind::box && kind(container) == TypeKind::box) {

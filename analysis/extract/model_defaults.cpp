@@ -82,7 +82,7 @@ ValueId Model::call_by_default(const LibraryCall& call) {
                        (is_in_library_namespace(*call.callee, "std") || call.callee->getBuiltinID() != 0);
   const ValueId value = code_.emit_named(Op::compute, is_pure ? unit_.names().add(call.name) : none, effects.inputs);
   for (const Stretch& stretch : stretches) {
-    if (stretch.is_written) write_stretch(call, stretch, source, value);
+    if (stretch.is_written) write_stretch(call, as_written(call, stretch, effects.target), source, value);
   }
   write_objects(call, effects, value);
   return give_unseen(call, effects.target, value, !stretches.empty());
@@ -115,8 +115,10 @@ void Model::use_object(const LibraryCall& call, Effects& effects) {
 
 void Model::write_objects(const LibraryCall& call, const Effects& effects, ValueId value) {
   const Flags seen = flag_if(!is_in_library_namespace(*call.callee, "std"), Flag::unseen);
-  for (const Operand& object : effects.overwritten)
-    store({contents(object).value, {}, true, false, object.site}, value, seen | Flag::covers);
+  for (const Operand& object : effects.overwritten) {
+    store({contents(object).value, {}, true, false, object.site}, value,
+          seen | flag_if(is_byte(object.type), Flag::unseen) | Flag::covers);
+  }
   for (const Operand& object : effects.written) {
     const bool is_unchanged = is_memoryless_distribution(object.type) ||
                               (is_stream(object.type) && call.is({"clear"})) || call.is({"reserve"});

@@ -47,7 +47,7 @@ void Model::construct_handle(const Operand& handle, Operands arguments) {
     // An iterator over a stream or a folder.
     const ValueId input = read(source);
     if (is_stream(source.type)) {
-      load(contents(source), Flag::quiet | Flag::consumes);
+      load(contents(source), Flag::quiet | Flag::consumes | Flag::aliases);
       store(source, input, Flag::partial);
     }
     store(handle, code_.offset(fresh(Flag::external), input));

@@ -105,6 +105,13 @@ std::optional<ValueId> Model::call_member(const LibraryCall& call, const Operand
   return is_container(model) ? call_on_container(call, object) : std::nullopt;
 }
 
+void Model::spawn(llvm::function_ref<void()> emit_call) {
+  const std::size_t first = code_.function().code.size();
+  emit_call();
+  for (Instruction& each : llvm::drop_begin(code_.function().code, first))
+    each.flags = each.flags | flag_if(each.op == Op::call, Flag::spawns);
+}
+
 void Model::construct_library(const Operand& object, Operands arguments) {
   const TypeKind model = kind(object);
   const bool has_one = arguments.size() == 1;
@@ -118,7 +125,7 @@ void Model::construct_library(const Operand& object, Operands arguments) {
   if (model == TypeKind::atomic)
     return store(object, has_one ? value_of(arguments[0]) : code_.constant(0), Flag::pointer);
   if (class_name(object.type).ends_with("thread") && !arguments.empty()) {
-    invoke(arguments[0], arguments.drop_front());
+    spawn([&] { invoke(arguments[0], arguments.drop_front()); });
   } else if (model == TypeKind::tuple) {
     const std::size_t count = type_arguments(object.type).size();
     for (std::size_t i = 0; i < count; ++i) {
@@ -132,6 +139,9 @@ void Model::construct_library(const Operand& object, Operands arguments) {
     std::vector<ValueId> inputs;
     for (const Operand& argument : arguments) inputs.push_back(read(argument));
     store(object, depend(inputs), flag_if(arguments.empty(), Flag::empties));
+    const bool borrows_buffer = is_stream(object.type) && has_one && is_position(arguments[0]) &&
+                                types_.kind(types_.element(arguments[0].type)) != TypeKind::scalar;
+    if (borrows_buffer) load(contents(object), Flag::quiet | Flag::aliases);
   }
 }
 
@@ -288,7 +298,7 @@ std::optional<ValueId> Model::call_arithmetic(const LibraryCall& call) {
 std::optional<ValueId> Model::call_invoker(const LibraryCall& call) {
   Operands all = call.arguments;
   if (call.is({"async"}) && all[0].type->isEnumeralType()) all = all.drop_front();
-  if (call.is({"async"})) return invoke(all[0], all.drop_front()), give(call, none, none);
+  if (call.is({"async"})) return spawn([&] { invoke(all[0], all.drop_front()); }), give(call, none, none);
   if (call.is({"invoke"})) return give(call, invoke(all[0], all.drop_front()));
   if (call.is({"apply"}) && all.size() == 2 && kind(all[1]) == TypeKind::tuple) {
     std::vector<Operand> parts;

@@ -9,6 +9,21 @@ namespace sluice::analysis {
 
 using clang::QualType;
 
+namespace {
+
+/// That of a C array or a `std::array`, or else 0.
+std::int64_t fixed_length(QualType type) {
+  if (type.isNull()) return 0;
+  if (const auto* array = llvm::dyn_cast_or_null<clang::ConstantArrayType>(type->getAsArrayTypeUnsafe()))
+    return array->getSExtSize();
+  const auto* const record = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  if (record == nullptr || class_name(type) != "array" || record->getTemplateArgs().size() != 2) return 0;
+  const clang::TemplateArgument& count = record->getTemplateArgs()[1];
+  return count.getKind() == clang::TemplateArgument::Integral ? count.getAsIntegral().tryExtValue().value_or(0) : 0;
+}
+
+}  // namespace
+
 bool Model::same(QualType left, QualType right) const {
   return !left.isNull() && !right.isNull() &&
          unit_.context().hasSameUnqualifiedType(left.getNonReferenceType(), right.getNonReferenceType());
@@ -59,7 +74,9 @@ ValueId Model::elements(const Operand& container) {
   if (kind(container) == TypeKind::packed) return container.value;
   // What a variant holds changes its type.
   const QualType type = kind(container) == TypeKind::box ? QualType() : types_.element(container.type);
-  return code_.emit_named(Op::elements, unit_.type_name(type), {container.value});
+  const ValueId first = code_.emit_named(Op::elements, unit_.type_name(type), {container.value});
+  code_.function().code[first].number = fixed_length(container.type);
+  return first;
 }
 
 Operand Model::pointee(const Operand& operand) {

@@ -27,15 +27,31 @@ Operand Model::contents(const Operand& object) {
 }
 
 void Model::mark_stream_use(const LibraryCall& call) {
-  const bool consumes =
-      call.is({"getline", "operator>>", "get", "read", "readsome", "ignore", "peek", "rdbuf", "tellg", "swap"});
+  // A seek from the current position depends on how much was read.
+  const bool is_relative = call.is({"seekg"}) && call.arguments.size() == 2 && !is_fixed_origin(call.arguments[1]);
+  const bool consumes = is_relative || call.is({"getline", "operator>>", "get", "read", "readsome", "ignore", "peek",
+                                                "rdbuf", "tellg", "swap", "unget", "putback"});
   if (!consumes && !call.is({"seekg", "open", "close", "operator="})) return;
   const Operands subject = call.object ? Operands(*call.object) : Operands(call.arguments).take_front();
   if (subject.empty() || !is_stream(subject[0].type)) return;
   for (const Operand& other : call.arguments) {  // which is moved or swapped
     if (is_stream(other.type) && other.value != subject[0].value) load(contents(other), Flag::quiet | Flag::consumes);
   }
-  load(contents(subject[0]), Flag::quiet | (consumes ? Flag::consumes : Flag::rewinds));
+  load(contents(subject[0]),
+       Flag::quiet | (consumes ? Flag::consumes : Flag::rewinds) | flag_if(call.is({"rdbuf"}), Flag::aliases));
+}
+
+/// `beg` and `end` are 0 and 2 in both standard libraries.
+bool Model::is_fixed_origin(const Operand& direction) {
+  const std::optional<std::int64_t> number = code_.known_number(direction.value);
+  return number == 0 || number == 2;
+}
+
+void Model::mark_standard_input(const LibraryCall& call) {
+  const bool reads_descriptor = call.is({"read", "readv", "fdopen", "dup", "dup2"}) && !call.arguments.empty() &&
+                                code_.known_number(call.arguments[0].value) == 0;
+  if (reads_descriptor || call.is({"scanf", "vscanf", "wscanf", "getchar", "getchar_unlocked", "getwchar"}))
+    load({hidden_global(standard_input, true), {}, true}, Flag::quiet | Flag::consumes);
 }
 
 std::optional<ValueId> Model::call_on_stream(const LibraryCall& call) {

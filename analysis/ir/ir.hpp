@@ -53,7 +53,8 @@ enum class Op : std::uint8_t {
   function,  // of the function `name`; also a pointer to the data member `name`
   allocate,  // of a new object
   field,     // of the member `name`, or of the one that a second operand points to; `number` is a BitField
-  elements,  // of the first element of an array or container, whose elements have the type `name`
+  elements,  // of the first element of an array or container, whose elements have the type `name`;
+             // `number` is its length, if the type fixes that
 
   load,   // address
   store,  // address, value; if it `removes`, `name` is the object's type
@@ -120,6 +121,8 @@ enum class Flag : std::uint8_t {
   external,     // the object's contents are unknown
   consumes,     // a load that takes input from a stream
   rewinds,      // a load by a call that makes a stream start anew, such as `seekg` or `open`
+  aliases,      // a load by a call that makes a second way to read a stream, such as `rdbuf`
+  spawns,       // a call that runs on a thread of its own
 };
 
 class Flags {
@@ -154,6 +157,9 @@ struct Instruction {
 
 /// Stands among the library uses of a block that calls a library which keeps something in a `thread_local`.
 inline constexpr const char* thread_local_use = "thread_local";
+
+/// The name of the global that `scanf` and its kind read.
+inline constexpr const char* standard_input = "stdin";
 
 /// A call of a library, whose model may have left no instruction.
 struct LibraryUse {

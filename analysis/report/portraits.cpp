@@ -34,6 +34,9 @@ void call_all_filters(Module& program) {
 }
 
 std::string describe_state(const Narrator& narrator, const State& state) {
+  if (state.carried.is_doubtful)
+    return fmt::format("perhaps stateful: an action may read more of {} than it has written",
+                       narrator.carrier(state.carried));
   const frontend::Place write = narrator.place_of(state.carried.write);
   return fmt::format("stateful: {} depends on {}, which an earlier action writes{}", describe(state.effect),
                      narrator.carrier(state.carried),

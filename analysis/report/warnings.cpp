@@ -111,6 +111,13 @@ NodeId first_use(const Execution& execution, NodeId phi) {
   return none;
 }
 
+/// An instance, or the one of its holders that stands in the same statement as a stage.
+InstanceId called_beside(const Execution& execution, InstanceId instance, StageId stage) {
+  while (execution.stages()[execution.instances()[instance].stage].root != execution.stages()[stage].root)
+    instance = execution.instances()[instance].holder;
+  return instance;
+}
+
 void note_carried(const Narrator& narrator, Diagnostic& diagnostic, const CarriedValue& carried, InstanceId instance) {
   const Execution& execution = narrator.facts().execution;
   const NodeId read = carried.location != none ? carried.read : first_use(execution, carried.read);
@@ -159,9 +166,7 @@ Diagnostic describe_race(const Narrator& narrator, const Race& race, const Repai
 
 Diagnostic describe_state(const Narrator& narrator, const State& state, StageId replicated) {
   const Execution& execution = narrator.facts().execution;
-  InstanceId called = state.instance;
-  while (execution.stages()[execution.instances()[called].stage].root != execution.stages()[replicated].root)
-    called = execution.instances()[called].holder;
+  const InstanceId called = called_beside(execution, state.instance, replicated);
   const Place place = narrator.place(execution.stages()[execution.instances()[called].stage].written->site);
   const std::string filter = narrator.filter(state.instance);
   const std::string carrier = narrator.carrier(state.carried);
@@ -176,6 +181,23 @@ Diagnostic describe_state(const Narrator& narrator, const State& state, StageId 
     offer_attribute(narrator, warning.notes.back(), state.instance, "[[sluice::replicable]] ");
   }
   return warning;
+}
+
+Diagnostic describe_doubt(const Narrator& narrator, const State& state, StageId replicated) {
+  const Execution& execution = narrator.facts().execution;
+  const InstanceId called = called_beside(execution, state.instance, replicated);
+  const Place place = narrator.place(execution.stages()[execution.instances()[called].stage].written->site);
+  const std::string carrier = narrator.carrier(state.carried);
+  Diagnostic remark =
+      make_warning(Warning::one_instance, place, message::doubt_runs_alone, narrator.filter(state.instance), carrier);
+  remark.severity = frontend::Severity::remark;
+  remark.note(narrator.place_of(state.carried.read), message::note_unproved_read);
+  narrator.note_calls(remark, state.carried.read, called);
+  if (const SiteId head = execution.filter_of(state.instance).head; !is_in_library(narrator, head)) {
+    remark.note(narrator.place(head), message::note_scratch, carrier);
+    offer_attribute(narrator, remark.notes.back(), state.instance, "[[sluice::replicable]] ");
+  }
+  return remark;
 }
 
 Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const Disorder& disorder) {
@@ -198,7 +220,8 @@ Diagnostic describe_unread_input(const Narrator& narrator, const UnreadInput& in
   const Place slowed = narrator.place(narrator.facts().execution.stages()[input.slowed].written->site);
   Diagnostic remark = make_warning(Warning::one_instance, slowed, message::fed_singly);
   remark.severity = frontend::Severity::remark;
-  return remark.note(narrator.place_of(input.next_read), message::note_rest_is_read);
+  const Place read = narrator.place_of(input.next_read);
+  return input.escapes ? remark.note(read, message::note_input_escapes) : remark.note(read, message::note_rest_is_read);
 }
 
 Diagnostic describe_unequal_branches(const Narrator& narrator, const UnequalBranches& branches) {

@@ -13,6 +13,7 @@ namespace sluice::analysis {
 /// With `is_syncing`, a race that can be repaired gives a remark.
 frontend::Diagnostic describe_race(const Narrator& narrator, const Race& race, const Repair& repair, bool is_syncing);
 frontend::Diagnostic describe_state(const Narrator& narrator, const State& state, StageId replicated);
+frontend::Diagnostic describe_doubt(const Narrator& narrator, const State& state, StageId replicated);
 frontend::Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const Disorder& disorder);
 frontend::Diagnostic describe_unread_input(const Narrator& narrator, const UnreadInput& input);
 frontend::Diagnostic describe_unequal_branches(const Narrator& narrator, const UnequalBranches& branches);

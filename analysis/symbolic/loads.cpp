@@ -14,6 +14,8 @@ using Kind = Atom::Kind;
 void Values::index_writers() {
   for (NodeId node = 0; node < execution_.node_count(); ++node) {
     const Instruction& each = execution_.at(node);
+    for (const LocationId array : each.op == Op::elements && each.number > 0 ? points_to_.of(node) : Locations())
+      fixed_lengths_[array] = std::max(fixed_lengths_.lookup(array), each.number);
     if ((each.op != Op::store && each.op != Op::copy && each.op != Op::receive) || each.has(Flag::keeps_value))
       continue;
     for (const LocationId target : points_to_.of(execution_.operand(node, 0))) writers_[target].push_back(node);
@@ -134,10 +136,24 @@ TermId Values::read(NodeId at, NodeId address, const Path& path, const Instructi
   if (const TermId value = read_argument(at, address, path, load); value != none) return value;
   const TermId place = extend(of(address), path);
   const std::vector<NodeId> writers = writers_of(points_to_.of(address), path);
-  if (writers.empty()) return loaded(place, load);
   if (path.empty() && execution_.at(at).op == Op::load && takes_ticket(at, writers))
     return terms_.of({Kind::ticket, at, 0, {terms_.constant(1), place}});
+  return read_place(at, place, writers, load);
+}
 
+llvm::SmallVector<TermId, 2> Values::lengths_of(NodeId at, TermId address, LocationId elements) {
+  llvm::SmallVector<TermId, 2> lengths;
+  if (const auto fixed = fixed_lengths_.find(elements); fixed != fixed_lengths_.end())
+    lengths.push_back(terms_.constant(fixed->second));
+  if (const NameId size = execution_.module().names.find(step::size); size != none) {
+    const LocationId container = points_to_.memory()[elements].parent;
+    lengths.push_back(read_place(at, extend(address, {size}), writers_of(container, {size}), {}));
+  }
+  return lengths;
+}
+
+TermId Values::read_place(NodeId at, TermId place, const std::vector<NodeId>& writers, const Instruction& load) {
+  if (writers.empty()) return loaded(place, load);
   const InstanceId reader = execution_.instance_of(at);
   const StageId outermost = execution_.instances()[reader].outermost;
   bool changes = false;

@@ -35,7 +35,7 @@ struct Atom {
     is_natural,  // operand >= 0
     is_zero,
     choice,  // condition, then, else
-    hole,
+    hole,    // the free index `number` of an array section
   };
 
   Kind kind = Kind::opaque;

@@ -21,6 +21,9 @@ class Values {
   /// What the branches on the way to a node, and to the push of its element, have established.
   const Facts& facts_at(NodeId node);
 
+  /// Terms for the length of the array or container at `address` when `at` runs. `elements` is where those lie.
+  llvm::SmallVector<TermId, 2> lengths_of(NodeId at, TermId address, LocationId elements);
+
   Marks marks_at(NodeId node);
   /// Those of a stage's instances. The last `own` of them tell its copies apart.
   std::pair<Marks, std::size_t> marks_of(StageId id);
@@ -60,6 +63,7 @@ class Values {
   TermId of_increment(NodeId node);
   TermId of_load(NodeId load);
   TermId read(NodeId at, NodeId address, const Path& path, const Instruction& load);
+  TermId read_place(NodeId at, TermId place, const std::vector<NodeId>& writers, const Instruction& load);
   TermId read_argument(NodeId at, NodeId address, Path path, const Instruction& load);
   TermId read_from(NodeId writer, TermId address, const Instruction& load);
   TermId read_element(NodeId receive, const Path& path, const Instruction& load);
@@ -78,7 +82,8 @@ class Values {
   Terms terms_;
   std::vector<TermId> known_;
   llvm::DenseMap<LocationId, llvm::SmallVector<NodeId, 1>> writers_;
-  llvm::DenseMap<Id, unsigned> array_holders_;  // by object
+  llvm::DenseMap<Id, unsigned> array_holders_;              // by object
+  llvm::DenseMap<LocationId, std::int64_t> fixed_lengths_;  // by the location of the elements
   std::map<std::pair<Id, Path>, TermId> elements_;
   std::map<std::pair<NodeId, Path>, TermId> first_arguments_;            // while their deeper ones are being read
   std::map<FrameId, llvm::SmallVector<TermId, 4>> recursive_addresses_;  // that a recursion is given

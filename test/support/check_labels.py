@@ -12,8 +12,8 @@ from pathlib import Path
 
 import standard_headers
 
-NAMES = ["race", "state", "lock-order", "push-under-lock", "thread-affinity"]
-DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (warning|note): .*?(?:\[-Wsluice-([a-z-]+)\])?$")
+NAMES = ["race", "state", "lock-order", "push-under-lock", "thread-affinity", "one-instance"]
+DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (warning|remark|note): .*?(?:\[-Wsluice-([a-z-]+)\])?$")
 
 
 def labels_in(sources):
@@ -32,7 +32,7 @@ def warnings_for(arguments):
         sys.exit(f"{checked.stderr}\nsluice check {arguments[0]} did not finish")
     found, name = [], None
     for match in filter(None, map(DIAGNOSTIC.match, checked.stderr.splitlines())):
-        if match[3] == "warning":
+        if match[3] != "note":
             name = match[4]
             found.append([])
         found[-1].append((name, Path(match[1]).name, int(match[2])))
@@ -46,7 +46,7 @@ def main():
     labels = labels_in(Path(each) for each in arguments if each.endswith("pp"))
     output, warnings = warnings_for(arguments)
     # A warning about state stands at the call, and its notes elsewhere.
-    touched = [set(places[:1] if places[0][0] == "state" else places) for places in warnings]
+    touched = [set(places[:1] if places[0][0] in ("state", "one-instance") else places) for places in warnings]
     faults = [f"unexpected: {places[0]}" for places, each in zip(warnings, touched) if not each & labels]
     seen = set().union(*touched)
     faults += [f"missed: {label}" for label in sorted(labels - seen)

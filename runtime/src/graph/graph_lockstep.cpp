@@ -5,7 +5,8 @@
 // can leave, have acted on everything. It runs them itself where it can, since it has nothing else to do.
 //
 // That would undo the parallelism of replicas and branches on the way. So it waits for those only if the compiler has
-// seen the program go on reading what the source leaves (analysis/unread_input.hpp).
+// found that the program may go on reading what the source leaves (analysis/unread_input.hpp). At a round-robin join
+// with other sources, it then waits for its turn as well.
 #include <vector>
 
 #include "graph.hpp"
@@ -19,6 +20,7 @@ struct Outlook {
 };
 
 using Leaving = Node::Leaving;
+using Merging = Node::Merging;
 
 bool has_yet_to_act(const Node& node, const Channel& input) {
   return !node.has_started() || !node.is_resting() || !input.is_drained();
@@ -58,7 +60,16 @@ Outlook look_through_lanes(const Node& source) {
     const Channel& channel = *open.back();
     open.pop_back();
     Node* const node = channel.consumer;
-    if (node == nullptr || node->inputs().back() != &channel) continue;  // so a join comes once, behind all its lanes
+    if (node == nullptr) continue;
+    const Merging merging = node->merging();
+    // The other sources of such a join may keep the filters behind it busy for ever.
+    if (merging == Merging::first_come) break;
+    if (merging == Merging::in_turn) {
+      if (first_busy == nullptr && (!node->is_resting() || node->awaited_turn() != &channel)) first_busy = node;
+      awaits_all = false;
+    } else if (node->inputs().back() != &channel) {
+      continue;  // so a join comes once, behind all its lanes
+    }
     if (first_busy == nullptr && is_busy_in_graph(*node, channel)) first_busy = node;
     awaits_all = awaits_all || (node->leaving() == Leaving::in_parallel && node->has_trait(may_leave));
     if (awaits_all || node->leaving() == Leaving::any_time) outlook = {true, first_busy};

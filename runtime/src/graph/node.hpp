@@ -69,6 +69,9 @@ class Node {
     any_time,
   };
 
+  /// How a join takes from lanes that have no input, and so start with sources of their own.
+  enum class Merging : std::uint8_t { no_sources, in_turn, first_come };
+
   enum class Sends : std::uint8_t { never, conceivably, likely };
 
   explicit Node(Statement& owner) noexcept;
@@ -138,6 +141,7 @@ class Node {
   virtual const Channel* awaited_input() const noexcept { return nullptr; }
   virtual std::size_t held_elements() const noexcept { return 0; }
   virtual Leaving leaving() const noexcept { return Leaving::in_parallel; }
+  virtual Merging merging() const noexcept { return Merging::no_sources; }
   /// Where the next element goes.
   virtual Channel& current_output() const noexcept { return *outputs()[0]; }
 

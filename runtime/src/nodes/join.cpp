@@ -63,6 +63,11 @@ void Join::list_awaited(std::vector<Node*>& awaited) const {
 
 Node::Leaving Join::leaving() const noexcept { return split_ != nullptr ? split_->leaving() : Leaving::in_parallel; }
 
+Node::Merging Join::merging() const noexcept {
+  if (split_ != nullptr) return Merging::no_sources;
+  return is_first_come() ? Merging::first_come : Merging::in_turn;
+}
+
 bool Join::await_lane(Channel& lane) noexcept {
   awaited_ = &lane;
   fence();

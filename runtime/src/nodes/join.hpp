@@ -36,6 +36,7 @@ class Join : public Router {
   void list_awaited(std::vector<Node*>& awaited) const final;
   const Channel* awaited_input() const noexcept final { return awaited_; }
   Leaving leaving() const noexcept final;
+  Merging merging() const noexcept final;
 
  protected:
   /// Passes on what it can. Returns whether it should go on in another step.
