@@ -13,7 +13,8 @@ constexpr Nanoseconds overdue_batch = 2 * longest_batch_time;
 }  // namespace
 
 void BatchSplit::launch() {
-  if (!manner_.may_wait && region_ != nullptr) width_ = 2 * static_cast<std::size_t>(settings().parallelism());
+  if (!manner_.may_wait && region_ != nullptr)
+    narrowest_ = width_ = 2 * static_cast<std::size_t>(settings().parallelism());
   graph.watch(*this);
   Router::launch();
 }
@@ -185,9 +186,11 @@ bool BatchSplit::on_tick() {
   if (input_->size() == 0 && rests_.empty()) return may_cut_later;
 
   const std::size_t working = working_lanes();
-  if (std::exchange(dealt_at_last_tick_, input_->released()) == input_->released() && is_at_work &&
-      width_ < lanes_.size())
-    width_ *= 2;
+  if (std::exchange(dealt_at_last_tick_, input_->released()) == input_->released()) {
+    if (is_at_work && width_ < lanes_.size()) width_ *= 2;
+  } else if (width_ > narrowest_ && !Runtime::get().pool.has_lent_tokens()) {
+    width_ /= 2;  // lanes beyond the cores' need only cut the batches short, and crowd the caches
+  }
   follow_replicas();
   if (working_lanes() > working) notify();
   const bool may_widen = width_ < lanes_.size() || (manner_.varies && settings().strategy != Strategy::off);

@@ -65,9 +65,10 @@ class BatchSplit : public Split {
   std::deque<std::uint32_t> free_lanes_;    // those that get work, the one that has been free for longest first
   std::vector<std::uint32_t> spare_lanes_;  // the other free ones
   std::size_t tuned_lanes_ = SIZE_MAX;
-  std::size_t width_ = SIZE_MAX;    // more lanes than cores get work only once some are held up
-  std::size_t sorted_for_ = 0;      // the number of working lanes by which the free ones were sorted
-  std::map<Position, Rest> rests_;  // by their places in the input
+  std::size_t width_ = SIZE_MAX;      // more lanes than cores get work only once some are held up
+  std::size_t narrowest_ = SIZE_MAX;  // the width to which it returns while the lanes keep up
+  std::size_t sorted_for_ = 0;        // the number of working lanes by which the free ones were sorted
+  std::map<Position, Rest> rests_;    // by their places in the input
   Position dealt_at_last_tick_ = nowhere;
 };
 

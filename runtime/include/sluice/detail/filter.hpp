@@ -123,7 +123,11 @@ class Self : public Pusher<Out, ToChannel> {
     TeleportState& state = target.handle().state();
     Outlet* const outlet =
         instance_->teleport == &state ? instance_->teleport_outlet : open_teleport(*instance_, state);
-    if (outlet == nullptr) return detail::send(state, __builtin_addressof(value));
+    if (outlet == nullptr) {
+      // A value whose address is never taken stays in registers. Copying it from the stack would stall on its stores.
+      std::conditional_t<is_plain_bytes<Sent>, Sent, Sent&&> in_memory(static_cast<Sent&&>(value));
+      return detail::send(state, __builtin_addressof(in_memory));
+    }
     Position position = outlet->written;
     return append<Sent>(*outlet, position, static_cast<Sent&&>(value));
   }
