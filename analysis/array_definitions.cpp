@@ -69,7 +69,7 @@ std::vector<ArrayDefinition> ArrayDefinitions::of(llvm::ArrayRef<NodeId> stores)
                                             execution_.block_of(loop.node);
       if (!is_loop || !extents_.moves_in_action(loop)) break;
       if (inner.ended_loop == none) add_cursor(inner, counter, found);
-      if (!is_in_every_round(inner, loop.node) || !is_affine(inner, counter, counter)) break;
+      if (!is_in_every_round(inner, loop.node) || !moves_only_with(inner, counter, counter)) break;
       const ArrayDefinition open = with_free_index(inner, counter, loop.node);
       found.push_back(up_to_now(open, counter));
       inner = found.emplace_back(up_to_exits(open, counter));
@@ -111,7 +111,7 @@ void ArrayDefinitions::add_cursor(const ArrayDefinition& stores, AtomId counter,
       for (const auto& [index, from] : llvm::enumerate(execution_.control_flow_of(phi).predecessors(loop))) {
         if (from >= loop && !stores_at_each_step(execution_.operand(phi, index), phi, stores.anchors, seen)) return;
       }
-      if (is_affine(stores, counter, cursor))
+      if (moves_only_with(stores, counter, cursor))
         found.push_back(up_to_now(with_free_index(stores, cursor, header), cursor));
     });
   }
@@ -156,7 +156,7 @@ bool ArrayDefinitions::changes_within(TermId term, AtomId counter, AtomId except
 }
 
 /// Whether nothing in a definition changes from round to round but `moving`.
-bool ArrayDefinitions::is_affine(const ArrayDefinition& inner, AtomId counter, AtomId moving) {
+bool ArrayDefinitions::moves_only_with(const ArrayDefinition& inner, AtomId counter, AtomId moving) {
   const auto changes = [&](TermId term) { return changes_within(term, counter, moving); };
   return !changes_within(inner.place[0].outer, counter, none) && llvm::none_of(inner.bounds, changes) &&
          llvm::none_of(inner.place, [&](const Subscript& each) { return changes(each.index); });
@@ -237,7 +237,7 @@ ArrayDefinition ArrayDefinitions::flatten(ArrayDefinition nest) {
     if (terms_.replace(flat_part.index, column, position) != part.index) return nest;
   }
   flat.free_indices = {column};
-  flat.bounds = {below(terms_, column, terms_.multiply(width, height))};
+  flat.bounds = {below(terms_, column, terms_.multiply(width, height)), width};  // both might be negative
   return flat;
 }
 

@@ -18,14 +18,15 @@ using Subscripts = llvm::SmallVector<Subscript, 4>;
 
 Subscripts subscripts_of(Terms& terms, TermId address);
 
-/// Behind any of its anchors, `place` has been written for all natural values of the free indices within the bounds.
+/// After any of its anchors, `place` has been written for all values of the free indices, from 0 up, for which no bound
+/// is negative.
 struct ArrayDefinition {
   Subscripts place;
   llvm::SmallVector<AtomId, 2> free_indices;
   Facts bounds;
   llvm::SmallVector<NodeId, 2> anchors;      // the stores, or the start of their outermost loop
   AtomId ended_loop = none;                  // the counter of a loop inside which it does not hold
-  llvm::SmallVector<NodeId, 1> early_exits;  // where a loop is left before its bounds; it does not hold behind those
+  llvm::SmallVector<NodeId, 1> early_exits;  // where a loop is left before its bounds; it does not hold after those
 };
 
 class ArrayDefinitions {
@@ -44,7 +45,7 @@ class ArrayDefinitions {
   bool stores_at_each_step(NodeId value, NodeId phi, llvm::ArrayRef<NodeId> stores, llvm::DenseSet<NodeId>& seen);
   bool is_in_every_round(const ArrayDefinition& inner, NodeId header) const;
   bool changes_within(TermId term, AtomId counter, AtomId except);
-  bool is_affine(const ArrayDefinition& inner, AtomId counter, AtomId moving);
+  bool moves_only_with(const ArrayDefinition& inner, AtomId counter, AtomId moving);
   ArrayDefinition with_free_index(ArrayDefinition inner, AtomId moving, NodeId header);
   ArrayDefinition up_to_now(ArrayDefinition open, AtomId moving);
   ArrayDefinition up_to_exits(ArrayDefinition open, AtomId counter);

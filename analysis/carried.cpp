@@ -316,11 +316,11 @@ class CarryFinder {
       if (!seems_clean || llvm::any_of(state, holds_part)) return false;
       return elements == none || is_fresh(access, whole, elements, state, seems_clean);
     }
-    if (bits_of(access).count > 0) return seems_clean;
     llvm::SmallVector<NodeId> writes;
     for (const auto& [written, write] : writes_[memory_[part].object]) {
-      if (bits_of(write).count > 0 && memory_.overlap(written, part)) return false;
-      if (memory_.overlap(written, part)) writes.push_back(write);
+      if (!memory_.overlap(written, part) || !share_bits(access, write)) continue;
+      if (!bits_of(write).contains(bits_of(access))) return false;
+      writes.push_back(write);
     }
     return scratch_.proves_fresh(access, whole, part, writes);
   }

@@ -21,10 +21,7 @@ Monomial leading_part(const Polynomial& polynomial) {
 bool ScratchProver::proves_fresh(NodeId read, LocationId whole, LocationId part, llvm::ArrayRef<NodeId> writes) {
   constexpr unsigned most_proofs = 400;
   proofs_left_ = most_proofs;
-  std::vector<const ArrayDefinition*> definitions;
-  for (const ArrayDefinition& each : definitions_of(part, writes)) {
-    if (holds_at(each, read)) definitions.push_back(&each);
-  }
+  std::vector<const ArrayDefinition*> definitions = latest_before(read, definitions_of(part, writes));
   if (definitions.empty()) return false;
   if (is_defined(query_of(read, whole, part), definitions, read)) return true;
 
@@ -51,16 +48,41 @@ const std::vector<ArrayDefinition>& ScratchProver::definitions_of(LocationId par
   return entry->second;
 }
 
+/// Looking at all that hold would take time that is quadratic in the length of an action.
+std::vector<const ArrayDefinition*> ScratchProver::latest_before(NodeId read, llvm::ArrayRef<ArrayDefinition> all) {
+  constexpr std::size_t most_definitions = 32;
+  const auto rank_of = [&](const ArrayDefinition* each) { return facts_.flow.rank(each->anchors[0]); };
+  std::vector<const ArrayDefinition*> latest;
+  for (const ArrayDefinition& each : all) {
+    if (rank_of(&each) < facts_.flow.rank(read)) latest.push_back(&each);
+  }
+  std::ranges::stable_sort(latest, std::greater(), rank_of);
+  latest.resize(std::min(latest.size(), most_definitions));
+  std::erase_if(latest, [&](const ArrayDefinition* each) { return !holds_at(*each, read); });
+  return latest;
+}
+
 bool ScratchProver::holds_at(const ArrayDefinition& definition, NodeId read) {
   // A frame that stands for several calls has the same terms for the values of each.
-  const auto is_of_another_call = [&](NodeId anchor) {
-    const Frame& frame = execution_.frame_of(anchor);
-    return (frame.is_shared || frame.is_recursive) && execution_.frame_id(anchor) != execution_.frame_id(read);
+  const auto is_of_many_calls = [&](NodeId anchor) {
+    return is_under(anchor, &Frame::is_shared) || is_under(anchor, &Frame::is_recursive);
   };
-  return llvm::none_of(definition.anchors, is_of_another_call) &&
+  const auto leads_to_read = [&](NodeId exit) {
+    const auto [entry, is_new] = behind_exits_.try_emplace(exit);
+    if (is_new && exit != head_) entry->second = facts_.flow.reachable(exit, head_);
+    return entry->second.contains(read);
+  };
+  return llvm::none_of(definition.anchors, is_of_many_calls) &&
          !llvm::is_contained(facts_.values.marks_at(read), definition.ended_loop) &&
-         llvm::all_of(definition.early_exits,
-                      [&](NodeId exit) { return exit == head_ || !facts_.flow.reachable(exit, head_).contains(read); });
+         llvm::none_of(definition.early_exits, leads_to_read);
+}
+
+/// Whether a node's frame, or one between that and the work block, has a property.
+bool ScratchProver::is_under(NodeId node, bool Frame::* property) const {
+  for (; node != none && execution_.frame_id(node) != execution_.frame_id(head_); node = execution_.caller_of(node)) {
+    if (execution_.frame_of(node).*property) return true;
+  }
+  return false;
 }
 
 bool ScratchProver::is_same_in_all_actions(const ArrayDefinition& definition) {
@@ -71,22 +93,34 @@ bool ScratchProver::is_same_in_all_actions(const ArrayDefinition& definition) {
 
 ScratchProver::Query ScratchProver::query_of(NodeId access, LocationId whole, LocationId part) {
   TermId address = facts_.values.of(execution_.operand(access, 0));
-  // A library may go on from where it is told to start.
-  if (execution_.at(access).has(Flag::unseen) && memory_[whole].step == element_step)
+  // The term of an access in a recursion is that of the first call. A library may go on from where it is told to start.
+  if (memory_[whole].is_many && is_under(access, &Frame::is_recursive)) {
+    address = with_any_indices(address);
+  } else if (execution_.at(access).has(Flag::unseen) && memory_[whole].step == element_step) {
     address = terms_.add(address, terms_.of_atom(finder_.new_index()));
+  }
   llvm::SmallVector<NameId> steps;
   for (LocationId inner = part; inner != whole; inner = memory_[inner].parent) steps.push_back(memory_[inner].step);
-  for (const NameId step : llvm::reverse(steps)) {
-    address = step == element_step
-                  ? terms_.add(terms_.derive(Kind::elements, address), terms_.of_atom(finder_.new_index()))
-                  : terms_.derive(Kind::field, address, step);
-  }
+  for (const NameId step : llvm::reverse(steps)) address = step_into(address, step);
   Query query{subscripts_of(terms_, address), facts_.values.facts_at(access)};
   add_lengths(access, part, query);
   return query;
 }
 
-/// A program keeps its indices within their arrays.
+TermId ScratchProver::with_any_indices(TermId address) {
+  const Subscripts place = subscripts_of(terms_, address);
+  TermId any = place[0].outer;
+  for (const Subscript& each : llvm::drop_begin(place)) any = step_into(any, each.step);
+  return place.size() == 1 ? terms_.add(any, terms_.of_atom(finder_.new_index())) : any;
+}
+
+/// To a member, or to any element.
+TermId ScratchProver::step_into(TermId address, NameId step) {
+  if (step != element_step) return terms_.derive(Kind::field, address, step);
+  return terms_.add(terms_.derive(Kind::elements, address), terms_.of_atom(finder_.new_index()));
+}
+
+/// Assumes that the program keeps its indices within their arrays.
 void ScratchProver::add_lengths(NodeId access, LocationId part, Query& query) {
   for (const Subscript& each : llvm::reverse(query.place)) {
     if (each.step == none || each.step != memory_[part].step) return;
@@ -150,23 +184,21 @@ TermId ScratchProver::divide(TermId dividend, TermId stride) {
 
 bool ScratchProver::is_defined(const Query& query, llvm::ArrayRef<const ArrayDefinition*> definitions, NodeId read) {
   std::vector<Match> matches;
+  llvm::SmallVector<NodeId> anchors;  // one of several may come on each way, as from the branches of an `if`
   for (const ArrayDefinition* definition : definitions) {
-    if (std::optional<Facts> conditions = match(*definition, query.place))
-      matches.push_back({definition, std::move(*conditions), finder_.must_pass(head_, definition->anchors, read)});
+    std::optional<Facts> conditions = match(*definition, query.place);
+    if (!conditions) continue;
+    if (llvm::all_of(*conditions, [&](TermId each) { return proves(each, query.known); })) {
+      llvm::append_range(anchors, definition->anchors);
+      if (finder_.must_pass(head_, anchors, read)) return true;
+    }
+    matches.push_back({definition, std::move(*conditions)});
   }
-  // One of several may come on each way, as from the branches of an `if`.
-  llvm::SmallVector<NodeId> anchors;
-  for (const Match& each : matches) {
-    if (!llvm::all_of(each.conditions, [&](TermId condition) { return proves(condition, query.known); })) continue;
-    if (each.is_certain) return true;
-    llvm::append_range(anchors, each.definition->anchors);
-  }
-  if (!anchors.empty() && finder_.must_pass(head_, anchors, read)) return true;
-  std::erase_if(matches, [](const Match& each) { return !each.is_certain; });
+  std::erase_if(matches, [&](const Match& each) { return !finder_.must_pass(head_, each.definition->anchors, read); });
   return is_in_any(matches, query.known);
 }
 
-/// Where the first does not hold the element, one of the others has to.
+/// Splits into cases: wherever the first definition misses the element, one of the others has to hold it.
 bool ScratchProver::is_in_any(llvm::ArrayRef<Match> matches, Facts known) {
   if (matches.empty() || proofs_left_ == 0) return false;
   const auto opposite = [&](TermId condition) { return terms_.plus(terms_.negate(condition), -1); };

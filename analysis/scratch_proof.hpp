@@ -30,17 +30,20 @@ class ScratchProver {
     Facts known;
   };
 
-  /// A definition holds the element if all these terms are natural.
+  /// A definition holds the element if none of these terms is negative.
   struct Match {
     const ArrayDefinition* definition;
     Facts conditions;
-    bool is_certain;  // it comes on every way to the read
   };
 
   const std::vector<ArrayDefinition>& definitions_of(LocationId part, llvm::ArrayRef<NodeId> writes);
+  std::vector<const ArrayDefinition*> latest_before(NodeId read, llvm::ArrayRef<ArrayDefinition> all);
   bool holds_at(const ArrayDefinition& definition, NodeId read);
+  bool is_under(NodeId node, bool Frame::* property) const;
   bool is_same_in_all_actions(const ArrayDefinition& definition);
   Query query_of(NodeId access, LocationId whole, LocationId part);
+  TermId with_any_indices(TermId address);
+  TermId step_into(TermId address, NameId step);
   void add_lengths(NodeId access, LocationId part, Query& query);
   std::optional<Facts> match(const ArrayDefinition& definition, const Subscripts& place);
   TermId divide(TermId dividend, TermId stride);
@@ -57,6 +60,7 @@ class ScratchProver {
   ArrayDefinitions finder_;
   Prover prover_;
   std::map<std::vector<NodeId>, std::vector<ArrayDefinition>> definitions_;  // by their stores
+  std::map<NodeId, llvm::DenseSet<NodeId>> behind_exits_;  // what can follow each early exit of a loop
   unsigned proofs_left_ = 0;
 };
 

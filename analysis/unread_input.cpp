@@ -16,56 +16,59 @@ class InputSearch {
     return llvm::any_of(execution_.callees(start), [&](FrameId frame) { return has_lockstep(function_in(frame)); });
   }
 
-  /// Looks at all of the program, since these can come before the statement.
-  NodeId find_concurrent_read(NodeId start) {
+  /// Fills in `next_read` and `escapes`.
+  void find_read(NodeId start, UnreadInput& input) {
+    follow_statement(start, input);
+    if (input.next_read != none) return;
+    // A thread or a second handle can come into being before the statement.
     const Inputs& inputs = inputs_of(start);
     for (const NodeId node : uses()) {
       execution_.budget().spend();
-      if (consumes(node, inputs) && may_run_beside(node, start)) return node;
+      const Instruction& use = execution_.at(node);
+      // What `each` is given is such a handle itself.
+      const bool may_keep_it = (use.has(Flag::aliases) && !reads_range(start)) || use.has(Flag::unseen);
+      input.escapes = may_keep_it && is_access_to(node, inputs);
+      if (!input.escapes && !(consumes(node, inputs) && may_run_beside(node, start))) continue;
+      input.next_read = node;
+      return;
     }
-    return none;
   }
 
-  NodeId find_second_handle(NodeId start) {
-    const Inputs& inputs = inputs_of(start);
-    for (const NodeId node : uses()) {
-      execution_.budget().spend();
-      const bool may_keep_it = execution_.at(node).has(Flag::aliases) || execution_.at(node).has(Flag::unseen);
-      if (may_keep_it && is_access_to(node, inputs)) return node;
-    }
-    return none;
-  }
+ private:
+  bool reads_range(NodeId start) const { return function_in(execution_.callees(start)[0]).name.starts_with("each"); }
 
-  /// Returns the read, or else a place where unseen code takes over and could read.
-  std::pair<NodeId, bool> find_next_read(NodeId start) {
+  /// Finds a later read, or else a place where unseen code takes over and could read.
+  void follow_statement(NodeId start, UnreadInput& input) {
     const Inputs& inputs = inputs_of(start);
     const llvm::SmallDenseSet<NodeId> changing = loops_over_inputs(start);
     // A range is read by any use, but a stream or a channel may just be tested or closed.
-    const Locations range = function_in(execution_.callees(start)[0]).name.starts_with("each")
-                                ? facts_.points_to.of(execution_.operand(start, 1))
-                                : Locations();
+    const Locations range = reads_range(start) ? facts_.points_to.of(execution_.operand(start, 1)) : Locations();
     llvm::SmallSetVector<NodeId, 32> reached;
     // The statement may be all that a filter does, and that filter's own statement is then followed by the reads.
     for (StageId stage = execution_.stage_named_by(start); stage != none; stage = execution_.above(stage)) {
       if (const NodeId run = execution_.stages()[stage].run; run != none) reached.insert(run + 1);
     }
-    NodeId escape = none;
     for (std::size_t i = 0; i < reached.size(); ++i) {
       const NodeId node = reached[i];
       execution_.budget().spend();
       const bool uses_range = execution_.at(node).op == Op::load && !execution_.at(node).has(Flag::quiet) &&
                               memory_.overlap(facts_.targets_of(node), range);
-      if (uses_range || consumes(node, inputs)) return {node, false};
+      if (uses_range || consumes(node, inputs)) {
+        input.next_read = node;
+        input.escapes = false;
+        return;
+      }
       if (renews(node, inputs)) continue;
-      if (escape == none && hands_over(node, inputs)) escape = execution_.at(node).op == Op::call ? node : start;
+      if (!input.escapes && hands_over(node, inputs)) {
+        input.next_read = execution_.at(node).op == Op::call ? node : start;
+        input.escapes = true;
+      }
       for (const NodeId next : facts_.flow.successors(node, {.enters_statements = true, .returns_from_shared = true})) {
         if (!changing.contains(next)) reached.insert(next);
       }
     }
-    return {escape, escape != none};
   }
 
- private:
   /// A source that cannot put its elements back has a `Lockstep`, which it asks before each read.
   bool has_lockstep(const Function& filter) const {
     return llvm::any_of(filter.variables,
@@ -211,6 +214,12 @@ class InputSearch {
            ((instruction.has(Flag::consumes) || instruction.has(Flag::unseen)) && is_access_to(node, inputs));
   }
 
+  /// Whether an access to these targets is certain to be to the stream that the source has read.
+  bool is_only_input(Locations targets, const Inputs& inputs) const {
+    const auto is_other_stream = [&](LocationId each) { return is_stream(each) && !memory_.overlap(targets, each); };
+    return targets.size() == 1 && !memory_[targets[0]].is_many && llvm::none_of(inputs, is_other_stream);
+  }
+
   bool renews(NodeId node, const Inputs& inputs) const {
     const Instruction& instruction = execution_.at(node);
     const auto is_whole_input = [&](LocationId each) {
@@ -218,7 +227,7 @@ class InputSearch {
     };
     const bool replaces = instruction.op != Op::load && !instruction.has(Flag::partial);
     return calls_on(node, "channel::channel", inputs) ||
-           (is_access_to(node, inputs) &&
+           (is_access_to(node, inputs) && is_only_input(facts_.targets_of(node), inputs) &&
             (instruction.has(Flag::rewinds) || (replaces && llvm::any_of(facts_.targets_of(node), is_whole_input))));
   }
 
@@ -236,10 +245,20 @@ bool can_leave(const Execution& execution, FrameId filter) {
   return execution.module().functions[function].is_assumed || execution.control_flow(function).leaves_early();
 }
 
+/// A source that is a whole statement runs as a plain call within its holder. Returns the holder's stage, or none.
+StageId stage_running(const Execution& execution, StageId source) {
+  const PlacedStage& stage = execution.stages()[source];
+  return stage.parent == none && !stage.is_replicated ? execution.above(source) : none;
+}
+
 /// Stages are numbered in the order of the stream.
 StageId find_slowed_stage(const ProgramFacts& facts, StageId source) {
   const Execution& execution = facts.execution;
-  const auto is_leaver = [&](FrameId filter) { return can_leave(execution, filter); };
+  // The runtime does not wait for a channel's sink, which leaves only if someone closes the channel.
+  const auto is_leaver = [&](FrameId filter) {
+    return can_leave(execution, filter) &&
+           execution.module().functions[execution.frames()[filter].function].name != "channel::sink";
+  };
   StageId parallel = none;
   for (StageId id = source + 1; id < execution.stages().size(); ++id) {
     const PlacedStage& stage = execution.stages()[id];
@@ -265,15 +284,13 @@ std::vector<UnreadInput> find_unread_inputs(ProgramFacts& facts) {
   for (StageId id = 0; id < execution.stages().size(); ++id) {
     const PlacedStage& stage = execution.stages()[id];
     if (stage.instances.empty() || stage.written->site == none || !search.reads_once(stage.start)) continue;
-    UnreadInput& input = found.emplace_back(UnreadInput{id});
-    if (!statements_with_leavers.contains(execution.instances()[stage.instances[0]].outermost)) continue;
-    std::tie(input.next_read, input.escapes) = search.find_next_read(stage.start);
-    if (input.next_read == none) input.next_read = search.find_concurrent_read(stage.start);
-    if (input.next_read == none) {
-      input.next_read = search.find_second_handle(stage.start);
-      input.escapes = input.next_read != none;
+    UnreadInput input{id};
+    if (statements_with_leavers.contains(execution.instances()[stage.instances[0]].outermost))
+      search.find_read(stage.start, input);
+    for (; input.source != none; input.source = stage_running(execution, input.source)) {
+      if (input.next_read != none) input.slowed = find_slowed_stage(facts, input.source);
+      if (execution.stages()[input.source].written->site != none) found.push_back(input);
     }
-    if (input.next_read != none) input.slowed = find_slowed_stage(facts, id);
   }
   return found;
 }

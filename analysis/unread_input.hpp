@@ -18,7 +18,7 @@ struct UnreadInput {
   bool escapes = false;     // `next_read` is where the analysis loses sight of the input
 };
 
-/// One for each call of such a source.
+/// One for each call of such a source, and of a filter that only passes such a source on.
 std::vector<UnreadInput> find_unread_inputs(ProgramFacts& facts);
 
 }  // namespace sluice::analysis

@@ -166,7 +166,7 @@ inline constexpr Text doubt_runs_alone =
     "filter {} gets one instance in spite of the '+', since an action may read what earlier ones left in {}";
 inline constexpr Text note_unproved_read = "this could not be shown to read only what the same action has written";
 inline constexpr Text note_scratch =
-    "if it does, declare {} in the 'work' block, or mark the filter '[[sluice::replicable]]'";
+    "if {} carries nothing over, declare it in the 'work' block, or mark the filter '[[sluice::replicable]]'";
 inline constexpr Text unequal_rates =
     "this branch pushes {} for each element, so the round-robin join may have to store a surplus that grows with the "
     "stream";

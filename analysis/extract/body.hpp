@@ -82,6 +82,7 @@ class Body {
   std::optional<std::int64_t> constant_value(const clang::Expr& expression) const;
 
   // body_calls.cpp
+  bool may_assign_to_base(const clang::CallExpr& call);
   ValueId evaluate_call(const clang::CallExpr& call);
   bool is_discarded(const clang::CallExpr& call);
   ValueId call_library(const clang::CallExpr& call, const std::optional<Operand>& object,

@@ -53,6 +53,16 @@ std::optional<Operand> Body::object_of(const clang::CallExpr& call) {
   return result;
 }
 
+/// A base has the address of the whole object, whose other members an assignment to it leaves as they are.
+bool Body::may_assign_to_base(const clang::CallExpr& call) {
+  const auto* const member_call = dyn_cast<clang::CXXMemberCallExpr>(&call);
+  const Expr* const target = member_call != nullptr ? member_call->getImplicitObjectArgument() : call.getArg(0);
+  const Expr* const bare = target->IgnoreParenCasts();
+  const auto* const dereference = dyn_cast<clang::UnaryOperator>(bare);
+  return !unit_.context().hasSameUnqualifiedType(bare->getType(), target->getType()) ||
+         (dereference != nullptr && llvm::isa<clang::CXXThisExpr>(dereference->getSubExpr()->IgnoreParenImpCasts()));
+}
+
 ValueId Body::evaluate_call(const clang::CallExpr& call) {
   const clang::FunctionDecl* const callee = call.getDirectCallee();
   if (callee != nullptr && callee->getIdentifier() != nullptr && callee->getName() == "mark" &&
@@ -76,7 +86,7 @@ ValueId Body::evaluate_call(const clang::CallExpr& call) {
   if (object && callee != nullptr && callee->isTrivial() && arguments.size() == 1) {
     const Operand source = operand(*arguments[0]);
     code_.site = unit_.site(call.getSourceRange());
-    model_.copy(*object, source);
+    may_assign_to_base(call) ? model_.copy_members(*object, source) : model_.copy(*object, source);
     return object->value;
   }
   if (const auto* conversion = llvm::dyn_cast_or_null<clang::CXXConversionDecl>(callee);

@@ -114,6 +114,7 @@ class Model {
   /// What a pointer, handle or view leads to, or the first element of a container.
   Operand pointee(const Operand& operand);
   Operand in_memory(const Operand& operand);
+  void copy_members(const Operand& to, const Operand& from);
   void assign(const Operand& to, const Operand& from);
   std::optional<Operand> deleter_of(const Operand& owner);
   void destroy_owned(const Operand& owner, clang::QualType type);
@@ -182,6 +183,7 @@ class Model {
   /// For a stream, the text that it holds. For anything else, the object itself.
   Operand contents(const Operand& object);
   void mark_stream_use(const LibraryCall& call);
+  void follow_condition(const LibraryCall& call);
   bool is_fixed_origin(const Operand& direction);
   void mark_standard_input(const LibraryCall& call);
   std::optional<ValueId> call_on_stream(const LibraryCall& call);

@@ -37,7 +37,7 @@ std::optional<ValueId> Model::call_c_function(const LibraryCall& call) {
   name.consume_front("__builtin_");
   if (!call.callee->isExternC() && call.callee->getBuiltinID() == 0) return std::nullopt;
   mark_standard_input(call);
-  if (name == "pthread_create" || name == "thrd_create") {
+  if (name == "pthread_create" || name == "thrd_create" || name == "atexit") {
     ValueId result = none;
     spawn([&] { result = call_by_default(call); });
     return result;

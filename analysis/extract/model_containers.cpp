@@ -7,12 +7,14 @@ namespace sluice::analysis {
 
 void Model::construct_container(const Operand& container, Operands arguments) {
   // An argument may lie in the container itself, as in `text.assign(text, 1)`.
+  std::vector<ValueId> given;
   for (const Operand& argument : arguments) {
-    if (argument.is_address) load({argument.value, {}, true}, Flag::quiet);
+    if (argument.is_address) given.push_back(load({argument.value, {}, true}, Flag::quiet));
     if (is_position(argument) || kind(argument) == TypeKind::view)
-      load({pointee(argument).value, {}, true}, Flag::quiet);
+      given.push_back(load({pointee(argument).value, {}, true}, Flag::quiet));
   }
-  store(container, code_.constant(0), flag_if(arguments.empty(), Flag::empties) | Flag::removes);
+  store(container, given.empty() ? code_.constant(0) : depend(given),
+        flag_if(arguments.empty(), Flag::empties) | Flag::removes);
   if (arguments.empty() && class_name(container.type) != "array") return;
   const bool has_count = arguments.empty() || arguments[0].type->isIntegerType();
   if (has_count && arguments.size() < 2 && kind(container) != TypeKind::box) add_default_element(container);

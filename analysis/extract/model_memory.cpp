@@ -138,6 +138,17 @@ void Model::copy(const Operand& to, const Operand& from, Flags flags) {
     store(from, code_.constant(0), Flag::empties | Flag::removes);
 }
 
+void Model::copy_members(const Operand& to, const Operand& from) {
+  const clang::CXXRecordDecl* const record = kind(to) == TypeKind::own ? to.type->getAsCXXRecordDecl() : nullptr;
+  if (record == nullptr || record->isUnion() || !from.is_address) return copy(to, from);
+  for (const clang::CXXBaseSpecifier& base : record->bases())
+    copy_members({to.value, base.getType(), true, false, to.site},
+                 {from.value, base.getType(), true, false, from.site});
+  for (const clang::FieldDecl* field : record->fields()) {
+    if (!field->isUnnamedBitField()) copy(member(to, *field), member(from, *field));
+  }
+}
+
 void Model::assign(const Operand& to, const Operand& from) {
   const bool is_plain = to.type.isNull() || from.type.isNull() || same(to.type, from.type) ||
                         (kind(to) == TypeKind::scalar && kind(from) == TypeKind::scalar);

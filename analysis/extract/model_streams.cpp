@@ -8,6 +8,7 @@ namespace {
 
 constexpr const char* base = "(base)";
 constexpr const char* notation = "(notation)";
+constexpr const char* condition = "(condition)";
 constexpr const char* precision = "(precision)";
 
 /// The setting that a manipulator changes, of those that decide how every number is written. Or null.
@@ -27,6 +28,8 @@ Operand Model::contents(const Operand& object) {
 }
 
 void Model::mark_stream_use(const LibraryCall& call) {
+  if (class_name(call.result) == "basic_istream_view" && call.arguments.size() == 1)
+    load(contents(call.arguments[0]), Flag::quiet | Flag::consumes | Flag::aliases);
   // A seek from the current position depends on how much was read.
   const bool is_relative = call.is({"seekg"}) && call.arguments.size() == 2 && !is_fixed_origin(call.arguments[1]);
   const bool consumes = is_relative || call.is({"getline", "operator>>", "get", "read", "readsome", "ignore", "peek",
@@ -41,6 +44,17 @@ void Model::mark_stream_use(const LibraryCall& call) {
        Flag::quiet | (consumes ? Flag::consumes : Flag::rewinds) | flag_if(call.is({"rdbuf"}), Flag::aliases));
 }
 
+/// A read that meets the end, or fails, makes all later ones fail until `clear`, even if the stream gets a new text.
+void Model::follow_condition(const LibraryCall& call) {
+  const Operands subject = call.object ? Operands(*call.object) : Operands(call.arguments).take_front();
+  if (subject.empty() || !is_stream(subject[0].type) || kind(subject[0]) == TypeKind::safe) return;
+  if (call.is({"clear"})) store(part(subject[0], condition, {}), code_.constant(0), Flag::quiet | Flag::empties);
+  if (!call.is({"getline", "operator>>", "get", "read", "ignore"})) return;
+  const ValueId old = load(part(subject[0], condition, {}), Flag::quiet);
+  store(contents(subject[0]), old, Flag::quiet | Flag::partial);
+  store(part(subject[0], condition, {}), old, Flag::quiet | Flag::partial);
+}
+
 /// `beg` and `end` are 0 and 2 in both standard libraries.
 bool Model::is_fixed_origin(const Operand& direction) {
   const std::optional<std::int64_t> number = code_.known_number(direction.value);
@@ -50,12 +64,14 @@ bool Model::is_fixed_origin(const Operand& direction) {
 void Model::mark_standard_input(const LibraryCall& call) {
   const bool reads_descriptor = call.is({"read", "readv", "fdopen", "dup", "dup2"}) && !call.arguments.empty() &&
                                 code_.known_number(call.arguments[0].value) == 0;
-  if (reads_descriptor || call.is({"scanf", "vscanf", "wscanf", "getchar", "getchar_unlocked", "getwchar"}))
+  if (reads_descriptor ||
+      call.is({"scanf", "vscanf", "wscanf", "getchar", "getchar_unlocked", "getwchar", "system", "popen"}))
     load({hidden_global(standard_input, true), {}, true}, Flag::quiet | Flag::consumes);
 }
 
 std::optional<ValueId> Model::call_on_stream(const LibraryCall& call) {
   mark_stream_use(call);
+  follow_condition(call);
   if (!call.is({"operator<<"}) || call.arguments.empty()) return std::nullopt;
   const Operand& stream = call.object ? *call.object : call.arguments[0];
   const Operand& item = call.arguments.back();

@@ -122,7 +122,7 @@ enum class Flag : std::uint8_t {
   consumes,     // a load that takes input from a stream
   rewinds,      // a load by a call that makes a stream start anew, such as `seekg` or `open`
   aliases,      // a load by a call that makes a second way to read a stream, such as `rdbuf`
-  spawns,       // a call that runs on a thread of its own
+  spawns,       // a call that runs apart from its caller: on a thread of its own, or at exit
 };
 
 class Flags {

@@ -45,8 +45,7 @@ Outlook look_along_pipeline(const Node& source) {
 
 bool is_busy_in_graph(const Node& node, const Channel& input) {
   // Lanes that wait for each other need an element each.
-  const bool may_await_sibling = node.branch != nullptr && node.branch->is_counted && node.has_trait(is_seen_to_wait) &&
-                                 node.has_trait(may_block | may_spin);
+  const bool may_await_sibling = node.branch != nullptr && node.branch->is_counted && node.awaits_other_threads();
   if (node.state == Node::State::finished || may_await_sibling) return false;
   // A join may have to leave elements in a lane until the source has pushed more.
   return node.is_router() ? !node.is_resting() : has_yet_to_act(node, input);
@@ -62,8 +61,7 @@ Outlook look_through_lanes(const Node& source) {
     Node* const node = channel.consumer;
     if (node == nullptr) continue;
     const Merging merging = node->merging();
-    // The other sources of such a join may keep the filters behind it busy for ever.
-    if (merging == Merging::first_come) break;
+    if (merging == Merging::at_once) break;
     if (merging == Merging::in_turn) {
       if (first_busy == nullptr && (!node->is_resting() || node->awaited_turn() != &channel)) first_busy = node;
       awaits_all = false;

@@ -69,8 +69,12 @@ class Node {
     any_time,
   };
 
-  /// How a join takes from lanes that have no input, and so start with sources of their own.
-  enum class Merging : std::uint8_t { no_sources, in_turn, first_come };
+  /// How a join needs its lanes to run, if they have no input and so start with sources of their own.
+  enum class Merging : std::uint8_t {
+    no_sources,
+    in_turn,
+    at_once,  // it takes first come, or a lane waits for other threads and so perhaps for another lane
+  };
 
   enum class Sends : std::uint8_t { never, conceivably, likely };
 
@@ -95,6 +99,7 @@ class Node {
   /// Asks a running node to end its step soon.
   virtual void hurry() noexcept {}
   bool has_trait(unsigned any) const noexcept { return (traits & any) != 0; }
+  bool awaits_other_threads() const noexcept { return has_trait(is_seen_to_wait) && has_trait(may_block | may_spin); }
   /// Whether `other` lies downstream of this node.
   bool feeds(const Node& other) const noexcept;
 
@@ -169,7 +174,7 @@ class Node {
   const Branch* branch = nullptr;
   unsigned traits = 0;
   bool is_replica = false;    // it takes batches that its siblings could take as well
-  bool is_rest_read = false;  // for a source: the program goes on to read the input that it leaves
+  bool is_rest_read = false;  // for a source: the program may go on to read the input that it leaves
 
   // Shared between threads.
   Atomic<State> state = State::idle;

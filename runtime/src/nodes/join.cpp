@@ -13,6 +13,8 @@ void Join::add_lane(Channel& lane, NodeRange nodes) {
   nodes_.push_back(nodes);
   is_retired_.push_back(false);
   ++open_lanes_;
+  for (std::size_t number = nodes.begin; split_ == nullptr && !has_waiting_source_ && number < nodes.end; ++number)
+    has_waiting_source_ = statement.nodes[number]->awaits_other_threads();
 }
 
 void Join::on_input(Channel& lane) {
@@ -65,7 +67,7 @@ Node::Leaving Join::leaving() const noexcept { return split_ != nullptr ? split_
 
 Node::Merging Join::merging() const noexcept {
   if (split_ != nullptr) return Merging::no_sources;
-  return is_first_come() ? Merging::first_come : Merging::in_turn;
+  return is_first_come() || has_waiting_source_ ? Merging::at_once : Merging::in_turn;
 }
 
 bool Join::await_lane(Channel& lane) noexcept {

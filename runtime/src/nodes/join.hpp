@@ -76,7 +76,8 @@ class Join : public Router {
   Atomic<Channel*> awaited_ = nullptr;  // the empty lane whose turn it is
   std::size_t epilogue_lane_ = 0;
   std::exception_ptr failure_;
-  bool failed_here_ = false;  // in a lane, not before the split
+  bool has_waiting_source_ = false;  // or another filter of a lane that starts with a source
+  bool failed_here_ = false;         // in a lane, not before the split
 };
 
 }  // namespace sluice::detail
