@@ -24,13 +24,13 @@ class Analysis {
         options_(options),
         result_(result),
         facts_(program, options.tells_frames_apart ? PointsToMode::filter : PointsToMode::insensitive, budget),
-        narrator_(facts_, sources.open),
+        builder_(facts_, sources.open),
         judge_(facts_) {}
 
   void run(bool& has_judged) {
-    if (options_.dump == Dump::points_to) result_.dump = dump_points_to(narrator_);
-    if (options_.dump == Dump::locksets) result_.dump = dump_locksets(narrator_);
-    if (options_.dump == Dump::accesses) result_.dump = dump_accesses(narrator_, facts_);
+    if (options_.dump == Dump::points_to) result_.dump = dump_points_to(builder_);
+    if (options_.dump == Dump::locksets) result_.dump = dump_locksets(builder_);
+    if (options_.dump == Dump::accesses) result_.dump = dump_accesses(builder_, facts_);
     // The program's results depend on these, so they come before the warnings, and no flag turns them off.
     result_.verdicts = judge_.judge_calls(options_.is_linked);
     judge_sources();
@@ -49,7 +49,7 @@ class Analysis {
                       (std::max(heap_in_use(), heap_before_) - heap_before_) >> 20U);
     }
     if (options_.dump == Dump::graphs)
-      result_.dump = draw_graphs(narrator_, states_, races_, options_.loads, options_.chains);
+      result_.dump = draw_graphs(builder_, states_, races_, options_.loads, options_.chains);
   }
 
  private:
@@ -62,14 +62,14 @@ class Analysis {
       result_.verdicts[point_of(facts_.module, call)].is_rest_read |= each.next_read != none;
       // What is unseen now may be seen when the program is linked.
       if (each.slowed != none && (options_.is_linked || !each.escapes) && wants(Warning::one_instance))
-        result_.diagnostics.add(describe_unread_input(narrator_, each));
+        result_.diagnostics.add(describe_unread_input(builder_, each));
     }
   }
 
   void check_bodies() {
     for (const Function& function : facts_.module.functions) {
       if (function.is_unreadable && wants(Warning::incomplete))
-        result_.diagnostics.add(make_warning(Warning::incomplete, narrator_.place(function.site),
+        result_.diagnostics.add(make_warning(Warning::incomplete, builder_.place(function.site),
                                              frontend::message::unreadable, function.name));
     }
   }
@@ -86,9 +86,9 @@ class Analysis {
       const bool runs_alone = frontend::leaves_count_open(execution.stages()[replicated].written->replication);
       if (state->carried.is_doubtful) {
         if (runs_alone && wants(Warning::one_instance))
-          result_.diagnostics.add(describe_doubt(narrator_, *state, replicated));
+          result_.diagnostics.add(describe_doubt(builder_, *state, replicated));
       } else if (wants(Warning::state) && (runs_alone || !repaired_.contains(state->carried.write))) {
-        result_.diagnostics.add(describe_state(narrator_, *state, replicated));
+        result_.diagnostics.add(describe_state(builder_, *state, replicated));
       }
     }
   }
@@ -96,29 +96,28 @@ class Analysis {
   void check_order() {
     if (!wants(Warning::one_instance)) return;
     for (const auto& [stage, disorder] : judge_.find_unordered())
-      result_.diagnostics.add(describe_disorder(narrator_, stage, disorder));
+      result_.diagnostics.add(describe_disorder(builder_, stage, disorder));
   }
 
   void check_joins() {
     if (!wants(Warning::join_rates)) return;
     for (const UnequalBranches& each : find_unequal_branches(facts_.execution, facts_.order))
-      result_.diagnostics.add(describe_unequal_branches(narrator_, each));
+      result_.diagnostics.add(describe_unequal_branches(builder_, each));
   }
 
   void check_locks() {
     if (wants(Warning::lock_order)) {
-      for (const Inversion& each : find_inversions(facts_))
-        result_.diagnostics.add(describe_inversion(narrator_, each));
+      for (const Inversion& each : find_inversions(facts_)) result_.diagnostics.add(describe_inversion(builder_, each));
     }
     if (wants(Warning::push_under_lock)) {
       for (const BlockedWait& each : find_blocked_waits(facts_))
-        result_.diagnostics.add(describe_blocked_wait(narrator_, each));
+        result_.diagnostics.add(describe_blocked_wait(builder_, each));
     }
     if (wants(Warning::thread_affinity)) {
       for (const ThreadBinding& each : find_thread_bindings(facts_))
-        result_.diagnostics.add(describe_thread_binding(narrator_, each));
+        result_.diagnostics.add(describe_thread_binding(builder_, each));
       for (const ForeignThreadLocal& each : find_foreign_thread_locals(facts_))
-        result_.diagnostics.add(describe_foreign_thread_local(narrator_, each));
+        result_.diagnostics.add(describe_foreign_thread_local(builder_, each));
     }
   }
 
@@ -132,7 +131,7 @@ class Analysis {
       for (const Conflict& each : race.conflicts) {
         if (is_syncing && repair.kind != Repair::Kind::declined) repaired_.insert({each.write, each.other});
       }
-      if (wants(Warning::race)) result_.diagnostics.add(describe_race(narrator_, race, repair, is_syncing));
+      if (wants(Warning::race)) result_.diagnostics.add(describe_race(builder_, race, repair, is_syncing));
       for (const Repair::Change& change : is_syncing ? repair.changes : std::vector<Repair::Change>()) {
         FileRepairs& file = result_.repairs[facts_.module.files[change.file].real_path];
         llvm::append_range(file.edits, change.generated);
@@ -146,7 +145,7 @@ class Analysis {
   Result& result_;
   std::size_t heap_before_ = heap_in_use();
   ProgramFacts facts_;
-  Narrator narrator_;
+  NoteBuilder builder_;
   ReplicationJudge judge_;
   std::vector<State> states_;
   std::vector<Race> races_;

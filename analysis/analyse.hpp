@@ -5,11 +5,11 @@
 #include <set>
 
 #include "analysis/ir/outline.hpp"
+#include "analysis/ir/verdicts.hpp"
 #include "analysis/repair/edits.hpp"
 #include "analysis/report/loads.hpp"
-#include "analysis/verdicts.hpp"
-#include "frontend/diagnostics.hpp"
-#include "frontend/warnings.hpp"
+#include "frontend/basic/diagnostics.hpp"
+#include "frontend/basic/warnings.hpp"
 
 namespace sluice::analysis {
 

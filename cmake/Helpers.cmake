@@ -33,11 +33,16 @@ target_compile_options(sluice_warnings INTERFACE
 # The driver finds its resources at ../share/sluice from its own folder.
 set(SLUICE_RESOURCE_DIR ${PROJECT_BINARY_DIR}/share/sluice)
 
-# One phase of the compiler. Its headers are included from the project's root, as in "frontend/parse.hpp".
-function(sluice_add_phase name)
-  add_library(${name} STATIC ${ARGN})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC sluice_llvm fmt::fmt PRIVATE sluice_warnings)
+# The library `sluice_NAME`, of the C++ files in FOLDER but for main.cpp. It may include only what the layers in USES
+# offer, by paths from the project's root, as in "frontend/syntax/parse.hpp".
+function(sluice_add_layer name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "USES;PRIVATE")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM arg_USES PREPEND sluice_)
+  add_library(sluice_${name} STATIC ${sources})
+  target_include_directories(sluice_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(sluice_${name} PUBLIC ${arg_USES} sluice_llvm fmt::fmt PRIVATE ${arg_PRIVATE} sluice_warnings)
 endfunction()
 
 # Copies a file of the current folder to `destination` among the resources.

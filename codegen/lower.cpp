@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "codegen/lowering.hpp"
-#include "frontend/view.hpp"
+#include "frontend/syntax/view.hpp"
 
 namespace sluice::codegen {
 

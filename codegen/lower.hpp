@@ -4,8 +4,8 @@
 #include <llvm/ADT/ArrayRef.h>
 
 #include "analysis/tuning/plan.hpp"
-#include "frontend/edits.hpp"
-#include "frontend/unit.hpp"
+#include "frontend/syntax/edits.hpp"
+#include "frontend/syntax/unit.hpp"
 
 namespace sluice::codegen {
 

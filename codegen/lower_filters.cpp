@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "codegen/lowering.hpp"
-#include "frontend/view.hpp"
+#include "frontend/syntax/view.hpp"
 
 namespace sluice::codegen {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "frontend/edits.hpp"
+#include "frontend/syntax/edits.hpp"
 
 namespace sluice::codegen {
 

@@ -4,9 +4,10 @@
 #include <fstream>
 
 #include "frontend/clang/phases.hpp"
-#include "frontend/parse.hpp"
-#include "frontend/preamble.hpp"
-#include "frontend/view.hpp"
+#include "frontend/clang/preamble.hpp"
+#include "frontend/sema/check_views.hpp"
+#include "frontend/syntax/parse.hpp"
+#include "frontend/syntax/view.hpp"
 
 namespace sluice::frontend {
 namespace {

@@ -2,7 +2,7 @@
 #include <clang/AST/ASTContext.h>
 
 #include "analysis/extract/body.hpp"
-#include "frontend/clang/graph_check.hpp"
+#include "frontend/sema/graph_check.hpp"
 
 namespace sluice::analysis {
 namespace {

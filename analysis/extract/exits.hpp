@@ -4,7 +4,7 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 
-#include "frontend/clang/checker.hpp"
+#include "frontend/sema/checker.hpp"
 
 namespace sluice::analysis {
 

@@ -60,6 +60,7 @@ class Model {
   ValueId load(const Operand& object, Flags flags = {});
   void store(const Operand& object, ValueId value, Flags flags = {});
   void copy(const Operand& to, const Operand& from, Flags flags = {});
+  void copy_members(const Operand& to, const Operand& from);
   /// Makes an object as `T(arguments...)` would.
   void construct(const Operand& object, Operands arguments);
   void destroy(const Operand& object);
@@ -114,7 +115,6 @@ class Model {
   /// What a pointer, handle or view leads to, or the first element of a container.
   Operand pointee(const Operand& operand);
   Operand in_memory(const Operand& operand);
-  void copy_members(const Operand& to, const Operand& from);
   void assign(const Operand& to, const Operand& from);
   std::optional<Operand> deleter_of(const Operand& owner);
   void destroy_owned(const Operand& owner, clang::QualType type);

@@ -9,9 +9,10 @@ void Model::construct_container(const Operand& container, Operands arguments) {
   // An argument may lie in the container itself, as in `text.assign(text, 1)`.
   std::vector<ValueId> given;
   for (const Operand& argument : arguments) {
-    if (argument.is_address) given.push_back(load({argument.value, {}, true}, Flag::quiet));
+    const ValueId whole = argument.is_address ? load({argument.value, {}, true}, Flag::quiet) : none;
+    if (whole != none && same(argument.type, container.type)) given.push_back(whole);
     if (is_position(argument) || kind(argument) == TypeKind::view)
-      given.push_back(load({pointee(argument).value, {}, true}, Flag::quiet));
+      load({pointee(argument).value, {}, true}, Flag::quiet);
   }
   store(container, given.empty() ? code_.constant(0) : depend(given),
         flag_if(arguments.empty(), Flag::empties) | Flag::removes);

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "frontend/syntax.hpp"
+#include "frontend/syntax/syntax.hpp"
 
 namespace sluice::analysis {
 

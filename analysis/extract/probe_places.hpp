@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "analysis/profile/source_flow.hpp"
-#include "frontend/clang/checker.hpp"
+#include "frontend/sema/checker.hpp"
 
 namespace sluice::analysis {
 

@@ -9,7 +9,7 @@
 
 #include "analysis/extract/types.hpp"
 #include "analysis/ir/outline.hpp"
-#include "frontend/clang/checker.hpp"
+#include "frontend/sema/checker.hpp"
 
 namespace sluice::analysis {
 

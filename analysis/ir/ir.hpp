@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/syntax.hpp"
+#include "frontend/syntax/syntax.hpp"
 
 namespace sluice::analysis {
 

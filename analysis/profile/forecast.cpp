@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "analysis/profile/pieces.hpp"
-#include "analysis/tuning/frequency.hpp"
+#include "analysis/cost/frequency.hpp"
+#include "analysis/cost/pieces.hpp"
 
 namespace sluice::analysis {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "analysis/cost/functions.hpp"
 #include "analysis/profile/source_flow.hpp"
-#include "analysis/tuning/functions.hpp"
 
 namespace sluice::analysis {
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/conflict.hpp"
+#include "analysis/checks/races.hpp"
 
 namespace sluice::analysis {
 

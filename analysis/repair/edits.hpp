@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/source.hpp"
+#include "frontend/basic/source.hpp"
 
 namespace sluice::analysis {
 

@@ -99,7 +99,7 @@ Group Grouping::make_group(const std::vector<std::size_t>& races, Dependence::Ki
 bool Grouping::is_handed_on(const Conflict& conflict) const {
   const Id object = facts_.memory()[conflict.written].object;
   const auto pushes_to = [&](NodeId from, NodeId to) {
-    const auto pushes = [&](InstanceId level) { return facts_.custody.is_pushed(object, level); };
+    const auto pushes = [&](InstanceId level) { return facts_.ownership.is_pushed(object, level); };
     return facts_.concurrency.feeds(from, to, conflict.fork) &&
            llvm::any_of(facts_.concurrency.levels_of(from, conflict.fork), pushes);
   };

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/Support/xxhash.h>
 
-#include "analysis/lock_hazards.hpp"
+#include "analysis/checks/lock_hazards.hpp"
 #include "analysis/repair/groups.hpp"
 
 namespace sluice::analysis {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "analysis/conflict.hpp"
+#include "analysis/checks/races.hpp"
 #include "analysis/repair/spelling.hpp"
 
 namespace sluice::analysis {

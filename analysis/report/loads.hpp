@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "frontend/source.hpp"
+#include "frontend/basic/source.hpp"
 
 namespace sluice::analysis {
 

@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "frontend/utf8.hpp"
+#include "frontend/basic/utf8.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -50,13 +50,13 @@ std::string spell_load(const Load& load) {
 
 class Painter {
  public:
-  Painter(const Narrator& narrator, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races, const Loads& loads,
+  Painter(const NoteBuilder& builder, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races, const Loads& loads,
           const Chains& chains)
-      : narrator_(narrator), facts_(narrator.facts()), execution_(facts_.execution), loads_(loads), chains_(chains) {
+      : builder_(builder), facts_(builder.facts()), execution_(facts_.execution), loads_(loads), chains_(chains) {
     for (const State& state : states) states_[state.instance] = &state;
     for (const Race& race : races) {
       const std::string name =
-          narrator.variable(std::max(race.conflicts[0].written, race.conflicts[0].touched), race.conflicts[0].write);
+          builder.variable(std::max(race.conflicts[0].written, race.conflicts[0].touched), race.conflicts[0].write);
       for (const Conflict& each : race.conflicts) {
         for (const NodeId access : {each.write, each.other}) races_[execution_.instance_of(access)].insert(name);
       }
@@ -92,7 +92,7 @@ class Painter {
   std::string title_of(StageId root) const {
     const PlacedStage& stage = execution_.stages()[root];
     const std::string& function = facts_.module.functions[execution_.frames()[stage.frame].function].name;
-    const frontend::Place place = narrator_.place(stage.written->site);
+    const frontend::Place place = builder_.place(stage.written->site);
     if (place.file == nullptr) return function;
     return fmt::format("{}, {}:{}", function, llvm::sys::path::filename(place.file->path()).str(),
                        place.file->position(place.range.begin).line);
@@ -173,9 +173,9 @@ class Painter {
     const auto state = states_.find(id);
     const bool is_wrong = state != states_.end() && dealing_stage(execution_, id) != none;
     if (state != states_.end())
-      label += small_line(
-          (is_wrong ? "replicated, with state in " : "state in ") + narrator_.carrier(state->second->carried),
-          is_wrong ? red : "#8a5a00");
+      label +=
+          small_line((is_wrong ? "replicated, with state in " : "state in ") + builder_.carrier(state->second->carried),
+                     is_wrong ? red : "#8a5a00");
     for (const std::string& variable : races_[id]) label += small_line("race on " + variable, red);
     const Load* const load = entry_for(stage, loads_);
     if (load != nullptr) label += describe_load(id, *load);
@@ -233,7 +233,7 @@ class Painter {
     }
   }
 
-  const Narrator& narrator_;
+  const NoteBuilder& builder_;
   const ProgramFacts& facts_;
   const Execution& execution_;
   const Loads& loads_;
@@ -247,9 +247,9 @@ class Painter {
 
 }  // namespace
 
-std::string draw_graphs(const Narrator& narrator, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races,
+std::string draw_graphs(const NoteBuilder& builder, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races,
                         const Loads& loads, const Chains& chains) {
-  return Painter(narrator, states, races, loads, chains).run();
+  return Painter(builder, states, races, loads, chains).run();
 }
 
 }  // namespace sluice::analysis

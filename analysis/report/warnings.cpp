@@ -1,6 +1,6 @@
 #include "analysis/report/warnings.hpp"
 
-#include "frontend/warnings.hpp"
+#include "frontend/basic/warnings.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -11,35 +11,35 @@ using frontend::Place;
 using frontend::Warning;
 
 /// As in "'a' and 'b'", or "two instances of 'a'".
-std::string both_filters(const Narrator& narrator, NodeId left, NodeId right) {
-  const std::string one = narrator.filter_at(left);
-  const std::string other = narrator.filter_at(right);
+std::string both_filters(const NoteBuilder& builder, NodeId left, NodeId right) {
+  const std::string one = builder.filter_at(left);
+  const std::string other = builder.filter_at(right);
   return one == other ? "two instances of filter " + one : fmt::format("filters {} and {}", one, other);
 }
 
-void note_fork(const Narrator& narrator, Diagnostic& diagnostic, Fork fork) {
-  const Place place = narrator.place(narrator.facts().execution.stages()[fork.stage].written->site);
+void note_fork(const NoteBuilder& builder, Diagnostic& diagnostic, Fork fork) {
+  const Place place = builder.place(builder.facts().execution.stages()[fork.stage].written->site);
   if (place.file == nullptr) return;
   fork.is_across_copies ? diagnostic.note(place, message::note_copies)
                         : diagnostic.note(place, message::note_concurrent);
 }
 
 /// The calls that lead to an access, and the locks that it holds.
-void note_context(const Narrator& narrator, Diagnostic& diagnostic, NodeId access, Fork fork) {
-  const ProgramFacts& facts = narrator.facts();
-  narrator.note_calls(diagnostic, access, facts.concurrency.levels_of(access, fork).back());
-  for (const HeldLock& held : facts.protection.held_within(access, fork)) {
+void note_context(const NoteBuilder& builder, Diagnostic& diagnostic, NodeId access, Fork fork) {
+  const ProgramFacts& facts = builder.facts();
+  builder.note_calls(diagnostic, access, facts.concurrency.levels_of(access, fork).back());
+  for (const HeldLock& held : facts.lock_aliases.held_within(access, fork)) {
     if (!facts.locksets.is_formal(held)) continue;
-    diagnostic.note(narrator.place_of(held.taken), message::note_lock_held, is_write(facts, access) ? "write" : "read",
-                    narrator.lock(held.taken), held.is_shared ? " in shared mode" : "");
+    diagnostic.note(builder.place_of(held.taken), message::note_lock_held, is_write(facts, access) ? "write" : "read",
+                    builder.lock(held.taken), held.is_shared ? " in shared mode" : "");
   }
 }
 
-void offer(const Narrator& narrator, Diagnostic& diagnostic, const Repair& repair, bool is_done) {
+void offer(const NoteBuilder& builder, Diagnostic& diagnostic, const Repair& repair, bool is_done) {
   for (const Repair::Change& change : repair.changes) {
     if (change.offered.empty()) continue;
     const Place place =
-        narrator.place(change.file, {change.offered.back().range.begin, change.offered.back().range.begin});
+        builder.place(change.file, {change.offered.back().range.begin, change.offered.back().range.begin});
     is_done ? diagnostic.note(place, message::note_changed) : diagnostic.note(place, message::note_add_lock);
     std::vector<frontend::FixIt>& fixes = diagnostic.notes.back().fixes;
     for (const RepairEdit& edit : llvm::reverse(change.offered)) {
@@ -53,8 +53,8 @@ void offer(const Narrator& narrator, Diagnostic& diagnostic, const Repair& repai
   }
 }
 
-void note_obstacle(const Narrator& narrator, Diagnostic& diagnostic, const Repair& repair) {
-  const Place place = narrator.place_of(repair.obstructed);
+void note_obstacle(const NoteBuilder& builder, Diagnostic& diagnostic, const Repair& repair) {
+  const Place place = builder.place_of(repair.obstructed);
   switch (repair.obstacle) {
     case Repair::Obstacle::handed_on: diagnostic.note(place, message::note_handed_on); break;
     case Repair::Obstacle::elsewhere: diagnostic.note(place, message::note_elsewhere); break;
@@ -62,7 +62,7 @@ void note_obstacle(const Narrator& narrator, Diagnostic& diagnostic, const Repai
     case Repair::Obstacle::shape: diagnostic.note(place, message::note_no_room); break;
     case Repair::Obstacle::stale_pointer: diagnostic.note(place, message::note_outlives_lock); break;
     case Repair::Obstacle::split:
-      diagnostic.note(place, message::note_split).note(narrator.place_of(repair.earlier), message::note_earlier_access);
+      diagnostic.note(place, message::note_split).note(builder.place_of(repair.earlier), message::note_earlier_access);
       break;
     case Repair::Obstacle::lock_order: diagnostic.note(place, message::note_closes_cycle); break;
     default: diagnostic.note(place, message::note_constexpr);
@@ -78,8 +78,8 @@ const char* means_of(Repair::Kind kind) {
   }
 }
 
-bool is_in_library(const Narrator& narrator, SiteId site) {
-  const Module& program = narrator.facts().module;
+bool is_in_library(const NoteBuilder& builder, SiteId site) {
+  const Module& program = builder.facts().module;
   return site != none && program.files[program.sites[site].file].is_library;
 }
 
@@ -93,8 +93,8 @@ frontend::Range thread_local_keyword(const Place& name) {
 }
 
 /// The attribute goes before a filter's definition.
-void offer_attribute(const Narrator& narrator, Diagnostic& note, InstanceId instance, const char* attribute) {
-  const Place head = narrator.place(narrator.facts().execution.filter_of(instance).head);
+void offer_attribute(const NoteBuilder& builder, Diagnostic& note, InstanceId instance, const char* attribute) {
+  const Place head = builder.place(builder.facts().execution.filter_of(instance).head);
   if (head.file != nullptr && head.file == note.place.file) note.fix({head.range.begin, head.range.begin}, attribute);
 }
 
@@ -118,91 +118,92 @@ InstanceId called_beside(const Execution& execution, InstanceId instance, StageI
   return instance;
 }
 
-void note_carried(const Narrator& narrator, Diagnostic& diagnostic, const CarriedValue& carried, InstanceId instance) {
-  const Execution& execution = narrator.facts().execution;
+void note_carried(const NoteBuilder& builder, Diagnostic& diagnostic, const CarriedValue& carried,
+                  InstanceId instance) {
+  const Execution& execution = builder.facts().execution;
   const NodeId read = carried.location != none ? carried.read : first_use(execution, carried.read);
   if (read != none) {
-    diagnostic.note(narrator.place_of(read), message::note_state_read, narrator.carrier(carried));
-    narrator.note_calls(diagnostic, read, instance);
+    diagnostic.note(builder.place_of(read), message::note_state_read, builder.carrier(carried));
+    builder.note_calls(diagnostic, read, instance);
   }
-  diagnostic.note(narrator.place_of(carried.write), message::note_state_written);
+  diagnostic.note(builder.place_of(carried.write), message::note_state_written);
 }
 
 }  // namespace
 
-Diagnostic describe_race(const Narrator& narrator, const Race& race, const Repair& repair, bool is_syncing) {
-  const ProgramFacts& facts = narrator.facts();
+Diagnostic describe_race(const NoteBuilder& builder, const Race& race, const Repair& repair, bool is_syncing) {
+  const ProgramFacts& facts = builder.facts();
   const Conflict& shown = race.conflicts.front();
-  const std::string variable = narrator.variable(std::max(shown.written, shown.touched), shown.write);
-  const std::string filters = both_filters(narrator, shown.write, shown.other);
-  const Place place = narrator.place_of(shown.write);
+  const std::string variable = builder.variable(std::max(shown.written, shown.touched), shown.write);
+  const std::string filters = both_filters(builder, shown.write, shown.other);
+  const Place place = builder.place_of(shown.write);
   if (is_syncing && repair.kind != Repair::Kind::declined) {
     Diagnostic remark = make_warning(Warning::race, place, message::repaired, variable, filters, means_of(repair.kind));
     remark.severity = frontend::Severity::remark;
-    offer(narrator, remark, repair, true);
+    offer(builder, remark, repair, true);
     return remark;
   }
   Diagnostic warning = make_warning(Warning::race, place, message::race, variable, filters);
-  note_context(narrator, warning, shown.write, shown.fork);
+  note_context(builder, warning, shown.write, shown.fork);
   const auto holds_lock = [&](NodeId access) {
-    return llvm::any_of(facts.protection.held_within(access, shown.fork),
+    return llvm::any_of(facts.lock_aliases.held_within(access, shown.fork),
                         [&](const HeldLock& each) { return facts.locksets.is_formal(each); });
   };
   const bool is_unlocked = !holds_lock(shown.write) && !holds_lock(shown.other);
-  const bool is_same = narrator.filter_at(shown.write) == narrator.filter_at(shown.other);
-  warning.note(narrator.place_of(shown.other), message::note_other_access,
-               is_same ? "the other instance" : narrator.filter_at(shown.other),
+  const bool is_same = builder.filter_at(shown.write) == builder.filter_at(shown.other);
+  warning.note(builder.place_of(shown.other), message::note_other_access,
+               is_same ? "the other instance" : builder.filter_at(shown.other),
                is_write(facts, shown.other) ? "writes" : "reads",
                is_unlocked ? "neither holds a lock" : "no one lock keeps them apart");
-  if (shown.other != shown.write) note_context(narrator, warning, shown.other, shown.fork);
-  note_fork(narrator, warning, shown.fork);
+  if (shown.other != shown.write) note_context(builder, warning, shown.other, shown.fork);
+  note_fork(builder, warning, shown.fork);
   if (repair.kind != Repair::Kind::declined) {
-    offer(narrator, warning, repair, false);
+    offer(builder, warning, repair, false);
   } else if (is_syncing || repair.obstacle == Repair::Obstacle::handed_on) {
-    note_obstacle(narrator, warning, repair);
+    note_obstacle(builder, warning, repair);
   }
   return warning;
 }
 
-Diagnostic describe_state(const Narrator& narrator, const State& state, StageId replicated) {
-  const Execution& execution = narrator.facts().execution;
+Diagnostic describe_state(const NoteBuilder& builder, const State& state, StageId replicated) {
+  const Execution& execution = builder.facts().execution;
   const InstanceId called = called_beside(execution, state.instance, replicated);
-  const Place place = narrator.place(execution.stages()[execution.instances()[called].stage].written->site);
-  const std::string filter = narrator.filter(state.instance);
-  const std::string carrier = narrator.carrier(state.carried);
+  const Place place = builder.place(execution.stages()[execution.instances()[called].stage].written->site);
+  const std::string filter = builder.filter(state.instance);
+  const std::string carrier = builder.carrier(state.carried);
   Diagnostic warning =
       frontend::leaves_count_open(execution.stages()[replicated].written->replication)
           ? make_warning(Warning::state, place, message::state_runs_alone, filter, describe(state.effect), carrier)
           : make_warning(Warning::state, place, message::state, filter, describe(state.effect), carrier);
-  note_carried(narrator, warning, state.carried, called);
+  note_carried(builder, warning, state.carried, called);
   const SiteId head = execution.filter_of(state.instance).head;
-  if (execution.at(state.carried.write).has(Flag::unseen) && !is_in_library(narrator, head)) {
-    warning.note(narrator.place(head), message::note_replicable);
-    offer_attribute(narrator, warning.notes.back(), state.instance, "[[sluice::replicable]] ");
+  if (execution.at(state.carried.write).has(Flag::unseen) && !is_in_library(builder, head)) {
+    warning.note(builder.place(head), message::note_replicable);
+    offer_attribute(builder, warning.notes.back(), state.instance, "[[sluice::replicable]] ");
   }
   return warning;
 }
 
-Diagnostic describe_doubt(const Narrator& narrator, const State& state, StageId replicated) {
-  const Execution& execution = narrator.facts().execution;
+Diagnostic describe_doubt(const NoteBuilder& builder, const State& state, StageId replicated) {
+  const Execution& execution = builder.facts().execution;
   const InstanceId called = called_beside(execution, state.instance, replicated);
-  const Place place = narrator.place(execution.stages()[execution.instances()[called].stage].written->site);
-  const std::string carrier = narrator.carrier(state.carried);
+  const Place place = builder.place(execution.stages()[execution.instances()[called].stage].written->site);
+  const std::string carrier = builder.carrier(state.carried);
   Diagnostic remark =
-      make_warning(Warning::one_instance, place, message::doubt_runs_alone, narrator.filter(state.instance), carrier);
+      make_warning(Warning::one_instance, place, message::doubt_runs_alone, builder.filter(state.instance), carrier);
   remark.severity = frontend::Severity::remark;
-  remark.note(narrator.place_of(state.carried.read), message::note_unproved_read);
-  narrator.note_calls(remark, state.carried.read, called);
-  if (const SiteId head = execution.filter_of(state.instance).head; !is_in_library(narrator, head)) {
-    remark.note(narrator.place(head), message::note_scratch, carrier);
-    offer_attribute(narrator, remark.notes.back(), state.instance, "[[sluice::replicable]] ");
+  remark.note(builder.place_of(state.carried.read), message::note_unproved_read);
+  builder.note_calls(remark, state.carried.read, called);
+  if (const SiteId head = execution.filter_of(state.instance).head; !is_in_library(builder, head)) {
+    remark.note(builder.place(head), message::note_scratch, carrier);
+    offer_attribute(builder, remark.notes.back(), state.instance, "[[sluice::replicable]] ");
   }
   return remark;
 }
 
-Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const Disorder& disorder) {
+Diagnostic describe_disorder(const NoteBuilder& builder, StageId replicated, const Disorder& disorder) {
   const auto place_of = [&](StageId stage) {
-    return narrator.place(narrator.facts().execution.stages()[stage].written->site);
+    return builder.place(builder.facts().execution.stages()[stage].written->site);
   };
   Diagnostic remark = make_warning(Warning::one_instance, place_of(replicated), message::unordered_runs_alone);
   remark.severity = frontend::Severity::remark;
@@ -216,17 +217,17 @@ Diagnostic describe_disorder(const Narrator& narrator, StageId replicated, const
   }
 }
 
-Diagnostic describe_unread_input(const Narrator& narrator, const UnreadInput& input) {
-  const Place slowed = narrator.place(narrator.facts().execution.stages()[input.slowed].written->site);
+Diagnostic describe_unread_input(const NoteBuilder& builder, const UnreadInput& input) {
+  const Place slowed = builder.place(builder.facts().execution.stages()[input.slowed].written->site);
   Diagnostic remark = make_warning(Warning::one_instance, slowed, message::fed_singly);
   remark.severity = frontend::Severity::remark;
-  const Place read = narrator.place_of(input.next_read);
+  const Place read = builder.place_of(input.next_read);
   return input.escapes ? remark.note(read, message::note_input_escapes) : remark.note(read, message::note_rest_is_read);
 }
 
-Diagnostic describe_unequal_branches(const Narrator& narrator, const UnequalBranches& branches) {
-  const Execution& execution = narrator.facts().execution;
-  const auto place_of = [&](StageId stage) { return narrator.place(execution.stages()[stage].written->site); };
+Diagnostic describe_unequal_branches(const NoteBuilder& builder, const UnequalBranches& branches) {
+  const Execution& execution = builder.facts().execution;
+  const auto place_of = [&](StageId stage) { return builder.place(execution.stages()[stage].written->site); };
   const auto spell = [](Rate rate) {
     return rate.least == rate.most ? std::to_string(rate.least) : fmt::format("{} to {}", rate.least, rate.most);
   };
@@ -235,63 +236,63 @@ Diagnostic describe_unequal_branches(const Narrator& narrator, const UnequalBran
       .note(place_of(execution.stages()[branches.faster].parent), message::note_join_first_come);
 }
 
-Diagnostic describe_inversion(const Narrator& narrator, const Inversion& inversion) {
+Diagnostic describe_inversion(const NoteBuilder& builder, const Inversion& inversion) {
   const auto& [one, other, fork] = inversion;
-  const auto& concurrency = narrator.facts().concurrency;
-  const bool is_one_array = narrator.lock(one.first) == narrator.lock(one.second);
-  Diagnostic warning = make_warning(Warning::lock_order, narrator.place_of(one.second), message::lock_order,
-                                    both_filters(narrator, one.second, other.second),
-                                    is_one_array ? "two of " + narrator.lock(one.first)
-                                                 : narrator.lock(one.first) + " and " + narrator.lock(one.second));
-  narrator.note_calls(warning, one.second, concurrency.levels_of(one.second, fork).back());
-  warning.note(narrator.place_of(one.first), message::note_taken_first, narrator.filter_at(one.second),
-               narrator.lock(one.first));
+  const auto& concurrency = builder.facts().concurrency;
+  const bool is_one_array = builder.lock(one.first) == builder.lock(one.second);
+  Diagnostic warning = make_warning(Warning::lock_order, builder.place_of(one.second), message::lock_order,
+                                    both_filters(builder, one.second, other.second),
+                                    is_one_array ? "two of " + builder.lock(one.first)
+                                                 : builder.lock(one.first) + " and " + builder.lock(one.second));
+  builder.note_calls(warning, one.second, concurrency.levels_of(one.second, fork).back());
+  warning.note(builder.place_of(one.first), message::note_taken_first, builder.filter_at(one.second),
+               builder.lock(one.first));
   if (other.second != one.second) {
-    warning.note(narrator.place_of(other.first), message::note_taken_first, narrator.filter_at(other.second),
-                 narrator.lock(other.first));
-    warning.note(narrator.place_of(other.second), message::note_taken_second, narrator.lock(other.second));
-    narrator.note_calls(warning, other.second, concurrency.levels_of(other.second, fork).back());
+    warning.note(builder.place_of(other.first), message::note_taken_first, builder.filter_at(other.second),
+                 builder.lock(other.first));
+    warning.note(builder.place_of(other.second), message::note_taken_second, builder.lock(other.second));
+    builder.note_calls(warning, other.second, concurrency.levels_of(other.second, fork).back());
   }
-  note_fork(narrator, warning, fork);
+  note_fork(builder, warning, fork);
   return warning;
 }
 
-Diagnostic describe_blocked_wait(const Narrator& narrator, const BlockedWait& blocked) {
-  const Execution& execution = narrator.facts().execution;
-  Diagnostic warning = make_warning(Warning::push_under_lock, narrator.place_of(blocked.wait), message::push_under_lock,
+Diagnostic describe_blocked_wait(const NoteBuilder& builder, const BlockedWait& blocked) {
+  const Execution& execution = builder.facts().execution;
+  Diagnostic warning = make_warning(Warning::push_under_lock, builder.place_of(blocked.wait), message::push_under_lock,
                                     execution.at(blocked.wait).op == Op::push ? "push" : "statement",
-                                    narrator.lock(blocked.held), narrator.filter_at(blocked.wanted));
-  warning.note(narrator.place_of(blocked.held), message::note_lock_taken);
-  warning.note(narrator.place_of(blocked.wanted), message::note_lock_wanted, narrator.filter_at(blocked.wanted));
-  narrator.note_calls(warning, blocked.wanted, execution.instance_of(blocked.wanted));
+                                    builder.lock(blocked.held), builder.filter_at(blocked.wanted));
+  warning.note(builder.place_of(blocked.held), message::note_lock_taken);
+  warning.note(builder.place_of(blocked.wanted), message::note_lock_wanted, builder.filter_at(blocked.wanted));
+  builder.note_calls(warning, blocked.wanted, execution.instance_of(blocked.wanted));
   return warning;
 }
 
-Diagnostic describe_thread_binding(const Narrator& narrator, const ThreadBinding& binding) {
-  const std::string filter = narrator.filter(binding.instance);
+Diagnostic describe_thread_binding(const NoteBuilder& builder, const ThreadBinding& binding) {
+  const std::string filter = builder.filter(binding.instance);
   Diagnostic warning;
   if (binding.lock != none) {
-    warning = make_warning(Warning::thread_affinity, narrator.place_of(binding.lock), message::lock_across_work, filter,
-                           narrator.lock(binding.lock));
+    warning = make_warning(Warning::thread_affinity, builder.place_of(binding.lock), message::lock_across_work, filter,
+                           builder.lock(binding.lock));
   } else {
-    warning = make_warning(Warning::thread_affinity, narrator.place_of(binding.carried.read),
-                           message::thread_local_carried, filter, narrator.carrier(binding.carried));
-    narrator.note_calls(warning, binding.carried.read, binding.instance);
-    warning.note(narrator.place_of(binding.carried.write), message::note_state_written);
+    warning = make_warning(Warning::thread_affinity, builder.place_of(binding.carried.read),
+                           message::thread_local_carried, filter, builder.carrier(binding.carried));
+    builder.note_calls(warning, binding.carried.read, binding.instance);
+    warning.note(builder.place_of(binding.carried.write), message::note_state_written);
   }
-  warning.note(narrator.place(narrator.facts().execution.filter_of(binding.instance).head), message::note_pin);
-  offer_attribute(narrator, warning.notes.back(), binding.instance, "[[sluice::pinned]] ");
+  warning.note(builder.place(builder.facts().execution.filter_of(binding.instance).head), message::note_pin);
+  offer_attribute(builder, warning.notes.back(), binding.instance, "[[sluice::pinned]] ");
   return warning;
 }
 
-Diagnostic describe_foreign_thread_local(const Narrator& narrator, const ForeignThreadLocal& found) {
-  const ProgramFacts& facts = narrator.facts();
+Diagnostic describe_foreign_thread_local(const NoteBuilder& builder, const ForeignThreadLocal& found) {
+  const ProgramFacts& facts = builder.facts();
   Diagnostic warning =
-      make_warning(Warning::thread_affinity, narrator.place_of(found.read), message::thread_local_set_outside,
-                   narrator.filter_at(found.read), narrator.variable(found.location, found.read));
-  narrator.note_calls(warning, found.read, facts.execution.instance_of(found.read));
-  warning.note(narrator.place_of(found.write), message::note_set_for_one_thread);
-  const Place declared = narrator.place(facts.memory().object_of(found.location).global->site);
+      make_warning(Warning::thread_affinity, builder.place_of(found.read), message::thread_local_set_outside,
+                   builder.filter_at(found.read), builder.variable(found.location, found.read));
+  builder.note_calls(warning, found.read, facts.execution.instance_of(found.read));
+  warning.note(builder.place_of(found.write), message::note_set_for_one_thread);
+  const Place declared = builder.place(facts.memory().object_of(found.location).global->site);
   const frontend::Range keyword = thread_local_keyword(declared);
   if (keyword.empty()) return warning;
   // In a block, `thread_local` implies `static`.

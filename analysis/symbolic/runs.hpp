@@ -2,7 +2,7 @@
 // the second.
 #pragma once
 
-#include "analysis/concurrency.hpp"
+#include "analysis/core/concurrency.hpp"
 #include "analysis/symbolic/values.hpp"
 
 namespace sluice::analysis {

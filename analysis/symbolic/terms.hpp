@@ -7,7 +7,7 @@
 #include <deque>
 #include <optional>
 
-#include "analysis/execution.hpp"
+#include "analysis/core/execution.hpp"
 
 namespace sluice::analysis {
 
@@ -35,7 +35,7 @@ struct Atom {
     is_natural,  // operand >= 0
     is_zero,
     choice,  // condition, then, else
-    hole,    // the free index `number` of an array section
+    hole,    // the placeholder `number`, in a lock's pattern or an array section
   };
 
   Kind kind = Kind::opaque;

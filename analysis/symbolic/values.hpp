@@ -2,8 +2,8 @@
 // Terms are worked out when they are asked for.
 #pragma once
 
-#include "analysis/flow.hpp"
-#include "analysis/streams.hpp"
+#include "analysis/core/flow.hpp"
+#include "analysis/core/streams.hpp"
 #include "analysis/symbolic/prover.hpp"
 
 namespace sluice::analysis {

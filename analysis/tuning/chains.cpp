@@ -69,11 +69,11 @@ class ChainFinder {
     bool has_thread_local_user = false;
     double light_work = 0;
     for (std::size_t index = first; index < candidates_.size(); ++index) {
-      const Heft& heft = candidates_[index].estimate.heft;
+      const InliningCost& heft = candidates_[index].estimate.heft;
       const std::optional<OpenableCall> call = call_at(index);
-      if (!call || (heft.kind == Heft::Kind::heavy && std::exchange(has_heavy, true))) break;
+      if (!call || (heft.kind == InliningCost::Kind::heavy && std::exchange(has_heavy, true))) break;
       if (heft.uses_thread_locals && std::exchange(has_thread_local_user, true)) break;
-      if (heft.kind == Heft::Kind::light) light_work += heft.nanoseconds;
+      if (heft.kind == InliningCost::Kind::light) light_work += heft.nanoseconds;
       if (light_work > most_light_work) break;
       calls.push_back(*call);
       if (heft.must_be_last) break;
@@ -102,9 +102,9 @@ class ChainFinder {
   }
 
   std::optional<OpenableCall> openable_call_at(std::size_t index) const {
-    const Heft::Kind kind = candidates_[index].estimate.heft.kind;
+    const InliningCost::Kind kind = candidates_[index].estimate.heft.kind;
     const auto found = file_.facts.openable_calls.find(pipeline_.operands[index].core.begin);
-    if (kind == Heft::Kind::barred || found == file_.facts.openable_calls.end()) return std::nullopt;
+    if (kind == InliningCost::Kind::barred || found == file_.facts.openable_calls.end()) return std::nullopt;
     const std::optional<OpenableCall>& call = found->second;
     if (call && call->has_destructors && candidates_[index].estimate.heft.is_endless) return std::nullopt;
     return call && needs_only_streams(unit_.files[call->file], call->filter) ? call : std::nullopt;
@@ -117,7 +117,8 @@ class ChainFinder {
     const CallEstimate& estimate = candidates_[index].estimate;
     const bool is_marked = (index > 0 && pipeline_.connectors[index - 1].split != frontend::Split::unmarked) ||
                            (index < pipeline_.connectors.size() && pipeline_.connectors[index].joins_first_come);
-    return !is_marked && estimate.heft.kind == Heft::Kind::light && estimate.traits && estimate.traits->pace.is_brief &&
+    return !is_marked && estimate.heft.kind == InliningCost::Kind::light && estimate.traits &&
+           estimate.traits->pace.is_brief &&
            preset_replicas(estimate.cost, /*can_vary=*/true).value == ReplicaCount::one;
   }
 
@@ -132,7 +133,7 @@ void set_presets(llvm::ArrayRef<Candidate> members, std::vector<TunedStage>& sta
   TunedStage& head = stages[members.front().stage];
   Cost whole = members.front().estimate.cost;
   for (const Candidate& member : members) {
-    if (member.estimate.heft.kind == Heft::Kind::light)
+    if (member.estimate.heft.kind == InliningCost::Kind::light)
       stages[member.stage].inlined_nanoseconds = std::max(member.estimate.heft.nanoseconds, 0.01);
   }
   for (const Candidate& member : members.drop_front()) {

@@ -41,7 +41,8 @@ CallEstimate Estimates::of_call(const std::string& real_path, frontend::Offset s
     const Cost cost = costs_.of_call(*caller, {}, *call);
     estimate.cost.widen_to(cost);
     const bool is_certain = !call->has(Flag::dispatch) && !targets.empty();
-    estimate.heft.widen_to(is_certain ? weigh(functions_, *targets[0], cost) : Heft{Heft::Kind::barred});
+    estimate.heft.widen_to(is_certain ? weigh(functions_, *targets[0], cost)
+                                      : InliningCost{InliningCost::Kind::barred});
     are_all_certain &= is_certain && !targets[0]->is_assumed;
     llvm::append_range(definitions, targets);
     estimate.is_virtual |= call->has(Flag::dispatch);

@@ -30,17 +30,17 @@ class Scales {
   Scales(const Functions& functions, const Function& filter)
       : functions_(functions), filter_(filter), flow_(functions.flow_of(filter)) {}
 
-  Heft weigh() {
+  InliningCost weigh() {
     const bool is_source = flow_.work() == none;
-    if (is_source && (filter_.input != "void" || filter_.output == "void")) return {Heft::Kind::barred};
+    if (is_source && (filter_.input != "void" || filter_.output == "void")) return {InliningCost::Kind::barred};
     for (const auto& [id, block] : llvm::enumerate(filter_.blocks)) {
       const Phase phase = is_source ? Phase::action : flow_.phase_of(block.begin);
       inspect(filter_, block, phase);
-      if (phase == Phase::action && !is_brief_loop(static_cast<BlockId>(id))) raise_to(Heft::Kind::heavy);
+      if (phase == Phase::action && !is_brief_loop(static_cast<BlockId>(id))) raise_to(InliningCost::Kind::heavy);
     }
     while (!pending_.empty()) {
       const auto [callee, phase] = pending_.pop_back_val();
-      if (phase == Phase::action && functions_.flow_of(*callee).has_loops()) raise_to(Heft::Kind::heavy);
+      if (phase == Phase::action && functions_.flow_of(*callee).has_loops()) raise_to(InliningCost::Kind::heavy);
       for (const Block& block : callee->blocks) inspect(*callee, block, phase);
     }
     heft_.is_endless = has_endless_loop();
@@ -48,26 +48,26 @@ class Scales {
   }
 
  private:
-  void raise_to(Heft::Kind kind) { heft_.kind = std::max(heft_.kind, kind); }
+  void raise_to(InliningCost::Kind kind) { heft_.kind = std::max(heft_.kind, kind); }
 
   /// Printing may wait, but not for a neighbour, and an epilogue does it once.
   void inspect(const Function& function, const Block& block, Phase phase) {
     const bool ends_in_throw = function.code[block.end - 1].op == Op::raise;
     for (const LibraryUse& use : block.library_uses) {
       const std::string& name = functions_.module().names[use.name];
-      if (name == "Tunable") raise_to(Heft::Kind::barred);  // its value could not change between actions
-      if (changes_thread(name)) raise_to(Heft::Kind::barred);
+      if (name == "Tunable") raise_to(InliningCost::Kind::barred);  // its value could not change between actions
+      if (changes_thread(name)) raise_to(InliningCost::Kind::barred);
       const bool asks = name == "cancelled" || name == "stop_token";
       heft_.must_be_last |= asks;
       if (phase == Phase::epilogue && prints(name)) continue;
       if (asks || (!ends_in_throw && (!use.is_self_contained || waits(name) || reads_a_stream(name))))
-        raise_to(Heft::Kind::heavy);
+        raise_to(InliningCost::Kind::heavy);
     }
     for (const Instruction& each : function.code_of(block)) {
       if (each.op == Op::run || each.op == Op::send)
-        raise_to(&function == &filter_ ? Heft::Kind::barred : Heft::Kind::heavy);
-      if (each.op == Op::lock || each.op == Op::try_lock) raise_to(Heft::Kind::heavy);
-      if (!ends_in_throw && (each.op == Op::wait || each.has(Flag::atomic))) raise_to(Heft::Kind::heavy);
+        raise_to(&function == &filter_ ? InliningCost::Kind::barred : InliningCost::Kind::heavy);
+      if (each.op == Op::lock || each.op == Op::try_lock) raise_to(InliningCost::Kind::heavy);
+      if (!ends_in_throw && (each.op == Op::wait || each.has(Flag::atomic))) raise_to(InliningCost::Kind::heavy);
       if (each.op == Op::call) follow(function, each, phase);
     }
   }
@@ -77,7 +77,7 @@ class Scales {
     const auto is_assumed = [](const Function* target) { return target->is_assumed; };
     if (targets.empty() || call.has(Flag::dispatch) || llvm::any_of(targets, is_assumed)) {
       heft_.must_be_last = true;
-      raise_to(Heft::Kind::heavy);
+      raise_to(InliningCost::Kind::heavy);
     }
     for (const Function* target : targets) {
       if (!target->is_assumed && seen_.emplace(target, phase).second) pending_.emplace_back(target, phase);
@@ -114,14 +114,14 @@ class Scales {
   const Functions& functions_;
   const Function& filter_;
   const ControlFlow& flow_;
-  Heft heft_;
+  InliningCost heft_;
   std::set<std::pair<const Function*, Phase>> seen_;
   llvm::SmallVector<std::pair<const Function*, Phase>> pending_;
 };
 
 }  // namespace
 
-void Heft::widen_to(const Heft& other) {
+void InliningCost::widen_to(const InliningCost& other) {
   kind = std::max(kind, other.kind);
   nanoseconds = std::max(nanoseconds, other.nanoseconds);
   must_be_last |= other.must_be_last;
@@ -129,11 +129,11 @@ void Heft::widen_to(const Heft& other) {
   uses_thread_locals |= other.uses_thread_locals;
 }
 
-Heft weigh(const Functions& functions, const Function& filter, const Cost& cost) {
-  if (filter.is_assumed || filter.is_pinned) return {Heft::Kind::barred};
-  Heft heft = Scales(functions, filter).weigh();
+InliningCost weigh(const Functions& functions, const Function& filter, const Cost& cost) {
+  if (filter.is_assumed || filter.is_pinned) return {InliningCost::Kind::barred};
+  InliningCost heft = Scales(functions, filter).weigh();
   heft.nanoseconds = cost.nanoseconds / std::max(1.0, cost.pushes);
-  if (heft.nanoseconds >= longest_light_action || cost.is_recursive) heft.widen_to({Heft::Kind::heavy});
+  if (heft.nanoseconds >= longest_light_action || cost.is_recursive) heft.widen_to({InliningCost::Kind::heavy});
   return heft;
 }
 

@@ -4,11 +4,11 @@
 // brief for each element, and neither wait for another thread nor show it anything.
 #pragma once
 
-#include "analysis/tuning/cost.hpp"
+#include "analysis/cost/cost.hpp"
 
 namespace sluice::analysis {
 
-struct Heft {
+struct InliningCost {
   enum class Kind : std::uint8_t { light, heavy, barred };
 
   Kind kind = Kind::light;
@@ -20,10 +20,10 @@ struct Heft {
   /// Two such filters in one chain could overwrite each other's variables in the middle of a push.
   bool uses_thread_locals = false;
 
-  void widen_to(const Heft& other);
+  void widen_to(const InliningCost& other);
 };
 
 /// `cost` is that of an action, or of the whole of a source.
-Heft weigh(const Functions& functions, const Function& filter, const Cost& cost);
+InliningCost weigh(const Functions& functions, const Function& filter, const Cost& cost);
 
 }  // namespace sluice::analysis

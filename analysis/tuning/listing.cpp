@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "frontend/utf8.hpp"
+#include "frontend/basic/utf8.hpp"
 
 namespace sluice::analysis {
 namespace {

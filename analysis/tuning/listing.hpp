@@ -7,7 +7,7 @@
 #include <string>
 
 #include "analysis/tuning/plan.hpp"
-#include "frontend/unit.hpp"
+#include "frontend/syntax/unit.hpp"
 
 namespace sluice::analysis {
 

@@ -3,7 +3,7 @@
 
 #include "analysis/tuning/estimates.hpp"
 #include "analysis/tuning/plan.hpp"
-#include "frontend/unit.hpp"
+#include "frontend/syntax/unit.hpp"
 
 namespace sluice::analysis {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/verdicts.hpp"
-#include "frontend/unit.hpp"
+#include "analysis/ir/verdicts.hpp"
+#include "frontend/syntax/unit.hpp"
 
 namespace sluice::analysis {
 

@@ -1,7 +1,7 @@
 // The values that parameters start from, and the reasons for them.
 #pragma once
 
-#include "analysis/tuning/cost.hpp"
+#include "analysis/cost/cost.hpp"
 #include "analysis/tuning/plan.hpp"
 
 namespace sluice::analysis {

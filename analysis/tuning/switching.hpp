@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "analysis/tuning/functions.hpp"
+#include "analysis/cost/functions.hpp"
 
 namespace sluice::analysis {
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <functional>
 
-#include "analysis/tuning/cost.hpp"
+#include "analysis/cost/cost.hpp"
 
 namespace sluice::analysis {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 
-#include "analysis/tuning/functions.hpp"
+#include "analysis/cost/functions.hpp"
 #include "analysis/tuning/plan.hpp"
 
 namespace sluice::analysis {

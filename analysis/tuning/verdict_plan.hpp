@@ -4,8 +4,8 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include "analysis/ir/verdicts.hpp"
 #include "analysis/tuning/plan.hpp"
-#include "analysis/verdicts.hpp"
 
 namespace sluice::analysis {
 

@@ -1,4 +1,4 @@
-#include "frontend/flags.hpp"
+#include "frontend/clang/flags.hpp"
 
 #include <clang/Driver/Options.h>
 #include <llvm/Option/Arg.h>

@@ -1,12 +1,13 @@
-// The phases that run Clang. Only this folder includes Clang's headers, and this file does not.
+// The phases that run Clang before the views are checked. This header includes none of Clang's.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "frontend/edits.hpp"
-#include "frontend/frontend.hpp"
-#include "frontend/parse.hpp"
+#include "frontend/clang/options.hpp"
+#include "frontend/syntax/edits.hpp"
+#include "frontend/syntax/parse.hpp"
+#include "frontend/syntax/unit.hpp"
 
 namespace sluice::frontend {
 
@@ -25,9 +26,5 @@ Preprocessed preprocess(const SourceRef& main_file, const Options& options, cons
 /// Writes no output if the header has errors. On top of `base`, another precompiled header, warnings count as errors.
 void precompile(const std::string& header, const Options& options, const std::string& output,
                 const std::string& base = "");
-
-/// Has Clang type the views of the unit's Sluice files, checks the language's rules, and fills in the facts.
-void check_views(const std::vector<std::optional<EditedText>>& views, const Options& options,
-                 const std::string& precompiled, Unit& unit);
 
 }  // namespace sluice::frontend

@@ -12,7 +12,7 @@
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
-#include "frontend/flags.hpp"
+#include "frontend/clang/flags.hpp"
 
 namespace sluice::frontend {
 namespace {

@@ -1,9 +1,7 @@
 # The fuzzer needs the parser and the lowering built with its own instrumentation.
 set(sources fuzzer.cpp)
-foreach(phase IN ITEMS sluice_syntax sluice_analysis sluice_codegen)
-  get_target_property(folder ${phase} SOURCE_DIR)
-  get_target_property(files ${phase} SOURCES)
-  list(TRANSFORM files PREPEND ${folder}/)
+foreach(layer IN ITEMS basic syntax ir cost tuning codegen)
+  get_target_property(files sluice_${layer} SOURCES)
   list(APPEND sources ${files})
 endforeach()
 

@@ -9,8 +9,8 @@
 
 #include "analysis/tuning/parameters.hpp"
 #include "codegen/generate.hpp"
-#include "frontend/parse.hpp"
-#include "frontend/view.hpp"
+#include "frontend/syntax/parse.hpp"
+#include "frontend/syntax/view.hpp"
 
 namespace {
 

@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "runtime/src/support/random_source.hpp"
+#include <sluice/tuning/random_source.hpp>
 
 namespace simulation {
 

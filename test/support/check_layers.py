@@ -1,13 +1,16 @@
-"""Takes a folder and its subfolders in order, and fails if a file includes one from a later subfolder."""
+"""Takes a folder and its subfolders in order, and fails if a file includes one from a later or unlisted subfolder."""
 
 import re
 import sys
 from pathlib import Path
 
-root, layers = Path(sys.argv[1]).resolve(), sys.argv[2:]
+root = Path(sys.argv[1]).resolve()
+layers = [root / name for name in sys.argv[2:]]
 faults = []
-for path in sorted(root.rglob("*.[ch]pp")):
-    for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
-        if layers.index((path.parent / name).resolve().parent.name) > layers.index(path.parent.name):
-            faults.append(f"{path.relative_to(root)} includes {name}")
+for index, layer in enumerate(layers):
+    for path in sorted(layer.glob("*.[ch]pp")):
+        for name in re.findall(r'^#include "(.*)"', path.read_text(), re.MULTILINE):
+            included = next((each.resolve() for each in [layer / name, root / name] if each.exists()), None)
+            if included and included.parent not in layers[:index + 1]:  # one that is not there is generated
+                faults.append(f"{path.relative_to(root)} includes {name}")
 sys.exit("\n".join(faults) or None)

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/src/support/random_source.hpp"
+#include <sluice/tuning/random_source.hpp>
 
 namespace sluice::detail {
 namespace {

@@ -1,11 +1,11 @@
-#include "runtime/src/tuning/config.hpp"
+#include <sluice/tuning/config.hpp>
 
 #include <gtest/gtest.h>
 
 #include <climits>
 #include <regex>
 
-#include "runtime/src/support/random_source.hpp"
+#include <sluice/tuning/random_source.hpp>
 #include "runtime/src/tuning/knob.hpp"
 
 namespace sluice::detail {

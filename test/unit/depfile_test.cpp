@@ -1,8 +1,8 @@
-#include "tools/driver/depfile.hpp"
+#include "tools/support/depfile.hpp"
 
 #include <gtest/gtest.h>
 
-namespace sluice::driver {
+namespace sluice::tools {
 namespace {
 
 TEST(Depfile, EscapesWhatMakeWouldSplitOrExpand) { EXPECT_EQ(escape_for_make("a b#c$d"), R"(a\ b\#c$$d)"); }
@@ -17,4 +17,4 @@ TEST(Depfile, GivesPhonyTargetsToHeadersOnly) {
 }
 
 }  // namespace
-}  // namespace sluice::driver
+}  // namespace sluice::tools

@@ -1,8 +1,8 @@
-#include "frontend/edits.hpp"
+#include "frontend/syntax/edits.hpp"
 
 #include <gtest/gtest.h>
 
-#include "frontend/parse.hpp"
+#include "frontend/syntax/parse.hpp"
 
 namespace sluice::frontend {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/src/search/search.hpp"
+#include <sluice/tuning/search.hpp>
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <functional>
 
-#include "runtime/src/support/random_source.hpp"
+#include <sluice/tuning/random_source.hpp>
 
 namespace sluice::detail {
 namespace {

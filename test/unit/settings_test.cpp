@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "runtime/src/support/platform.hpp"
-#include "tools/driver/files.hpp"
+#include "tools/support/files.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -30,14 +30,14 @@ TEST(Settings, UsesTheDefaultsForBadValues) {
 class Cgroup : public testing::Test {
  protected:
   void put(const char* name, const char* text) const {
-    driver::make_folder((mount_.path() / name).parent_path());
-    driver::write_file(mount_.path() / name, text);
+    tools::make_folder((mount_.path() / name).parent_path());
+    tools::write_file(mount_.path() / name, text);
   }
   int cores(const char* membership) const { return cgroup_cores(mount_.path(), membership); }
   std::size_t memory(const char* membership) const { return cgroup_memory(mount_.path(), membership); }
 
  private:
-  driver::TemporaryFolder mount_;
+  tools::TemporaryFolder mount_;
 };
 
 TEST_F(Cgroup, TheTightestQuotaOnTheWayToTheRootCounts) {

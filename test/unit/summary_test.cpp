@@ -1,4 +1,4 @@
-#include "analysis/summary.hpp"
+#include "analysis/ir/summary.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <llvm/Support/JSON.h>
 
-#include "runtime/src/support/random_source.hpp"
+#include <sluice/tuning/random_source.hpp>
 #include "runtime/src/telemetry/json.hpp"
 #include "runtime/src/telemetry/trace.hpp"
 

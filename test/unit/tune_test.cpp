@@ -18,7 +18,7 @@ std::set<std::string> all_traits(const Choices& choices) {
 }
 
 TEST(CompilerFlags, GccOffersHundredsAndNoneThatChangesResults) {
-  const Choices choices = gcc_choices(driver::capture({"g++", "-O2", "-Q", "--help=optimizers", "--help=params"}).text);
+  const Choices choices = gcc_choices(tools::capture({"g++", "-O2", "-Q", "--help=optimizers", "--help=params"}).text);
   const std::set<std::string> flags = all_traits(choices);
   EXPECT_GT(choices.size(), 300);
   for (const char* flag : {"-funroll-loops", "-fno-inline", "-fvect-cost-model=cheap", "--param=max-unroll-times=4"})

@@ -1,7 +1,7 @@
 #include "tools/attach/breakpoints.hpp"
 
 #include "tools/attach/instruction.hpp"
-#include "tools/driver/failure.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::attach {
 namespace {
@@ -14,9 +14,8 @@ void Breakpoints::plant(Address address) {
   if (all_.empty()) scratch_code_ = memory_.read(scratch_, longest_instruction);
   if (is_planted(address)) return;
   const std::string code = memory_.read(address, longest_instruction);
-  if (code.starts_with(trap)) driver::fail("there is a breakpoint at {:#x} already", address);
-  if (!memory_.write(address, trap))
-    driver::fail("cannot write a breakpoint into the program's code at {:#x}", address);
+  if (code.starts_with(trap)) tools::fail("there is a breakpoint at {:#x} already", address);
+  if (!memory_.write(address, trap)) tools::fail("cannot write a breakpoint into the program's code at {:#x}", address);
   all_[address] = {code.substr(0, 1), moved_instruction(code, address, scratch_), true};
 }
 

@@ -5,7 +5,7 @@
 
 #include "tools/attach/checkpoint.hpp"
 #include "tools/attach/sites.hpp"
-#include "tools/driver/command.hpp"
+#include "tools/support/command.hpp"
 
 namespace sluice::attach {
 namespace {
@@ -48,10 +48,10 @@ int end_as(int status) {
   sigaddset(&fatal, WTERMSIG(status));
   pthread_sigmask(SIG_UNBLOCK, &fatal, nullptr);
   (void)std::raise(WTERMSIG(status));
-  return driver::status_after(WTERMSIG(status));
+  return tools::status_after(WTERMSIG(status));
 }
 
-int attach(const Words& words, driver::Reporter& /*reporter*/) {
+int attach(const Words& words, tools::Reporter& /*reporter*/) {
   const Options options = parse_options(words);
   if (options.wants_help) return llvm::outs() << help_text, 0;
   Signals signals;
@@ -71,10 +71,10 @@ int attach(const Words& words, driver::Reporter& /*reporter*/) {
   if (const std::optional<int>& status = tracee.status()) return options.program.empty() ? 0 : end_as(*status);
   if (signals.interrupt() == 0) return 0;
   llvm::errs() << fmt::format("sluice attach: interrupted; process {} is left to itself\n", tracee.process());
-  return driver::status_after(signals.interrupt());
+  return tools::status_after(signals.interrupt());
 }
 
 }  // namespace
 }  // namespace sluice::attach
 
-int main(int argc, char** argv) { return sluice::driver::run_command({argv + 1, argv + argc}, sluice::attach::attach); }
+int main(int argc, char** argv) { return sluice::tools::run_command({argv + 1, argv + argc}, sluice::attach::attach); }

@@ -4,9 +4,9 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
-#include "tools/driver/cursor.hpp"
-#include "tools/driver/settings_file.hpp"
 #include "tools/search/strategies.hpp"
+#include "tools/support/cursor.hpp"
+#include "tools/support/settings_file.hpp"
 
 namespace sluice::attach {
 
@@ -28,8 +28,8 @@ An interrupt leaves the program running, with the best values so far.
 
 namespace {
 
-using driver::Setting;
 using llvm::StringRef;
+using tools::Setting;
 
 /// So that the difference of two cannot overflow.
 constexpr std::int64_t largest_bound = (std::int64_t{1} << 62) - 1;
@@ -71,7 +71,7 @@ void read_value(const Setting& setting, Read read) {
   const std::string& text = setting.text();
   try {
     read(text);
-  } catch (const driver::Failure& failure) {
+  } catch (const tools::Failure& failure) {
     fail("{}: {}", setting.place, failure.what());
   }
 }
@@ -91,7 +91,7 @@ pid_t parse_process(const std::string& text) {
 }
 
 void read_config(const std::string& path, Options& options) {
-  const Setting settings = driver::read_settings(path);
+  const Setting settings = tools::read_settings(path);
   settings.allow_only({"places", "program", "pid", "threads", "search", "passes"});
   for (const Setting& entry : settings.require("places").list()) {
     entry.allow_only({"at", "vars", "threads", "search", "passes"});
@@ -130,7 +130,7 @@ Options parse_options(const Words& words) {
   std::optional<std::string> config;
   std::vector<Range> early;  // before any '--at'
   std::vector<std::pair<const char*, std::string>> chosen;
-  driver::Cursor cursor(words);
+  tools::Cursor cursor(words);
   const auto take_manner = [&](const char* key) {
     const std::optional<std::string> value = cursor.take_value(std::string("--") + key);
     return value && (chosen.emplace_back(key, *value), true);

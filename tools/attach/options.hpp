@@ -3,13 +3,13 @@
 
 #include <sys/types.h>
 
-#include "tools/driver/failure.hpp"
-#include "tools/driver/process.hpp"
+#include "tools/support/failure.hpp"
+#include "tools/support/process.hpp"
 
 namespace sluice::attach {
 
-using driver::fail;
-using driver::Words;
+using tools::fail;
+using tools::Words;
 
 struct Range {
   std::string name;

@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 
-#include "tools/driver/failure.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::attach {
 namespace {
@@ -104,7 +104,7 @@ std::vector<Spot> spots_on_line(const Module& module, StringRef file, int line) 
     spots.try_emplace(dwarf_dieoffset(&function),
                       is_prologue ? start_of(scopes, function, first->first) : Spot{address, scopes, first->first});
   }
-  if (spots.empty()) driver::fail("'{}' has no code on line {}", file.str(), line);
+  if (spots.empty()) tools::fail("'{}' has no code on line {}", file.str(), line);
   const auto all = llvm::make_second_range(spots);
   return {all.begin(), all.end()};
 }

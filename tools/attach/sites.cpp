@@ -133,7 +133,7 @@ std::vector<std::vector<Site>> find_sites(pid_t process, const std::vector<Place
   for (const Place& place : places) {
     try {
       all.push_back(image.sites_of(place));
-    } catch (const driver::Failure& failure) {
+    } catch (const tools::Failure& failure) {
       fail("cannot tune at '{}': {}", place.where, failure.what());
     }
   }

@@ -6,13 +6,13 @@
 #include <array>
 
 #include "tools/attach/proc.hpp"
-#include "tools/driver/failure.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::attach {
 namespace {
 
-using driver::fail;
 using std::chrono::milliseconds;
+using tools::fail;
 
 // A vfork is left out: its child shares the memory, and only runs until its exec.
 constexpr long trace_options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEEXEC;
@@ -65,7 +65,7 @@ void Tracee::seize(pid_t process) {
   }
 }
 
-void Tracee::start(const driver::Words& words) {
+void Tracee::start(const tools::Words& words) {
   std::array<int, 2> gate{};
   process_ = pipe2(gate.data(), O_CLOEXEC) == 0 ? fork() : -1;
   if (process_ < 0) fail("cannot start a process: {}", std::generic_category().message(errno));
@@ -73,7 +73,7 @@ void Tracee::start(const driver::Words& words) {
     close(gate[1]);
     char nothing = 0;
     if (read(gate[0], &nothing, 1) == 0) signals_.restore();
-    execvp(words[0].c_str(), driver::c_arguments(words).data());
+    execvp(words[0].c_str(), tools::c_arguments(words).data());
     _exit(errno);
   }
   is_at_start_ = true;

@@ -8,7 +8,7 @@
 #include "tools/attach/breakpoints.hpp"
 #include "tools/attach/signals.hpp"
 #include "tools/attach/slot.hpp"
-#include "tools/driver/process.hpp"
+#include "tools/support/process.hpp"
 
 namespace sluice::attach {
 
@@ -29,7 +29,7 @@ class Tracee {
 
   void seize(pid_t process);
   /// Starts a program, and holds it at its entry point, where its libraries are loaded.
-  void start(const driver::Words& words);
+  void start(const tools::Words& words);
   void let_go();
 
   pid_t process() const { return process_; }

@@ -3,12 +3,12 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "tools/attach/locations.hpp"
-#include "tools/driver/failure.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::attach {
 namespace {
 
-using driver::fail;
+using tools::fail;
 
 bool is_variable(Entry entry, const std::string& name) {
   return (tag_of(entry) == DW_TAG_variable || tag_of(entry) == DW_TAG_formal_parameter) && is_named(entry, name);

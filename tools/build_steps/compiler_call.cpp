@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "tools/driver/depfile.hpp"
-#include "tools/driver/failure.hpp"
+#include "tools/support/depfile.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::build_steps {
 
-using driver::Path;
-using driver::Words;
+using tools::Path;
+using tools::Words;
 
 CompilerCall::CompilerCall(Words words) : words_(std::move(words)) {
   if (value_of("-c").empty() || value_of("-o").empty())
-    driver::fail("expected a compiler's command that ends in '-o OBJECT -c SOURCE'");
+    tools::fail("expected a compiler's command that ends in '-o OBJECT -c SOURCE'");
 }
 
 std::string CompilerCall::value_of(std::string_view flag) const {
@@ -24,10 +24,9 @@ Path CompilerCall::source() const { return std::filesystem::absolute(value_of("-
 
 bool CompilerCall::precompiles_header() const { return value_of("-x") == "c++-header"; }
 
-driver::CommandLine CompilerCall::command_line() const {
-  driver::CommandLine line = driver::parse_compiler_command(words_, std::filesystem::current_path());
-  line.command = driver::Command::step;
-  line.compiles_only = true;
+tools::BuildOptions CompilerCall::command_line() const {
+  tools::BuildOptions line = tools::parse_compiler_command(words_, std::filesystem::current_path());
+  line.is_partial = true;
   line.sources = {source()};
   line.compile_flags.insert(line.compile_flags.begin(), "-O0");  // the compiler's default, unlike ours
   return line;
@@ -35,25 +34,25 @@ driver::CommandLine CompilerCall::command_line() const {
 
 void CompilerCall::run(const Path& lowered, const Words& more_flags) const {
   Words command = words_;
-  std::erase_if(command, driver::is_own_flag);
+  std::erase_if(command, tools::is_own_flag);
   if (!lowered.empty()) std::ranges::replace(command, value_of("-c"), lowered.string());
   command.insert(command.end(), more_flags.begin(), more_flags.end());
-  const driver::SignalGuard signals;
-  if (driver::run_all({command})) throw driver::Failure(driver::Status::program_error, "");
+  const tools::SignalGuard signals;
+  if (tools::run_all({command})) throw tools::Failure(tools::Status::program_error, "");
 }
 
 void CompilerCall::write_dependencies(const std::vector<std::string>& files) const {
   if (const std::string depfile = value_of("-MF"); !depfile.empty())
-    driver::write_file(depfile, driver::format_depfile({driver::escape_for_make(object().native())}, files, false));
+    tools::write_file(depfile, tools::format_depfile({tools::escape_for_make(object().native())}, files, false));
 }
 
 void CompilerCall::add_dependencies(const std::vector<std::string>& files) const {
   const std::string depfile = value_of("-MF");
-  std::string text = driver::try_read(depfile).value_or("");
+  std::string text = tools::try_read(depfile).value_or("");
   const std::size_t colon = text.find(": ");
   if (colon == std::string::npos) return;
-  for (const std::string& file : files) text.insert(colon + 1, ' ' + driver::escape_for_make(file));
-  driver::write_file(depfile, text);
+  for (const std::string& file : files) text.insert(colon + 1, ' ' + tools::escape_for_make(file));
+  tools::write_file(depfile, text);
 }
 
 }  // namespace sluice::build_steps

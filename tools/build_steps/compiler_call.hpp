@@ -1,25 +1,25 @@
 // A command for the C++ compiler, as CMake hands it to a launcher.
 #pragma once
 
-#include "tools/driver/command_line.hpp"
+#include "tools/pipeline/compiler_flags.hpp"
 
 namespace sluice::build_steps {
 
 class CompilerCall {
  public:
   /// Fails unless the words compile one source to an object.
-  explicit CompilerCall(driver::Words words);
+  explicit CompilerCall(tools::Words words);
 
-  const driver::Words& words() const { return words_; }
-  driver::Path source() const;
-  driver::Path object() const { return value_of("-o"); }
+  const tools::Words& words() const { return words_; }
+  tools::Path source() const;
+  tools::Path object() const { return value_of("-o"); }
   bool precompiles_header() const;
 
   /// As if `sluice build -c` had been given the source and the flags.
-  driver::CommandLine command_line() const;
+  tools::BuildOptions command_line() const;
 
   /// Runs it, without Sluice's own flags. `lowered` takes the source's place, unless it is empty.
-  void run(const driver::Path& lowered, const driver::Words& more_flags) const;
+  void run(const tools::Path& lowered, const tools::Words& more_flags) const;
 
   // Both do nothing unless the command asks for a dependency file.
   void write_dependencies(const std::vector<std::string>& files) const;
@@ -29,7 +29,7 @@ class CompilerCall {
   /// What follows the last such flag, or an empty string.
   std::string value_of(std::string_view flag) const;
 
-  driver::Words words_;
+  tools::Words words_;
 };
 
 }  // namespace sluice::build_steps

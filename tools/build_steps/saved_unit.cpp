@@ -2,7 +2,7 @@
 
 #include "analysis/ir/archive.hpp"
 #include "codegen/generate.hpp"
-#include "tools/driver/failure.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::analysis::archive {
 
@@ -80,8 +80,8 @@ void drop_library_texts(frontend::Unit& unit) {
 
 }  // namespace
 
-std::string save_unit(const driver::Words& command, driver::Program program) {
-  driver::CheckedSource& source = program.sources[0];
+std::string save_unit(const tools::Words& command, tools::Program program) {
+  tools::CheckedSource& source = program.sources[0];
   drop_library_texts(source.unit);
   const SavedUnit saved{command,
                         std::move(source.unit.files),
@@ -94,16 +94,16 @@ std::string save_unit(const driver::Words& command, driver::Program program) {
   return text;
 }
 
-std::optional<driver::Words> load_unit(const driver::Path& path, driver::Program& program) {
-  driver::require_file(path);
-  const std::string text = driver::try_read(path).value_or("");
+std::optional<tools::Words> load_unit(const tools::Path& path, tools::Program& program) {
+  tools::require_file(path);
+  const std::string text = tools::try_read(path).value_or("");
   if (text.empty()) return std::nullopt;
   const std::optional<llvm::json::Value> value = llvm::expectedToOptional(llvm::json::parse(text));
   std::optional<SavedUnit> saved = value ? analysis::archive::read<SavedUnit>(*value) : std::nullopt;
   std::optional<analysis::Summary> summary = saved ? analysis::deserialise(saved->summary, "") : std::nullopt;
-  if (!saved || !summary) driver::fail("'{}' is damaged; remove it and build again", path.string());
+  if (!saved || !summary) tools::fail("'{}' is damaged; remove it and build again", path.string());
 
-  driver::CheckedSource& source = program.sources.emplace_back();
+  tools::CheckedSource& source = program.sources.emplace_back();
   source.unit.files = std::move(saved->files);
   source.unit.uses_sluice = saved->uses_sluice;
   source.unit.mentions_stop_token = saved->mentions_stop_token;

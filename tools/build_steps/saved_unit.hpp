@@ -5,12 +5,12 @@
 
 #include <optional>
 
-#include "tools/driver/whole_program.hpp"
+#include "tools/pipeline/program.hpp"
 
 namespace sluice::build_steps {
 
 struct SavedUnit {
-  driver::Words command;
+  tools::Words command;
   std::vector<frontend::UnitFile> files;
   bool uses_sluice = false;
   bool mentions_stop_token = false;
@@ -19,9 +19,9 @@ struct SavedUnit {
 };
 
 /// The program has the one source that the compiler's command names.
-std::string save_unit(const driver::Words& command, driver::Program program);
+std::string save_unit(const tools::Words& command, tools::Program program);
 
 /// Adds the source to a program, and returns its command. An empty file stands for a source that is left alone.
-std::optional<driver::Words> load_unit(const driver::Path& path, driver::Program& program);
+std::optional<tools::Words> load_unit(const tools::Path& path, tools::Program& program);
 
 }  // namespace sluice::build_steps

@@ -7,32 +7,33 @@
 #include "tools/build_steps/compiler_call.hpp"
 #include "tools/build_steps/saved_unit.hpp"
 #include "tools/build_steps/target.hpp"
-#include "tools/driver/failure.hpp"
-#include "tools/driver/front_end_flags.hpp"
-#include "tools/driver/steps.hpp"
+#include "tools/pipeline/compile.hpp"
+#include "tools/pipeline/front_end_flags.hpp"
+#include "tools/pipeline/steps.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::build_steps {
 namespace {
 
-using driver::CheckedSource;
-using driver::CommandLine;
-using driver::Path;
-using driver::Program;
-using driver::Reporter;
-using driver::Words;
 using frontend::Warning;
+using tools::BuildOptions;
+using tools::CheckedSource;
+using tools::Path;
+using tools::Program;
+using tools::Reporter;
+using tools::Words;
 
 /// A build tool goes by the time of a step's output, so that must be written even if it is the same.
 void write_anew(const Path& path, std::string_view text) {
   std::filesystem::remove(path);
-  driver::write_file(path, text);
+  tools::write_file(path, text);
 }
 
-std::vector<std::string> inputs_of(const frontend::Unit& unit, const CommandLine& line) {
+std::vector<std::string> inputs_of(const frontend::Unit& unit, const BuildOptions& line) {
   std::vector<std::string> files;
   files.reserve(unit.files.size() + 1);
   for (const frontend::UnitFile& file : unit.files) files.push_back(std::filesystem::absolute(file.source().path()));
-  files.push_back(driver::program_path());
+  files.push_back(tools::program_path());
   if (line.profile) files.push_back(*line.profile);
   return files;
 }
@@ -41,19 +42,19 @@ bool wants_sluice(const frontend::UnitFile& file) {
   return file.is_sluice || std::ranges::any_of(file.sought_names, frontend::is_sluice_path);
 }
 
-void warn_if_wanted(const CommandLine& line, frontend::Diagnostic warning, Reporter& reporter) {
+void warn_if_wanted(const BuildOptions& line, frontend::Diagnostic warning, Reporter& reporter) {
   frontend::Diagnostics diagnostics;
   if (line.analysis.levels.is_enabled(Warning::incomplete)) diagnostics.add(std::move(warning));
   reporter.show(std::move(diagnostics));
 }
 
-void check_flags(const CommandLine& line) {
+void check_flags(const BuildOptions& line) {
   if (line.analysis.sync != analysis::Sync::none)
-    driver::fail("'--sync' is no compile option; give the target 'SYNC' instead");
+    tools::fail("'--sync' is no compile option; give the target 'SYNC' instead");
   const auto is_standard = [](const std::string& flag) { return flag.starts_with("-std="); };
   const auto last = std::ranges::find_if(line.compile_flags.rbegin(), line.compile_flags.rend(), is_standard);
-  if (last != line.compile_flags.rend() && driver::is_older_standard(*last))
-    driver::fail("'{}' is too old for '{}'; Sluice needs C++20 or later", *last, line.sources[0].string());
+  if (last != line.compile_flags.rend() && tools::is_older_standard(*last))
+    tools::fail("'{}' is too old for '{}'; Sluice needs C++20 or later", *last, line.sources[0].string());
 }
 
 void extract(const CompilerCall& call, Reporter& reporter) {
@@ -61,10 +62,10 @@ void extract(const CompilerCall& call, Reporter& reporter) {
     call.write_dependencies({call.source()});
     return write_anew(call.object(), "");
   }
-  const CommandLine line = call.command_line();
+  const BuildOptions line = call.command_line();
   check_flags(line);
   frontend::Diagnostics diagnostics;
-  Program program = driver::extract(line, diagnostics);
+  Program program = tools::extract(line, diagnostics);
   const frontend::Unit& unit = program.sources[0].unit;
   call.write_dependencies(inputs_of(unit, line));
   const bool is_plain = !frontend::is_sluice_path(call.source().native()) && llvm::none_of(unit.files, wants_sluice);
@@ -84,24 +85,23 @@ void extract(const CompilerCall& call, Reporter& reporter) {
 Path folders_beside(const Path& lowered) { return Path(lowered).replace_extension(".folders"); }
 
 /// The text ends in a digest of its headers. So it changes whenever they do, and a build need not know them.
-void write_lowered(const CommandLine& line, const Program& program, const CheckedSource& source, const Path& lowered,
+void write_lowered(const BuildOptions& line, const Program& program, const CheckedSource& source, const Path& lowered,
                    Reporter& reporter, const std::string& appendix = "") {
   const Path headers = Path(lowered).replace_extension(".headers");
   const codegen::Generated generated = lower(line, program, source, headers, headers.filename() / "", reporter);
-  if (generated.is_original && appendix.empty()) return driver::write_file(lowered, "");
+  if (generated.is_original && appendix.empty()) return tools::write_file(lowered, "");
   std::string digests;
-  for (const codegen::GeneratedHeader& header : generated.headers) digests += driver::hash_text(header.text);
-  driver::write_file(folders_beside(lowered), fmt::to_string(fmt::join(generated.source_folders, "\n")));
-  driver::write_file(lowered,
-                     fmt::format("{}{}\n// headers {}\n", generated.text, appendix, driver::hash_text(digests)));
+  for (const codegen::GeneratedHeader& header : generated.headers) digests += tools::hash_text(header.text);
+  tools::write_file(folders_beside(lowered), fmt::to_string(fmt::join(generated.source_folders, "\n")));
+  tools::write_file(lowered, fmt::format("{}{}\n// headers {}\n", generated.text, appendix, tools::hash_text(digests)));
 }
 
 /// Returns their text, each once: a library's file holds those of the libraries that it links.
-std::string load_summaries(const Target& target, const CommandLine& line, Program& program, Reporter& reporter) {
+std::string load_summaries(const Target& target, const BuildOptions& line, Program& program, Reporter& reporter) {
   std::set<std::string> seen{""};
   std::string all;
   for (const Path& path : target.linked_summaries) {
-    const std::string text = driver::try_read(path).value_or("");
+    const std::string text = tools::try_read(path).value_or("");
     for (const llvm::StringRef each : llvm::split(text, '\n')) {
       if (!seen.emplace(each).second) continue;
       std::optional<analysis::Summary> summary = analysis::deserialise(each, "");
@@ -119,19 +119,19 @@ std::string load_summaries(const Target& target, const CommandLine& line, Progra
 
 void lower_target(const Target& target, Reporter& reporter) {
   Program program;
-  CommandLine line;
+  BuildOptions line;
   for (const Path& unit : target.units) {
     const std::optional<Words> command = load_unit(unit, program);
     if (!command) continue;
-    const CommandLine own = CompilerCall(*command).command_line();
+    const BuildOptions own = CompilerCall(*command).command_line();
     program.sources.back().may_fuse = may_fuse(own, own.sources[0]);
     if (program.sources.size() == 1) line = own;
   }
   // A library's headers stay as they are, since its users compile their inline functions too.
-  line.compiles_only = target.is_library;
+  line.is_partial = target.is_library;
   line.analysis.sync = target.sync;
   const std::string linked = load_summaries(target, line, program, reporter);
-  analyse(line, program, reporter);
+  plan(line, program, reporter);
 
   std::string summaries;
   std::map<Path, std::string> untouched = target.named_sources;
@@ -142,8 +142,8 @@ void lower_target(const Target& target, Reporter& reporter) {
     untouched.erase(source.path);
     if (target.is_library) summaries += analysis::serialise(source.summary, "");
   }
-  for (const auto& [source, name] : untouched) driver::write_file(target.lowered(source), "");
-  driver::write_file(target.summary(), target.is_library ? summaries + linked : "");
+  for (const auto& [source, name] : untouched) tools::write_file(target.lowered(source), "");
+  tools::write_file(target.summary(), target.is_library ? summaries + linked : "");
   write_anew(target.stamp(), "");
 }
 
@@ -154,23 +154,23 @@ bool has_text(const Path& lowered) {
 
 void compile_lowered(const CompilerCall& call, const Path& lowered) {
   if (!has_text(lowered)) return call.run({}, {});
-  const std::string text = driver::try_read(folders_beside(lowered)).value_or("");
+  const std::string text = tools::try_read(folders_beside(lowered)).value_or("");
   Words folders;
   for (const llvm::StringRef folder : llvm::split(text, '\n')) folders.push_back(folder.str());
-  call.run(lowered, driver::flags_for_lowered(call.command_line().compile_flags, folders));
+  call.run(lowered, tools::flags_for_lowered(call.command_line().compile_flags, folders));
 }
 
 /// For a source that no target has lowered. Most such need nothing, and the others are analysed by themselves.
 void compile_alone(const CompilerCall& call, Reporter& reporter) {
-  const CommandLine line = call.command_line();
-  const frontend::Options options{front_end_flags(line, call.source()), driver::resource_folder()};
-  if (call.precompiles_header() || !includes_sluice_file(driver::read_source(call.source()), options))
+  const BuildOptions line = call.command_line();
+  const frontend::Options options{front_end_flags(line, call.source()), tools::resource_folder()};
+  if (call.precompiles_header() || !includes_sluice_file(tools::read_source(call.source()), options))
     return call.run({}, {});
   check_flags(line);
-  Program program = driver::extract(line, reporter);
-  analyse(line, program, reporter);
+  Program program = tools::extract(line, reporter);
+  plan(line, program, reporter);
   const Path folder = std::filesystem::absolute(call.object().string() + ".lowered");
-  driver::make_folder(folder);
+  tools::make_folder(folder);
   write_lowered(line, program, program.sources[0], folder / "source.cpp", reporter);
   compile_lowered(call, folder / "source.cpp");
   call.add_dependencies(inputs_of(program.sources[0].unit, line));
@@ -186,8 +186,8 @@ void compile(const Target& target, const CompilerCall& call, Reporter& reporter)
 void lint(const Words& command) {
   if (llvm::any_of(command, frontend::is_sluice_path)) return;
   Words words = command;
-  std::erase_if(words, driver::is_own_flag);
-  driver::replace_process(words[0], words);
+  std::erase_if(words, tools::is_own_flag);
+  tools::replace_process(words[0], words);
 }
 
 }  // namespace
@@ -202,7 +202,7 @@ void run(const Words& words, Reporter& reporter) {
   if (is("compile", 1)) return compile_alone(CompilerCall(command), reporter);
   if (is("compile", 2)) return compile(Target(own[1]), CompilerCall(command), reporter);
   if (is("lint", 1) && !command.empty()) return lint(command);
-  driver::fail("'sluice step' is for Sluice's CMake functions, which must be of the same version");
+  tools::fail("'sluice step' is for Sluice's CMake functions, which must be of the same version");
 }
 
 }  // namespace sluice::build_steps

@@ -6,11 +6,11 @@
 //   lint -- COMMAND              runs a linter, unless it is given a .xcpp file
 #pragma once
 
-#include "tools/driver/process.hpp"
-#include "tools/driver/reporter.hpp"
+#include "tools/support/process.hpp"
+#include "tools/support/reporter.hpp"
 
 namespace sluice::build_steps {
 
-void run(const driver::Words& words, driver::Reporter& reporter);
+void run(const tools::Words& words, tools::Reporter& reporter);
 
 }  // namespace sluice::build_steps

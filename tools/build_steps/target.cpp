@@ -4,9 +4,9 @@
 
 namespace sluice::build_steps {
 
-Target::Target(driver::Path folder) : folder_(std::move(folder)) {
-  driver::require_file(folder_ / "target");
-  const std::string text = driver::try_read(folder_ / "target").value_or("");
+Target::Target(tools::Path folder) : folder_(std::move(folder)) {
+  tools::require_file(folder_ / "target");
+  const std::string text = tools::try_read(folder_ / "target").value_or("");
   for (const llvm::StringRef line : llvm::split(text, '\n')) {
     const auto [key, value] = line.split(' ');
     if (value.empty()) continue;
@@ -18,9 +18,9 @@ Target::Target(driver::Path folder) : folder_(std::move(folder)) {
   }
 }
 
-driver::Path Target::lowered(const driver::Path& source) const {
+tools::Path Target::lowered(const tools::Path& source) const {
   const auto named = named_sources.find(source);
-  return folder_ / (named != named_sources.end() ? named->second : driver::hash_text(source.native()) + ".cpp");
+  return folder_ / (named != named_sources.end() ? named->second : tools::hash_text(source.native()) + ".cpp");
 }
 
 }  // namespace sluice::build_steps

@@ -4,30 +4,30 @@
 #include <map>
 
 #include "analysis/analyse.hpp"
-#include "tools/driver/files.hpp"
+#include "tools/support/files.hpp"
 
 namespace sluice::build_steps {
 
 class Target {
  public:
   /// Reads the description that cmake/package/SluiceRules.cmake has written there.
-  explicit Target(driver::Path folder);
+  explicit Target(tools::Path folder);
 
-  driver::Path stamp() const { return folder_ / "stamp"; }
-  driver::Path summary() const { return folder_ / "summary"; }
+  tools::Path stamp() const { return folder_ / "stamp"; }
+  tools::Path summary() const { return folder_ / "summary"; }
 
   /// Where a source's lowered text is. That file is empty if the source needs no change.
-  driver::Path lowered(const driver::Path& source) const;
+  tools::Path lowered(const tools::Path& source) const;
 
   bool is_library = false;
   analysis::Sync sync = analysis::Sync::none;
-  std::vector<driver::Path> units;
-  std::vector<driver::Path> linked_summaries;
+  std::vector<tools::Path> units;
+  std::vector<tools::Path> linked_summaries;
   /// The sources that CMake could name, with their lowered files, which the build tool knows of.
-  std::map<driver::Path, std::string> named_sources;
+  std::map<tools::Path, std::string> named_sources;
 
  private:
-  driver::Path folder_;
+  tools::Path folder_;
 };
 
 }  // namespace sluice::build_steps

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "tools/driver/failure.hpp"
-#include "tools/driver/files.hpp"
+#include "tools/support/failure.hpp"
+#include "tools/support/files.hpp"
 
-namespace sluice::driver {
+namespace sluice::tools {
 namespace {
 
 const char* const debugger_help = R"(Starts GDB with commands for stream programs.
@@ -44,4 +44,4 @@ int start_debugger(const Words& arguments) {
   replace_process("gdb", Words{"gdb", "-q", "-ix", resource_folder() / "debugger/load.py"} + words);
 }
 
-}  // namespace sluice::driver
+}  // namespace sluice::tools

@@ -2,10 +2,10 @@
 
 #include <llvm/Support/Program.h>
 
-#include "tools/driver/failure.hpp"
-#include "tools/driver/process.hpp"
+#include "tools/support/failure.hpp"
+#include "tools/support/process.hpp"
 
-namespace sluice::driver {
+namespace sluice::tools {
 
 void render_graph(const std::string& dot, const Path& output) {
   const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName("dot");
@@ -22,4 +22,4 @@ void render_graph(const std::string& dot, const Path& output) {
   write_file(output, *bytes);
 }
 
-}  // namespace sluice::driver
+}  // namespace sluice::tools

@@ -1,11 +1,11 @@
 // Has Graphviz lay out a graph.
 #pragma once
 
-#include "tools/driver/files.hpp"
+#include "tools/support/files.hpp"
 
-namespace sluice::driver {
+namespace sluice::tools {
 
 /// The output's extension says in which format.
 void render_graph(const std::string& dot, const Path& output);
 
-}  // namespace sluice::driver
+}  // namespace sluice::tools

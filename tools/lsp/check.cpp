@@ -1,11 +1,11 @@
 #include "tools/lsp/check.hpp"
 
-#include "frontend/preamble.hpp"
-#include "tools/driver/failure.hpp"
-#include "tools/driver/whole_program.hpp"
+#include "frontend/clang/preamble.hpp"
 #include "tools/lsp/child.hpp"
 #include "tools/lsp/diagnostics.hpp"
 #include "tools/lsp/hovers.hpp"
+#include "tools/pipeline/steps.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::lsp {
 namespace {
@@ -14,13 +14,16 @@ class Check {
  public:
   Check(const Document& document, const Documents& documents, bool is_quick)
       : document_(document), documents_(documents), diagnostics_(reporter_.keep()) {
-    driver::Editing editing{{}, document.preamble_folder, is_quick};
+    tools::Editing editing{{}, document.preamble_folder, is_quick};
     for (const auto& [uri, each] : documents.open) editing.unsaved.push_back(each.source);
     try {
       program_ = extract(document.line, diagnostics_, editing);
       has_errors_ = diagnostics_.has_errors();
-      if (!has_errors_) analyse(document.line, program_, reporter_);
-    } catch (const driver::Failure& failure) {
+      if (has_errors_) return;
+      link(program_, reporter_);
+      plan_tuning(document.line, program_, reporter_);
+      report_findings(analyse(document.line, program_).diagnostics, program_, reporter_);
+    } catch (const tools::Failure& failure) {
       if (*failure.what() != '\0') diagnostics_.error({}, "{}", failure.what());
     }
   }
@@ -53,9 +56,9 @@ class Check {
 
   const Document& document_;
   const Documents& documents_;
-  driver::Reporter reporter_;
+  tools::Reporter reporter_;
   frontend::Diagnostics& diagnostics_;
-  driver::Program program_;
+  tools::Program program_;
   bool has_errors_ = false;
 };
 

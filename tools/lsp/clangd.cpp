@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 #include "frontend/frontend.hpp"
-#include "tools/driver/failure.hpp"
-#include "tools/driver/front_end_flags.hpp"
 #include "tools/lsp/client.hpp"
+#include "tools/pipeline/front_end_flags.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::lsp {
 namespace {
 
-using driver::Words;
+using tools::Words;
 
 constexpr int most_starts = 4;
 constexpr std::chrono::seconds longest_answer{60};
@@ -32,16 +32,16 @@ void become_clangd(const std::string& program) {
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);  // its complaints are about the view
   try {
     // Dirty headers let it see the view of an included .xhpp in place of the file.
-    driver::replace_process(
+    tools::replace_process(
         program, {program, "--use-dirty-headers", "--compile_args_from=lsp", "--background-index=0", "--clang-tidy=0",
                   "--header-insertion=never", "--completion-parse=always", "--pch-storage=memory", "--log=error"});
-  } catch (const driver::Failure&) {
+  } catch (const tools::Failure&) {
     return;  // the server sees it end
   }
 }
 
 Words command_for(const Document& document, const std::string& path) {
-  const driver::Path resources = driver::resource_folder();
+  const tools::Path resources = tools::resource_folder();
   Words command{
       "c++", "-isystem", resources / "include", "-DSLUICE_VIEW_FOR_CLANGD", "-include", resources / "view_prelude.hpp"};
   llvm::append_range(command, frontend::flags_for_clang(front_end_flags(document.line, path)));

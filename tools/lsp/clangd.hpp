@@ -42,7 +42,7 @@ class Clangd {
 
   struct Shown {
     std::shared_ptr<const View> view;
-    driver::Words command;
+    tools::Words command;
   };
 
   bool start();

@@ -27,7 +27,7 @@ class Presenter {
     if (is_elsewhere) related.push_back(relate(diagnostic));
     std::string text = diagnostic.text;
     if (is_elsewhere)
-      text = fmt::format("in {}: {}", driver::Path(diagnostic.place.file->path()).filename().string(), text);
+      text = fmt::format("in {}: {}", tools::Path(diagnostic.place.file->path()).filename().string(), text);
     for (const Diagnostic& note : diagnostic.notes) {
       note.place.file != nullptr ? related.push_back(relate(note)) : void(text += "\nnote: " + note.text);
     }

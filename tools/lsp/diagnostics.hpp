@@ -1,7 +1,7 @@
 // Diagnostics and their fix-its, as the protocol has them.
 #pragma once
 
-#include "frontend/unit.hpp"
+#include "frontend/syntax/unit.hpp"
 #include "tools/lsp/documents.hpp"
 
 namespace sluice::lsp {

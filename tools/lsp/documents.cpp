@@ -18,7 +18,7 @@ void Document::change(const json::Value& changes, Encoding encoding) {
 
 std::string real_path_of(const std::string& path) {
   std::error_code error;
-  const driver::Path real = std::filesystem::weakly_canonical(path, error);
+  const tools::Path real = std::filesystem::weakly_canonical(path, error);
   return error ? path : real.string();
 }
 
@@ -37,7 +37,7 @@ std::string Documents::uri_of(const std::string& path) const {
 
 frontend::SourceRef Documents::read(const std::string& path) const {
   if (const Document* const document = at(path)) return document->source;
-  std::optional<std::string> text = driver::try_read(path);
+  std::optional<std::string> text = tools::try_read(path);
   return text ? std::make_shared<frontend::SourceFile>(path, std::move(*text)) : nullptr;
 }
 

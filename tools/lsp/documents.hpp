@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "tools/driver/command_line.hpp"
 #include "tools/lsp/positions.hpp"
+#include "tools/pipeline/compiler_flags.hpp"
 
 namespace sluice::lsp {
 
@@ -13,8 +13,8 @@ struct Document {
   std::string uri;
   json::Value version = nullptr;
   frontend::SourceRef source;
-  driver::CommandLine line;  // as of its latest check
-  driver::Path preamble_folder;
+  tools::BuildOptions line;  // as of its latest check
+  tools::Path preamble_folder;
   bool needs_full_check = false;  // it may have an error that a quick check would hide for a moment
 
   std::uint64_t stale_since = 0;  // the number of the last edit that it has not been checked for, or 0

@@ -3,17 +3,17 @@
 #include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
 
-#include "analysis/report/portraits.hpp"
+#include "analysis/report/filter_summaries.hpp"
 #include "analysis/tuning/listing.hpp"
 
 namespace sluice::lsp {
 namespace {
 
-using analysis::Portrait;
+using analysis::FilterSummary;
 using frontend::Filter;
 using frontend::Range;
 using frontend::UnitFile;
-using Portraits = std::vector<const Portrait*>;
+using FilterSummaries = std::vector<const FilterSummary*>;
 
 /// The user's names stay text, whatever Markdown would make of them.
 std::string escape(std::string_view text) {
@@ -27,7 +27,7 @@ std::string escape(std::string_view text) {
 
 class HoverFinder {
  public:
-  HoverFinder(const driver::Program& program, const Document& document, Encoding encoding)
+  HoverFinder(const tools::Program& program, const Document& document, Encoding encoding)
       : unit_(program.sources[0].unit),
         own_(unit_.files[0]),
         encoding_(encoding),
@@ -37,7 +37,7 @@ class HoverFinder {
       const auto found = std::ranges::find(unit_.files, wanted.real_path, &UnitFile::real_path);
       return found != unit_.files.end() ? found->syntax.file : nullptr;
     };
-    portraits_ = portray_filters(program.code, open, document.line.analysis.steps());
+    summaries_ = summarise_filters(program.code, open, document.line.analysis.steps());
   }
 
   json::Array find() {
@@ -49,49 +49,49 @@ class HoverFinder {
 
  private:
   void add_filter(const UnitFile& file, const Filter& filter) {
-    Portraits found = portraits_of(file, filter);
+    FilterSummaries found = summaries_of(file, filter);
     const std::string_view name = file.source().text(filter.last_name);
-    for (const Portrait* portrait : found) {
-      for (const frontend::Place& call : portrait->calls) {
+    for (const FilterSummary* summary : found) {
+      for (const frontend::Place& call : summary->calls) {
         if (call.file != own_.syntax.file) continue;
         const std::vector<Range> tokens = own_.syntax.tokens_in(call.range);
         const auto token = llvm::find_if(tokens, [&](Range each) { return own_.source().text(each) == name; });
-        if (token != tokens.end()) add(*token, describe(file, filter, {portrait}, {call}));
+        if (token != tokens.end()) add(*token, describe(file, filter, {summary}, {call}));
       }
     }
     if (&file != &own_) return;
-    if (!filter.body && found.empty()) found = portraits_of_definition(filter);
+    if (!filter.body && found.empty()) found = summaries_of_definition(filter);
     std::vector<frontend::Place> calls;
-    for (const Portrait* portrait : found) llvm::append_range(calls, portrait->calls);
+    for (const FilterSummary* summary : found) llvm::append_range(calls, summary->calls);
     add(filter.last_name, describe(file, filter, found, calls));
   }
 
-  Portraits portraits_of(const UnitFile& file, const Filter& filter) const {
-    Portraits found;
-    for (const Portrait& each : portraits_) {
+  FilterSummaries summaries_of(const UnitFile& file, const Filter& filter) const {
+    FilterSummaries found;
+    for (const FilterSummary& each : summaries_) {
       if (each.name.file == file.syntax.file && filter.name.contains(each.name.range.begin)) found.push_back(&each);
     }
     return found;
   }
 
   /// Empty unless just one filter of that name is defined here.
-  Portraits portraits_of_definition(const Filter& declaration) const {
+  FilterSummaries summaries_of_definition(const Filter& declaration) const {
     std::vector<const Filter*> candidates;
     for (const Filter& each : own_.syntax.filters) {
       if (each.body && own_.source().text(each.last_name) == own_.source().text(declaration.last_name))
         candidates.push_back(&each);
     }
-    return candidates.size() == 1 ? portraits_of(own_, *candidates[0]) : Portraits();
+    return candidates.size() == 1 ? summaries_of(own_, *candidates[0]) : FilterSummaries();
   }
 
-  std::string describe(const UnitFile& file, const Filter& filter, const Portraits& portraits,
+  std::string describe(const UnitFile& file, const Filter& filter, const FilterSummaries& summaries,
                        const std::vector<frontend::Place>& calls) const {
     std::string text =
         fmt::format("```cpp\nfilter {}\n```\n", file.syntax.spell({filter.input.begin, filter.parameters.end}));
-    if (portraits.empty())
+    if (summaries.empty())
       text += is_analysed_ ? "\nIts state and cost are known once it is used.\n"
                            : "\nIts state and cost are known once the errors are mended.\n";
-    for (const Portrait* each : portraits) {
+    for (const FilterSummary* each : summaries) {
       text += fmt::format("\n- types: `{}`\n- state: {}\n- cost: {}\n", each->stream_types, escape(each->state),
                           escape(each->cost));
     }
@@ -114,13 +114,13 @@ class HoverFinder {
   Encoding encoding_;
   bool is_analysed_;
   analysis::Listing listing_;
-  std::vector<Portrait> portraits_;
+  std::vector<FilterSummary> summaries_;
   json::Array hovers_;
 };
 
 }  // namespace
 
-json::Array find_hovers(const driver::Program& program, const Document& document, const Documents& documents) {
+json::Array find_hovers(const tools::Program& program, const Document& document, const Documents& documents) {
   return HoverFinder(program, document, documents.encoding).find();
 }
 

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "frontend/utf8.hpp"
+#include "frontend/basic/utf8.hpp"
 
 namespace sluice::lsp {
 namespace {

@@ -1,7 +1,7 @@
 // How the protocol names files, and places in them.
 #pragma once
 
-#include "frontend/source.hpp"
+#include "frontend/basic/source.hpp"
 #include "tools/lsp/messages.hpp"
 
 namespace sluice::lsp {

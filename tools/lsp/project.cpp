@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "tools/driver/failure.hpp"
-#include "tools/driver/front_end_flags.hpp"
+#include "tools/pipeline/front_end_flags.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::lsp {
 namespace {
 
 namespace fs = std::filesystem;
-using driver::CompileDatabase;
-using driver::Path;
+using tools::CompileDatabase;
+using tools::Path;
 
 void add_build_folders(const Path& parent, bool takes_any, std::vector<Path>& folders) {
   std::vector<Path> children;
@@ -61,7 +61,7 @@ const CompileDatabase* Project::database_in(const Path& folder) {
   auto& [loaded_at, database] = entry->second;
   try {
     if (std::exchange(loaded_at, time) != time || is_new) database.emplace(folder);
-  } catch (const driver::Failure& failure) {
+  } catch (const tools::Failure& failure) {
     complain(failure.what());
   }
   return database ? &*database : nullptr;
@@ -79,15 +79,15 @@ std::optional<CompileDatabase::Entry> Project::entry_for(const Path& file) {
   return nearest;
 }
 
-driver::CommandLine Project::line_for(const Path& file) {
-  driver::CommandLine line;
+tools::BuildOptions Project::line_for(const Path& file) {
+  tools::BuildOptions line;
   try {
-    if (const auto entry = entry_for(file)) line = driver::parse_compiler_command(entry->words, entry->folder);
-  } catch (const driver::Failure& failure) {
+    if (const auto entry = entry_for(file)) line = tools::parse_compiler_command(entry->words, entry->folder);
+  } catch (const tools::Failure& failure) {
     complain(fmt::format("ignoring the flags of '{}': {}", file.string(), failure.what()));
   }
-  std::erase_if(line.compile_flags, driver::is_older_standard);
-  for (const driver::Words& flags : {own_.compile_flags, own_.warning_flags}) {
+  std::erase_if(line.compile_flags, tools::is_older_standard);
+  for (const tools::Words& flags : {own_.compile_flags, own_.warning_flags}) {
     for (const std::string& flag : flags) line.analysis.levels.apply(flag);
   }
   line.analysis.tells_frames_apart &= own_.analysis.tells_frames_apart;
@@ -95,7 +95,8 @@ driver::CommandLine Project::line_for(const Path& file) {
   line.analysis.sync = own_.analysis.sync;
   line.compile_flags.insert(line.compile_flags.end(), own_.compile_flags.begin(), own_.compile_flags.end());
   if (own_.compiler != "c++" || !is_installed(line.compiler)) line.compiler = own_.compiler;
-  line.command = driver::Command::lsp;
+  line.reports_cpp_warnings = true;
+  line.header_caching = tools::HeaderCaching::off;  // a project's many files would only push one another out
   line.sources = {file};
   front_end_flags(line, file);  // asks the compiler now, so that the forks which check the file need not
   return line;

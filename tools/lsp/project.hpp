@@ -3,17 +3,17 @@
 
 #include <map>
 
-#include "tools/driver/command_line.hpp"
-#include "tools/driver/database.hpp"
+#include "tools/pipeline/compiler_flags.hpp"
+#include "tools/support/database.hpp"
 
 namespace sluice::lsp {
 
 class Project {
  public:
   /// The server's own flags come after a file's.
-  explicit Project(driver::CommandLine own) : own_(std::move(own)) {}
+  explicit Project(tools::BuildOptions own) : own_(std::move(own)) {}
 
-  driver::CommandLine line_for(const driver::Path& file);
+  tools::BuildOptions line_for(const tools::Path& file);
 
   /// What has been wrong since the last call. Each fault is given once.
   std::vector<std::string> take_complaints() { return std::exchange(complaints_, {}); }
@@ -21,15 +21,15 @@ class Project {
  private:
   struct Loaded {
     std::filesystem::file_time_type time;
-    std::optional<driver::CompileDatabase> database;
+    std::optional<tools::CompileDatabase> database;
   };
 
-  std::optional<driver::CompileDatabase::Entry> entry_for(const driver::Path& file);
-  const driver::CompileDatabase* database_in(const driver::Path& folder);
+  std::optional<tools::CompileDatabase::Entry> entry_for(const tools::Path& file);
+  const tools::CompileDatabase* database_in(const tools::Path& folder);
   void complain(const std::string& text);
 
-  driver::CommandLine own_;
-  std::map<driver::Path, Loaded> databases_;
+  tools::BuildOptions own_;
+  std::map<tools::Path, Loaded> databases_;
   std::set<std::string> faults_;
   std::vector<std::string> complaints_;
 };

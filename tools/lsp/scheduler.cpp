@@ -1,6 +1,6 @@
 #include "tools/lsp/scheduler.hpp"
 
-#include "frontend/preamble.hpp"
+#include "frontend/clang/preamble.hpp"
 #include "tools/lsp/check.hpp"
 #include "tools/lsp/client.hpp"
 

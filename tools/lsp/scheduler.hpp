@@ -9,7 +9,7 @@ namespace sluice::lsp {
 
 class Scheduler {
  public:
-  Scheduler(Documents& documents, const driver::CommandLine& line) : documents_(documents), project_(line) {}
+  Scheduler(Documents& documents, const tools::BuildOptions& line) : documents_(documents), project_(line) {}
 
   void note_opened(Document& document);
   void note_closed(const Document& document);
@@ -34,7 +34,7 @@ class Scheduler {
 
   Documents& documents_;
   Project project_;
-  driver::TemporaryFolder workspace_;
+  tools::TemporaryFolder workspace_;
   std::uint64_t edits_ = 0;
   std::optional<Run> run_;  // last, so that its child is gone before the workspace
 };

@@ -4,10 +4,10 @@
 
 #include <csignal>
 
-#include "tools/driver/failure.hpp"
 #include "tools/lsp/clangd.hpp"
 #include "tools/lsp/client.hpp"
 #include "tools/lsp/scheduler.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::lsp {
 namespace {
@@ -39,7 +39,7 @@ Encoding choose_encoding(const json::Value& capabilities) {
 
 class Server {
  public:
-  explicit Server(const driver::CommandLine& line) : scheduler_(documents_, line) {}
+  explicit Server(const tools::BuildOptions& line) : scheduler_(documents_, line) {}
 
   /// Returns whether the editor has ended it in good order.
   bool run() {
@@ -49,7 +49,7 @@ class Server {
       scheduler_.watch(descriptors);
       clangd_.watch(descriptors);
       poll(descriptors.data(), descriptors.size(), descriptors.size() > 1 ? longest_sleep : -1);
-      driver::throw_if_interrupted();
+      tools::throw_if_interrupted();
       if (descriptors[0].revents != 0) is_open = reader_.fill(STDIN_FILENO);
       while (!has_exited_ && take_message()) {
       }
@@ -165,7 +165,7 @@ class Server {
     if (documents_.open.contains(uri)) close(document_at(uri));
     std::string path = path_of(uri);
     // A text that is in no file yet counts as a source in the working folder.
-    if (path.empty()) path = std::filesystem::absolute(driver::hash_text(uri).substr(0, 8) + ".xcpp");
+    if (path.empty()) path = std::filesystem::absolute(tools::hash_text(uri).substr(0, 8) + ".xcpp");
     Document& document = documents_.open[uri];
     document.uri = uri;
     document.version = member(item, {"version"});
@@ -259,11 +259,11 @@ class Server {
 
 }  // namespace
 
-void serve(const driver::CommandLine& line) {
-  driver::resource_folder();  // a broken installation should fail now
+void serve(const tools::BuildOptions& line) {
+  tools::resource_folder();  // a broken installation should fail now
   (void)std::signal(SIGPIPE, SIG_IGN);
-  const driver::SignalGuard signals;
-  if (!Server(line).run()) throw driver::Failure(driver::Status::program_error, "");
+  const tools::SignalGuard signals;
+  if (!Server(line).run()) throw tools::Failure(tools::Status::program_error, "");
 }
 
 }  // namespace sluice::lsp

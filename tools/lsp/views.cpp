@@ -5,8 +5,8 @@
 
 #include <array>
 
-#include "frontend/parse.hpp"
-#include "frontend/view.hpp"
+#include "frontend/syntax/parse.hpp"
+#include "frontend/syntax/view.hpp"
 
 namespace sluice::lsp {
 namespace {

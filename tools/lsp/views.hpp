@@ -1,7 +1,7 @@
 // The C++ views that clangd is shown, and the way from its answers back to the user's text.
 #pragma once
 
-#include "frontend/edits.hpp"
+#include "frontend/syntax/edits.hpp"
 #include "tools/lsp/documents.hpp"
 
 namespace sluice::lsp {

@@ -2,13 +2,13 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "tools/driver/failure.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::profile {
 namespace {
 
 using analysis::Callable;
-using driver::fail;
+using tools::fail;
 
 /// The parameters, then the object and the element if there are any. The Nth is drawn into `sluice_N`.
 std::vector<Callable::Parameter> slots_of(const Callable& target) {

@@ -1,15 +1,16 @@
 #include "tools/profile/instrument.hpp"
 
-#include "frontend/edits.hpp"
-#include "tools/driver/failure.hpp"
-#include "tools/driver/steps.hpp"
+#include "frontend/syntax/edits.hpp"
+#include "tools/pipeline/compile.hpp"
+#include "tools/pipeline/steps.hpp"
 #include "tools/profile/harness.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::profile {
 namespace {
 
 using analysis::Probe;
-using driver::operator+;
+using tools::operator+;
 
 void place_probe(const Probe& probe, std::size_t counter, frontend::Edits& edits) {
   const std::string hit = fmt::format("sluice_hit({})", counter);
@@ -58,68 +59,68 @@ unsigned line_in(const Path& harness, const frontend::Diagnostic& diagnostic) {
     const std::string where =
         file ? fmt::format("{}:{}", file->path(), file->position(range.begin).line) : "the program";
     if (!harness.text.empty() && errors[0].text.starts_with("redefinition of"))
-      driver::fail("{} clashes with <random> or <cmath>, which draw the inputs: {}", where, errors[0].text);
-    throw driver::Failure(driver::Status::program_error,
-                          fmt::format("cannot put counters into {}: {}", where, errors[0].text));
+      tools::fail("{} clashes with <random> or <cmath>, which draw the inputs: {}", where, errors[0].text);
+    throw tools::Failure(tools::Status::program_error,
+                         fmt::format("cannot put counters into {}: {}", where, errors[0].text));
   }
   const auto input = harness.inputs_at.find(line_in(harness_path, *error));
   if (input == harness.inputs_at.end())
-    driver::fail("cannot call '{}' by itself: {}", subject.target->name, error->text);
+    tools::fail("cannot call '{}' by itself: {}", subject.target->name, error->text);
   const auto& [name, spec] = input->second;
   if (error->text.starts_with("use of undeclared identifier '" + name + "'"))
-    driver::fail("'{}' has no input '{}'; expected {}", subject.target->name, name, list_input_names(*subject.target));
+    tools::fail("'{}' has no input '{}'; expected {}", subject.target->name, name, list_input_names(*subject.target));
   llvm::StringRef reason = error->text;
   if (reason.starts_with("static assertion failed")) reason = reason.split("': ").second;
-  driver::fail("cannot use the input '{}={}': {}", name, spec, reason.str());
+  tools::fail("cannot use the input '{}={}': {}", name, spec, reason.str());
 }
 
-Path compile_sampler(const driver::Compiler& compiler, const Words& program_flags, const Path& workspace) {
+Path compile_sampler(const tools::Compiler& compiler, const Words& program_flags, const Path& workspace) {
   Path object = workspace / "sampler.o";
   Words command = compiler.command() + Words{"-std=c++20", "-O1", "-fPIC", "-w"};
   llvm::copy_if(program_flags, std::back_inserter(command),
                 [](const std::string& flag) { return flag.starts_with("-m"); });
-  if (driver::run_all({command + Words{"-c", driver::resource_folder() / "sampler/sampler.cpp", "-o", object}}))
-    driver::fail("the C++ compiler '{}' cannot build Sluice's sampler", compiler.name());
+  if (tools::run_all({command + Words{"-c", tools::resource_folder() / "sampler/sampler.cpp", "-o", object}}))
+    tools::fail("the C++ compiler '{}' cannot build Sluice's sampler", compiler.name());
   return object;
 }
 
 }  // namespace
 
 Instrumented instrument(const Subject& subject, const Options& options, const Path& workspace,
-                        driver::Reporter& reporter) {
+                        tools::Reporter& reporter) {
   Instrumented result{workspace / "program", {}, 0};
   std::map<std::string, std::string> texts = place_probes(subject, options, result);
-  driver::CommandLine line = options.build;
+  tools::CommandLine line = options.build;
   line.may_fuse = false;  // which would only take time to compile
   line.profile.reset();
   line.compile_flags = line.compile_flags +
-                       Words{"-w", "-fno-lto", "-isystem", driver::resource_folder(), "-include", "sampler/probe.hpp"};
+                       Words{"-w", "-fno-lto", "-isystem", tools::resource_folder(), "-include", "sampler/probe.hpp"};
 
   Harness harness;
   const Path harness_path = workspace / (subject.target && subject.target->is_filter ? "harness.xhpp" : "harness.hpp");
   if (!options.runs_program && subject.target) {
     harness = write_harness(*subject.target, options.inputs);
-    driver::write_file(harness_path, harness.text);
+    tools::write_file(harness_path, harness.text);
     texts.try_emplace(subject.target_unit, subject.files.at(subject.target_unit).file->text());
     texts[subject.target_unit] += fmt::format("\n\n#include <{}>\n", harness_path.filename().string());
     line.compile_flags = line.compile_flags + Words{"-I", workspace};
     line.link_inputs.emplace_back("-Wl,--wrap=main");
   }
 
-  driver::Editing editing;
+  tools::Editing editing;
   for (auto& [path, text] : texts)
     editing.unsaved.push_back(
         std::make_shared<frontend::SourceFile>(subject.files.at(path).file->path(), std::move(text)));
   frontend::Diagnostics diagnostics;
-  driver::Program program = driver::extract(line, diagnostics, editing);
+  tools::Program program = tools::extract(line, diagnostics, editing);
   if (diagnostics.has_errors()) explain(diagnostics.list(), subject, harness, harness_path);
   program.is_closed = false;
   line.analysis.levels = {};
-  driver::Reporter muted;  // the warnings have been shown, in the user's own text
+  tools::Reporter muted;  // the warnings have been shown, in the user's own text
   muted.keep();
-  analyse(line, program, muted);
+  plan(line, program, muted);
 
-  const driver::Compiler compiler(line.compiler);
+  const tools::Compiler compiler(line.compiler);
   line.link_inputs.push_back(compile_sampler(compiler, line.compile_flags, workspace));
   compile_and_link(line, program, compiler, result.executable, reporter);
   return result;

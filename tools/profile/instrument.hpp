@@ -14,6 +14,6 @@ struct Instrumented {
 };
 
 Instrumented instrument(const Subject& subject, const Options& options, const Path& workspace,
-                        driver::Reporter& reporter);
+                        tools::Reporter& reporter);
 
 }  // namespace sluice::profile

@@ -1,21 +1,22 @@
 // `sluice profile`.
-#include "tools/driver/command.hpp"
-#include "tools/driver/failure.hpp"
-#include "tools/driver/large_stack.hpp"
-#include "tools/driver/toolchain.hpp"
+#include "tools/pipeline/compiler_flags.hpp"
+#include "tools/pipeline/toolchain.hpp"
 #include "tools/profile/sampling.hpp"
+#include "tools/support/command.hpp"
+#include "tools/support/failure.hpp"
+#include "tools/support/large_stack.hpp"
 
 namespace sluice::profile {
 namespace {
 
-using driver::operator+;
+using tools::operator+;
 
 std::string with_errors(const std::string& text, const Outcome& outcome) {
   return outcome.errors.empty() ? text : text + "; its last words:\n" + outcome.errors;
 }
 
 /// Fails if a sample has.
-void report_trouble(const Results& results, const Options& options, driver::Reporter& reporter) {
+void report_trouble(const Results& results, const Options& options, tools::Reporter& reporter) {
   if (const auto& run = results.first_with_status)
     reporter.warn(
         with_errors(fmt::format("run {} ended with status {}", run->number, run->outcome.exit_status), run->outcome));
@@ -31,36 +32,36 @@ void report_trouble(const Results& results, const Options& options, driver::Repo
   }
   reporter.show(std::move(diagnostics));
   if (results.failures == 0) return;
-  throw driver::Failure(driver::Status::program_error,
-                        results.samples == 0 ? "no sample succeeded"
-                                             : fmt::format("{} of {} samples failed, and the means leave them out",
-                                                           results.failures, results.failures + results.samples));
+  throw tools::Failure(tools::Status::program_error,
+                       results.samples == 0 ? "no sample succeeded"
+                                            : fmt::format("{} of {} samples failed, and the means leave them out",
+                                                          results.failures, results.failures + results.samples));
 }
 
 void publish(const Results& results, const Options& options) {
   const std::string text = options.wants_json ? to_json(results, options) : to_annotated_source(results, options);
-  if (options.output && *options.output != "-") return driver::write_file(*options.output, text);
+  if (options.output && *options.output != "-") return tools::write_file(*options.output, text);
   llvm::outs() << text;
   llvm::outs().flush();
 }
 
-int profile(const Words& words, driver::Reporter& reporter) {
+int profile(const Words& words, tools::Reporter& reporter) {
   const Options options = parse_options(words);
   if (options.wants_help) return llvm::outs() << help_text, 0;
   if (options.build.reports_sarif) reporter.use_sarif();
-  std::optional<driver::LargeStack> stack(std::in_place);
+  std::optional<tools::LargeStack> stack(std::in_place);
   if (!options.is_static)
-    driver::Compiler(options.build.compiler).check_flags(driver::default_flags() + options.build.compile_flags);
+    tools::Compiler(options.build.compiler).check_flags(tools::default_flags() + options.build.compile_flags);
   const Subject subject = study(options, reporter);
   if (options.is_static) {
     const Results results = estimate(subject);
     if (results.functions.empty() && subject.target)
-      driver::fail("cannot estimate '{}': {}", options.function, subject.target->obstacle);
+      tools::fail("cannot estimate '{}': {}", options.function, subject.target->obstacle);
     return publish(results, options), 0;
   }
 
-  const driver::SignalGuard signals;
-  const driver::TemporaryFolder workspace;
+  const tools::SignalGuard signals;
+  const tools::TemporaryFolder workspace;
   const Instrumented program = instrument(subject, options, workspace.path(), reporter);
   stack.reset();
   const Results results = sample(subject, program, options);
@@ -73,5 +74,5 @@ int profile(const Words& words, driver::Reporter& reporter) {
 }  // namespace sluice::profile
 
 int main(int argc, char** argv) {
-  return sluice::driver::run_command({argv + 1, argv + argc}, sluice::profile::profile);
+  return sluice::tools::run_command({argv + 1, argv + argc}, sluice::profile::profile);
 }

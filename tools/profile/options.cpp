@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "tools/driver/cursor.hpp"
+#include "tools/support/cursor.hpp"
 
 namespace sluice::profile {
 
@@ -35,8 +35,8 @@ exit status: 0, 1 for errors in the program or a sample that failed, 2 for a wro
 
 namespace {
 
-using driver::fail;
 using llvm::StringRef;
+using tools::fail;
 
 bool is_name_character(char character) {
   return llvm::isAlnum(character) || character == '_' || character == ':' || !llvm::isASCII(character);
@@ -87,14 +87,14 @@ void set_function(const std::string& text, Options& options) {
     fail("'{}' is not the name of a function", text);
 }
 
-bool take_count(driver::Cursor& cursor, const char* flag, std::uint64_t least, std::uint64_t& count) {
+bool take_count(tools::Cursor& cursor, const char* flag, std::uint64_t least, std::uint64_t& count) {
   const std::optional<std::string> text = cursor.take_value(flag);
   if (text && (StringRef(*text).getAsInteger(10, count) || count < least))
     fail("'{}' takes a whole number from {}, not '{}'", flag, least, *text);
   return text.has_value();
 }
 
-bool take_accuracy(driver::Cursor& cursor, Options& options) {
+bool take_accuracy(tools::Cursor& cursor, Options& options) {
   const auto is_between = [](const std::string& text, double& number, double bound) {
     return !StringRef(text).getAsDouble(number) && number > 0 && number < bound;
   };
@@ -115,7 +115,7 @@ bool take_accuracy(driver::Cursor& cursor, Options& options) {
   return true;
 }
 
-bool take_switch(driver::Cursor& cursor, Options& options) {
+bool take_switch(tools::Cursor& cursor, Options& options) {
   for (const auto& [flag, value] : {std::pair{"--static", &options.is_static},
                                     {"--json", &options.wants_json},
                                     {"--count-all", &options.counts_all},
@@ -131,7 +131,7 @@ bool take_switch(driver::Cursor& cursor, Options& options) {
 Options parse_options(const Words& words) {
   Options options;
   Words build_words{"profile"};
-  driver::Cursor cursor(words);
+  tools::Cursor cursor(words);
   while (!cursor.at_end() && cursor.peek() != "--") {
     if (const auto function = cursor.take_value("--function")) {
       set_function(*function, options);
@@ -144,7 +144,7 @@ Options parse_options(const Words& words) {
   if (options.wants_help) return options;
   options.runs_program = !cursor.at_end() || options.function.empty();
   while (!cursor.at_end()) build_words.push_back(cursor.take());
-  options.build = driver::parse_command_line(build_words);
+  options.build = tools::parse_command_line(build_words);
   options.output = std::exchange(options.build.output, std::nullopt);
   const auto is_scoped = [](const Input& each) { return StringRef(each.name).contains("::"); };
   if (StringRef(options.function).contains("::") || llvm::any_of(options.inputs, is_scoped))

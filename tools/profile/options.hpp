@@ -1,12 +1,12 @@
 // What the user asks of `sluice profile`.
 #pragma once
 
-#include "tools/driver/command_line.hpp"
+#include "tools/command_line/command_line.hpp"
 
 namespace sluice::profile {
 
-using driver::Path;
-using driver::Words;
+using tools::Path;
+using tools::Words;
 
 struct Input {
   std::string name;
@@ -14,7 +14,7 @@ struct Input {
 };
 
 struct Options {
-  driver::CommandLine build;
+  tools::CommandLine build;
   std::string function;  // as the user wrote it, without a line
   unsigned line = 0;     // picks one of several with that name
   std::vector<Input> inputs;

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <llvm/Support/JSON.h>
 
-#include "frontend/utf8.hpp"
-#include "tools/driver/profile_use.hpp"
+#include "frontend/basic/utf8.hpp"
+#include "tools/pipeline/profile_use.hpp"
 #include "tools/profile/results.hpp"
 
 namespace sluice::profile {
@@ -45,7 +45,7 @@ void write_blocks(json::OStream& out, const FunctionResult& result) {
   });
 }
 
-/// What tools/driver/profile_use.cpp reads.
+/// What tools/pipeline/profile_use.cpp reads.
 void write_function(json::OStream& out, const FunctionResult& result) {
   const Function& function = *result.function;
   const double units = result.blocks[function.unit].mean;
@@ -62,7 +62,7 @@ void write_function(json::OStream& out, const FunctionResult& result) {
   out.object([&] {
     out.attribute("name", as_utf8(function.name));
     out.attribute("length", text.end - text.begin);
-    out.attribute("digest", driver::hash_text(function.place.file->text(text)));
+    out.attribute("digest", tools::hash_text(function.place.file->text(text)));
     out.attributeBegin("pieces");
     out.rawValue(fmt::format("[{}]", fmt::join(pieces, ", ")));
     out.attributeEnd();
@@ -94,8 +94,8 @@ std::string to_json(const Results& results, const Options& options) {
   llvm::raw_string_ostream stream(text);
   json::OStream out(stream, 2);
   out.object([&] {
-    out.attribute("format", driver::profile_format);
-    out.attribute("version", driver::profile_version);
+    out.attribute("format", tools::profile_format);
+    out.attribute("version", tools::profile_version);
     const char* const sampled = options.runs_program ? "program" : "function";
     out.attribute("method", options.is_static ? "static" : sampled);
     if (!options.is_static) write_sampling(out, results, options);

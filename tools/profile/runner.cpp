@@ -14,14 +14,14 @@
 #include <csignal>
 #include <cstring>
 
-#include "tools/driver/failure.hpp"
-#include "tools/driver/stopwatch.hpp"
+#include "tools/support/failure.hpp"
+#include "tools/support/stopwatch.hpp"
 
 namespace sluice::profile {
 namespace {
 
-using driver::fail;
-using driver::operator+;
+using tools::fail;
+using tools::operator+;
 using sluice_probe::Progress;
 
 /// How long the program may take to get to a sample, as through its initialisers.
@@ -42,7 +42,7 @@ int repeatable_input() {
   if (!S_ISFIFO(status.st_mode) || poll(&input, 1, 0) <= 0) return copy;
   std::vector<char> buffer(std::size_t{1} << 16U);
   for (ssize_t count = 0; (count = read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;) {
-    driver::throw_if_interrupted();
+    tools::throw_if_interrupted();
     checked(write(copy, buffer.data(), count) == count ? 0 : -1, "keep the input");
   }
   lseek(copy, 0, SEEK_SET);
@@ -80,7 +80,7 @@ void Runner::start(const Path& executable, int socket, int memory) {
   setenv(sluice_probe::variable, descriptors.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): one thread
   const Words arguments = Words{options_.build.sources[0].stem()} + options_.build.program_arguments;
   const int error =
-      posix_spawn(&server_, executable.c_str(), &actions, nullptr, driver::c_arguments(arguments).data(), environ);
+      posix_spawn(&server_, executable.c_str(), &actions, nullptr, tools::c_arguments(arguments).data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(input);
   if (error != 0) fail("cannot run '{}': {}", executable.string(), std::generic_category().message(error));
@@ -98,15 +98,15 @@ int Runner::exchange(const sluice_probe::Request& request) {
   (void)send(socket_, &request, sizeof request, MSG_NOSIGNAL);
   pollfd reply{socket_, POLLIN, 0};
   constexpr int tick = 100;  // milliseconds, so that no signal goes unnoticed for long
-  const driver::Stopwatch watch;
-  while (watch.seconds() < request.seconds + patience && poll(&reply, 1, tick) <= 0) driver::throw_if_interrupted();
-  driver::throw_if_interrupted();
+  const tools::Stopwatch watch;
+  while (watch.seconds() < request.seconds + patience && poll(&reply, 1, tick) <= 0) tools::throw_if_interrupted();
+  tools::throw_if_interrupted();
   int status = 0;
   if (recv(socket_, &status, sizeof status, MSG_DONTWAIT) == sizeof status) return status;
   const std::string errors = last_errors();
-  throw driver::Failure(driver::Status::program_error,
-                        fmt::format("the program {} before it ran a sample, as in the initialiser of a global{}{}",
-                                    reply.revents == 0 ? "hung" : "ended", errors.empty() ? "" : ": ", errors));
+  throw tools::Failure(tools::Status::program_error,
+                       fmt::format("the program {} before it ran a sample, as in the initialiser of a global{}{}",
+                                   reply.revents == 0 ? "hung" : "ended", errors.empty() ? "" : ": ", errors));
 }
 
 std::string Runner::last_errors() const {

@@ -1,7 +1,7 @@
 #include "tools/profile/sampling.hpp"
 
-#include "tools/driver/stopwatch.hpp"
 #include "tools/profile/statistics.hpp"
+#include "tools/support/stopwatch.hpp"
 
 namespace sluice::profile {
 namespace {
@@ -43,7 +43,7 @@ class Sampler {
   Results run() {
     Runner runner(program_.executable, program_.counters, options_);
     const double timeout = options_.timeout.value_or(options_.runs_program ? options_.budget : usual_timeout);
-    const driver::Stopwatch watch;
+    const tools::Stopwatch watch;
     for (std::uint64_t number = 1; number <= options_.most_samples && goes_on() && watch.seconds() < options_.budget;
          ++number) {
       const Outcome outcome = runner.run(number, timeout);

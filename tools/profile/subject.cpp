@@ -4,14 +4,14 @@
 
 #include "analysis/extract/extract.hpp"
 #include "analysis/profile/forecast.hpp"
-#include "tools/driver/failure.hpp"
+#include "tools/support/failure.hpp"
 
 namespace sluice::profile {
 namespace {
 
 using analysis::Callable;
 using analysis::FunctionKey;
-using driver::fail;
+using tools::fail;
 
 struct Findings {
   std::map<FunctionKey, analysis::SourceFunction> functions;
@@ -26,14 +26,14 @@ bool names_specialisation(const Options& options) {
 
 /// A template's specialisation is looked up at the end of the first source.
 frontend::SourceRef with_wanted_alias(const Options& options) {
-  const frontend::SourceRef file = driver::read_source(options.build.sources[0]);
+  const frontend::SourceRef file = tools::read_source(options.build.sources[0]);
   return std::make_shared<frontend::SourceFile>(
       file->path(),
       fmt::format("{}\n\nusing {} = decltype(&{});\n", file->text(), analysis::wanted_alias, options.function));
 }
 
-driver::Program read_program(const Options& options, Findings& findings, driver::Reporter& reporter) {
-  driver::Editing editing;
+tools::Program read_program(const Options& options, Findings& findings, tools::Reporter& reporter) {
+  tools::Editing editing;
   if (names_specialisation(options)) editing.unsaved.push_back(with_wanted_alias(options));
   editing.inspect = [&](const frontend::Checker& checked) {
     for (const Callable& each : analysis::find_callables(checked, options.function))
@@ -44,7 +44,7 @@ driver::Program read_program(const Options& options, Findings& findings, driver:
     ++findings.sources;
   };
   frontend::Diagnostics diagnostics;
-  driver::Program program = driver::extract(options.build, diagnostics, editing);
+  tools::Program program = tools::extract(options.build, diagnostics, editing);
   if (diagnostics.has_errors() && !editing.unsaved.empty()) {
     const frontend::Diagnostic& first = diagnostics.list().front();
     const std::string_view text = editing.unsaved[0]->text();
@@ -53,7 +53,7 @@ driver::Program read_program(const Options& options, Findings& findings, driver:
   }
   reporter.report(std::move(diagnostics));
   program.is_closed &= options.runs_program && !options.is_static;
-  analyse(options.build, program, reporter);
+  plan(options.build, program, reporter);
   return program;
 }
 
@@ -88,14 +88,14 @@ void add_nested(std::vector<Function>& functions) {
 
 }  // namespace
 
-Subject study(const Options& options, driver::Reporter& reporter) {
+Subject study(const Options& options, tools::Reporter& reporter) {
   Findings findings;
-  const driver::Program program = read_program(options, findings, reporter);
+  const tools::Program program = read_program(options, findings, reporter);
   Subject subject;
-  for (const driver::CheckedSource& source : program.sources) {
+  for (const tools::CheckedSource& source : program.sources) {
     for (const frontend::UnitFile& file : source.unit.files) subject.files.try_emplace(file.real_path, file.syntax);
   }
-  for (const driver::CheckedSource& source : program.sources) {
+  for (const tools::CheckedSource& source : program.sources) {
     for (const std::string& header : forced_headers(source)) subject.files.erase(header);
   }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/profile/callable.hpp"
-#include "tools/driver/whole_program.hpp"
+#include "tools/pipeline/steps.hpp"
 #include "tools/profile/options.hpp"
 
 namespace sluice::profile {
@@ -21,6 +21,6 @@ struct Subject {
 };
 
 /// Reports the program's errors and warnings on the way.
-Subject study(const Options& options, driver::Reporter& reporter);
+Subject study(const Options& options, tools::Reporter& reporter);
 
 }  // namespace sluice::profile

@@ -5,8 +5,8 @@
 #include <set>
 #include <span>
 
-#include "runtime/src/search/search.hpp"
-#include "runtime/src/support/random_source.hpp"
+#include <sluice/tuning/random_source.hpp>
+#include <sluice/tuning/search.hpp>
 #include "tools/search/pareto.hpp"
 
 namespace sluice::search {

@@ -20,8 +20,8 @@ std::string loaded_bytes(const std::string& file) {
 }  // namespace
 
 Binary inspect_binary(const Path& path) {
-  const std::string bytes = loaded_bytes(driver::try_read(path).value_or(""));
-  return {driver::hash_text(bytes), bytes.size()};
+  const std::string bytes = loaded_bytes(tools::try_read(path).value_or(""));
+  return {tools::hash_text(bytes), bytes.size()};
 }
 
 }  // namespace sluice::tune

@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "runtime/src/tuning/config.hpp"
+#include <sluice/tuning/config.hpp>
 
 namespace sluice::tune {
 

@@ -1,10 +1,10 @@
-#include "tools/driver/settings_file.hpp"
+#include "tools/support/settings_file.hpp"
 #include "tools/tune/project.hpp"
 
 namespace sluice::tune {
 namespace {
 
-using driver::Setting;
+using tools::Setting;
 
 constexpr std::string_view placeholder = "{flags}";
 
@@ -27,10 +27,10 @@ class CommandProject final : public Project {
     binary = folder / settings.require("binary").text();
     deploy = commands_in(settings.find("deploy"));
     run = settings.require("run").command();
-    if (const Setting* const file = settings.find("input")) driver::require_file(input = folder / file->text());
+    if (const Setting* const file = settings.find("input")) tools::require_file(input = folder / file->text());
     if (const Setting* const headers = settings.find("exported_headers")) {
       for (const Setting& each : headers->list())
-        driver::require_file(exported_headers.emplace_back(folder / each.text()));
+        tools::require_file(exported_headers.emplace_back(folder / each.text()));
     }
   }
 
@@ -58,7 +58,7 @@ class CommandProject final : public Project {
 }  // namespace
 
 std::unique_ptr<Project> project_of_commands(const Path& config, const Words& arguments) {
-  const Setting settings = driver::read_settings(config);
+  const Setting settings = tools::read_settings(config);
   settings.allow_only({"build", "binary", "run", "compiler", "deploy", "input", "exported_headers"});
   auto project = std::make_unique<CommandProject>(settings, std::filesystem::absolute(config).parent_path());
   project->run = project->run + arguments;

@@ -76,7 +76,7 @@ class Evolution {
     const Trial* const twin = trial.digest.empty() ? nullptr : journal_.find_twin(trial);
     trial = twin != nullptr ? *twin : measure(candidate, lab_, options_);
     if (journal_.trials().empty() && !trial.fault.empty())
-      throw driver::Failure(driver::Status::program_error, "with -O2, a further run of the program " + trial.fault);
+      throw tools::Failure(tools::Status::program_error, "with -O2, a further run of the program " + trial.fault);
     trial.candidate = candidate;
     trial.generation = search_.generation();
     trial.spent = spent();

@@ -65,7 +65,7 @@ class Running {
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
     const Words environment = environment_with(job_.variables);
     const int error = posix_spawnp(&child_, command[0].c_str(), &actions, &attributes,
-                                   driver::c_arguments(command).data(), driver::c_arguments(environment).data());
+                                   tools::c_arguments(command).data(), tools::c_arguments(environment).data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error == 0) return;
@@ -102,11 +102,11 @@ Words run_jobs(const std::vector<Job>& jobs) {
   std::list<Running> running;
   for (const auto& [job, fault] : llvm::zip(jobs, faults)) running.emplace_back(job, fault);
   while (!running.empty()) {
-    driver::throw_if_interrupted();
+    tools::throw_if_interrupted();
     const timespec pause{0, 200'000'000};
     if (running.remove_if([](Running& each) { return !each.advance(); }) == 0) sigtimedwait(&endings, nullptr, &pause);
   }
-  driver::throw_if_interrupted();
+  tools::throw_if_interrupted();
   return faults;
 }
 
@@ -118,7 +118,7 @@ std::string fault_in(int status) {
 
 std::string tail_of(const Path& output) {
   constexpr std::size_t longest = 2000;
-  const std::string text = llvm::StringRef(driver::try_read(output).value_or("")).take_back(longest).trim().str();
+  const std::string text = llvm::StringRef(tools::try_read(output).value_or("")).take_back(longest).trim().str();
   return text.empty() ? "" : ":\n" + text;
 }
 

@@ -1,12 +1,12 @@
 // Commands with a time limit, whose output goes to files.
 #pragma once
 
-#include "tools/driver/stopwatch.hpp"
+#include "tools/support/stopwatch.hpp"
 #include "tools/tune/options.hpp"
 
 namespace sluice::tune {
 
-using driver::Stopwatch;
+using tools::Stopwatch;
 
 inline constexpr double no_limit = 1e9;
 

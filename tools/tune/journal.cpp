@@ -22,7 +22,7 @@ std::string line_of(json::Object object) { return llvm::formatv("{0}\n", json::V
 
 Journal::Journal(Path path, const std::string& identity, const search::Breeding& breeding)
     : path_(std::move(path)), breeding_(breeding) {
-  if (const std::optional<std::string> text = driver::try_read(path_)) {
+  if (const std::optional<std::string> text = tools::try_read(path_)) {
     if (read(*text, identity)) return;
     Path aside;
     for (int number = 1; aside.empty() || fs::exists(aside); ++number)

@@ -41,8 +41,8 @@ void Lab::leave_in_place(const Candidate& winner) {
 
 void Lab::take_baseline(const Candidate& baseline, bool compares_output) {
   const auto refuse = [&](const std::string& what, const char* log) {
-    throw driver::Failure(driver::Status::program_error,
-                          fmt::format("with {}, {}{}", join_quoted(baseline.flags()), what, tail_of(workspace_ / log)));
+    throw tools::Failure(tools::Status::program_error,
+                         fmt::format("with {}, {}{}", join_quoted(baseline.flags()), what, tail_of(workspace_ / log)));
   };
   const Stopwatch watch;
   const Build& built = build(baseline);
@@ -59,9 +59,9 @@ void Lab::take_baseline(const Candidate& baseline, bool compares_output) {
     if (!outcome.fault.empty()) refuse("the program " + outcome.fault, "errors");
     longest = std::max(longest, whole_run.seconds());
     if (repeat == 0 && compares_output)
-      printed = {{output, driver::hash_file(output)}, {errors, driver::hash_file(errors)}};
+      printed = {{output, tools::hash_file(output)}, {errors, tools::hash_file(errors)}};
     // Programs often print their times to standard error.
-    std::erase_if(printed, [](const auto& each) { return driver::hash_file(each.first) != each.second; });
+    std::erase_if(printed, [](const auto& each) { return tools::hash_file(each.first) != each.second; });
     if (compares_output && !printed.contains(output)) {
       refuse(
           "the program prints something else in each run, so a wrong build would go unnoticed; make its standard "
@@ -69,12 +69,12 @@ void Lab::take_baseline(const Candidate& baseline, bool compares_output) {
           "nothing");
     }
   }
-  if (driver::try_read(errors).value_or("").find("sluice-tune:") != std::string::npos) printed.erase(errors);
+  if (tools::try_read(errors).value_or("").find("sluice-tune:") != std::string::npos) printed.erase(errors);
   expected_ = printed;
   run_seconds_ = longest;
   const Words arguments(project_.run.begin() + (project_.run[0] == project_.binary ? 1 : 0), project_.run.end());
-  identity_ = driver::hash_text(
-      join_quoted(Words{built.binary.digest, printed[output], driver::hash_file(project_.input)} + arguments));
+  identity_ = tools::hash_text(
+      join_quoted(Words{built.binary.digest, printed[output], tools::hash_file(project_.input)} + arguments));
 }
 
 bool Lab::is_at_hand(const Words& flags) const {
@@ -95,7 +95,7 @@ void Lab::build_all(const std::vector<Candidate>& candidates) {
     for (const Words& flags : batch) {
       const Path scratch = workspace_ / fmt::format("build {}", jobs.size());
       fs::remove_all(scratch);
-      driver::make_folder(scratch);
+      tools::make_folder(scratch);
       const Project::Recipe recipe = project_.recipe(flags, scratch);
       products.push_back(recipe.product);
       // A binary that records the time would never equal another.
@@ -131,7 +131,7 @@ const Build& Lab::build(const Candidate& candidate) {
 void Lab::install(const Candidate& candidate) {
   const Binary& binary = build(candidate).binary;
   if (std::exchange(installed_, binary.digest) == binary.digest) return;
-  driver::PendingFile file(fs::weakly_canonical(project_.binary));
+  tools::PendingFile file(fs::weakly_canonical(project_.binary));
   fs::copy_file(stored(binary), file.path(), fs::copy_options::overwrite_existing);
   file.commit();
   const Path log = workspace_ / "deployment";
@@ -143,7 +143,7 @@ Run Lab::run(const Candidate& candidate, double patience) {
   if (const std::string& fault = build(candidate).fault; !fault.empty()) return {fault};
   install(candidate);
   const Path figures = workspace_ / "figures";
-  const Path measure = driver::program_path().parent_path().parent_path() / "libexec/sluice-measure";
+  const Path measure = tools::program_path().parent_path().parent_path() / "libexec/sluice-measure";
   Job job{{Words{measure, figures} + project_.run},
           project_.folder,
           workspace_ / "output",
@@ -151,19 +151,19 @@ Run Lab::run(const Candidate& candidate, double patience) {
           project_.input};
   job.limit = patience * ((5 * run_seconds_) + 1);
   if (!project_.parameters.empty()) {
-    driver::write_file(workspace_ / "settings", candidate.config_file());
+    tools::write_file(workspace_ / "settings", candidate.config_file());
     job.variables = {"SLUICE_CONFIG=" + (workspace_ / "settings").string()};
   }
   Run run{run_job(job)};
   if (!run.fault.empty()) return run;
   int status = 0;
-  std::istringstream(driver::try_read(figures).value_or("")) >> status >> run.seconds >> run.kibibytes;
-  read_own_figures(driver::try_read(job.errors).value_or(""), run);
+  std::istringstream(tools::try_read(figures).value_or("")) >> status >> run.seconds >> run.kibibytes;
+  read_own_figures(tools::try_read(job.errors).value_or(""), run);
   constexpr double least_figure = 1e-6;  // they are divided by
   run.seconds = std::max(run.seconds, least_figure);
   run.kibibytes = std::max(run.kibibytes, least_figure);
   run.fault = fault_in(status);
-  const auto differs = [](const auto& each) { return driver::hash_file(each.first) != each.second; };
+  const auto differs = [](const auto& each) { return tools::hash_file(each.first) != each.second; };
   if (run.fault.empty() && llvm::any_of(expected_, differs)) run.fault = "printed something else";
   return run;
 }

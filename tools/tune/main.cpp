@@ -1,7 +1,7 @@
 // `sluice tune`.
 #include <llvm/ADT/StringExtras.h>
 
-#include "tools/driver/command.hpp"
+#include "tools/support/command.hpp"
 #include "tools/tune/evolution.hpp"
 #include "tools/tune/report.hpp"
 
@@ -37,26 +37,26 @@ Results search_for_best(const Options& options, Lab& lab, Progress& progress, co
 
 void publish(const Results& results, const Path& out) {
   const Candidate& best = results.verdict.best().candidate;
-  driver::write_file(out / "best.flags", best.flags_file());
-  driver::write_file(out / "best.config", best.config_file());
-  driver::write_file(out / "front.json", front_json(results));
-  driver::write_file(out / "report.html", report_html(results));
+  tools::write_file(out / "best.flags", best.flags_file());
+  tools::write_file(out / "best.config", best.config_file());
+  tools::write_file(out / "front.json", front_json(results));
+  tools::write_file(out / "report.html", report_html(results));
   const auto failures = llvm::count_if(results.trials, [](const Trial& each) { return !each.fault.empty(); });
   llvm::outs() << fmt::format("{} trials, of which {} were out\n", results.trials.size(), failures);
   for (const std::string& line : describe(results.verdict, results.objectives)) llvm::outs() << line << '\n';
   llvm::outs() << fmt::format("best: {}\nreport: {}\n", join_quoted(best.flags()), (out / "report.html").string());
 }
 
-int tune(const Words& words, driver::Reporter& reporter) {
+int tune(const Words& words, tools::Reporter& reporter) {
   const Stopwatch watch;
   const Options options = parse_options(words);
   if (options.wants_help) return llvm::outs() << help_text, 0;
-  const driver::SignalGuard signals;
-  const driver::TemporaryFolder workspace;
+  const tools::SignalGuard signals;
+  const tools::TemporaryFolder workspace;
   const std::unique_ptr<Project> project = options.config ? project_of_commands(*options.config, options.arguments)
                                                           : project_of_sources(options, workspace.path(), reporter);
-  driver::make_folder(options.out);
-  const driver::FolderLock lock(options.out, driver::FolderLock::Patience::none);
+  tools::make_folder(options.out);
+  const tools::FolderLock lock(options.out, tools::FolderLock::Patience::none);
   if (lock.is_anothers()) fail("another search is writing to '{}'", options.out.string());
   Lab lab(*project, workspace.path());
   Progress progress;
@@ -64,7 +64,7 @@ int tune(const Words& words, driver::Reporter& reporter) {
     const Results results = search_for_best(options, lab, progress, watch);
     progress.clear();
     publish(results, options.out);
-  } catch (const driver::Interrupted&) {
+  } catch (const tools::Interrupted&) {
     if (!project->deploy.empty()) progress.say("what was last deployed is a trial, and may be wrong");
     progress.say("interrupted; the same command resumes the search");
     throw;
@@ -75,4 +75,4 @@ int tune(const Words& words, driver::Reporter& reporter) {
 }  // namespace
 }  // namespace sluice::tune
 
-int main(int argc, char** argv) { return sluice::driver::run_command({argv + 1, argv + argc}, sluice::tune::tune); }
+int main(int argc, char** argv) { return sluice::tools::run_command({argv + 1, argv + argc}, sluice::tune::tune); }

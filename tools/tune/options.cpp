@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "tools/driver/cursor.hpp"
+#include "tools/support/cursor.hpp"
 
 namespace sluice::tune {
 
@@ -41,7 +41,7 @@ const char* name_of(Objective objective) {
 
 Options parse_options(const Words& words) {
   Options options;
-  driver::Cursor cursor(words);
+  tools::Cursor cursor(words);
   while (!cursor.at_end() && !cursor.take_if("--")) {
     if (const auto objectives = cursor.take_value("--objectives")) {
       options.objectives = parse_objectives(*objectives);

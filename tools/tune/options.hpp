@@ -4,16 +4,16 @@
 #include <array>
 #include <optional>
 
-#include "tools/driver/failure.hpp"
-#include "tools/driver/files.hpp"
-#include "tools/driver/process.hpp"
+#include "tools/support/failure.hpp"
+#include "tools/support/files.hpp"
+#include "tools/support/process.hpp"
 
 namespace sluice::tune {
 
-using driver::fail;
-using driver::Path;
-using driver::Words;
-using driver::operator+;
+using tools::fail;
+using tools::Path;
+using tools::Words;
+using tools::operator+;
 
 enum class Objective : std::uint8_t { time, size, memory };
 inline constexpr std::array all_objectives{Objective::time, Objective::size, Objective::memory};

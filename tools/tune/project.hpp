@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "tools/driver/reporter.hpp"
-#include "tools/driver/toolchain.hpp"
+#include "tools/pipeline/toolchain.hpp"
+#include "tools/support/reporter.hpp"
 #include "tools/tune/candidate.hpp"
 
 namespace sluice::tune {
@@ -24,7 +24,7 @@ class Project {
   /// `scratch` is an empty folder.
   virtual Recipe recipe(const Words& flags, const Path& scratch) const = 0;
 
-  driver::Compiler compiler;  // whose flags are searched
+  tools::Compiler compiler;  // whose flags are searched
   Words given_flags;
   Choices parameters;  // Sluice's
   std::vector<Path> exported_headers;
@@ -38,7 +38,7 @@ class Project {
 };
 
 /// From files and flags, as for `sluice build`. They are checked and lowered once, into `workspace`.
-std::unique_ptr<Project> project_of_sources(const Options& options, const Path& workspace, driver::Reporter& reporter);
+std::unique_ptr<Project> project_of_sources(const Options& options, const Path& workspace, tools::Reporter& reporter);
 
 std::unique_ptr<Project> project_of_commands(const Path& config, const Words& arguments);
 

@@ -2,9 +2,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/driver/command.hpp"
-#include "tools/driver/large_stack.hpp"
-#include "tools/driver/steps.hpp"
+#include "tools/command_line/command_line.hpp"
+#include "tools/pipeline/compile.hpp"
+#include "tools/pipeline/compiler_flags.hpp"
+#include "tools/pipeline/steps.hpp"
+#include "tools/support/command.hpp"
+#include "tools/support/large_stack.hpp"
 #include "tools/tune/parameters.hpp"
 #include "tools/tune/project.hpp"
 
@@ -13,23 +16,23 @@ namespace {
 
 class SourceProject final : public Project {
  public:
-  SourceProject(const driver::CommandLine& line, const Path& workspace, driver::Reporter& reporter)
+  SourceProject(const tools::CommandLine& line, const Path& workspace, tools::Reporter& reporter)
       : Project(line.compiler), link_inputs_(line.link_inputs) {
     builds_at_once = llvm::hardware_concurrency().compute_thread_count();
     binary = workspace / Path(line.sources.empty() ? line.objects[0] : line.sources[0]).stem();
-    compiler.check_flags(driver::default_flags() + line.compile_flags);
-    const driver::LargeStack stack;
-    const driver::Program program = driver::examine(line, reporter);
-    for (const driver::CheckedSource& source : program.sources) {
+    compiler.check_flags(tools::default_flags() + line.compile_flags);
+    const tools::LargeStack stack;
+    const tools::Program program = tools::examine(line, reporter);
+    for (const tools::CheckedSource& source : program.sources) {
       const Path lowered = workspace / fmt::format("source {}", units_.size());
-      units_.emplace_back(source.path, driver::compile_command(line, program, source, compiler, lowered, reporter));
+      units_.emplace_back(source.path, tools::compile_command(line, program, source, compiler, lowered, reporter));
       given_flags = given_flags + source.flags;
     }
-    link_flags_ = driver::link_flags(line, program);
-    if (!driver::needs_runtime(line, program)) return;
-    parameters = choices_of_parameters(driver::list_parameters(program).to_json(), static_cast<int>(builds_at_once));
-    driver::RuntimeBuild runtime(compiler, link_flags_);
-    if (driver::run_all(runtime.commands()))
+    link_flags_ = tools::link_flags(line, program);
+    if (!tools::needs_runtime(line, program)) return;
+    parameters = choices_of_parameters(tools::list_parameters(program).to_json(), static_cast<int>(builds_at_once));
+    tools::RuntimeBuild runtime(compiler, link_flags_);
+    if (tools::run_all(runtime.commands()))
       fail("the C++ compiler '{}' cannot build Sluice's runtime", compiler.name());
     runtime.commit();
     link_inputs_ = runtime.objects() + link_inputs_;
@@ -55,14 +58,14 @@ class SourceProject final : public Project {
 
 }  // namespace
 
-std::unique_ptr<Project> project_of_sources(const Options& options, const Path& workspace, driver::Reporter& reporter) {
+std::unique_ptr<Project> project_of_sources(const Options& options, const Path& workspace, tools::Reporter& reporter) {
   for (const char* flag : {"-c", "-o", "-shared"}) {
     if (llvm::is_contained(options.build_words, flag))
       fail("'sluice tune' takes no '{}': it builds a program to run; tune a library with '--config'", flag);
   }
   if (llvm::any_of(options.build_words, [](const std::string& word) { return word.ends_with(".c"); }))
     fail("a C program is tuned through '--config', which says how to build it");
-  auto project = std::make_unique<SourceProject>(driver::parse_command_line(Words{"build"} + options.build_words),
+  auto project = std::make_unique<SourceProject>(tools::parse_command_line(Words{"build"} + options.build_words),
                                                  workspace, reporter);
   project->run = Words{project->binary} + options.arguments;
   struct stat input = {};

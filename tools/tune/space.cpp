@@ -56,9 +56,9 @@ class Explorer {
 
   bool accepts(const Words& flags, const Words& how) const {
     const Path source = lab_.workspace() / "probe.c";
-    driver::write_file(source, "int main(void) { return 0; }\n");
+    tools::write_file(source, "int main(void) { return 0; }\n");
     const Words files{"-Werror", "-x", "c", source, "-o", lab_.workspace() / "probe"};
-    return driver::capture(compiler_.command() + flags + how + files).succeeded;
+    return tools::capture(compiler_.command() + flags + how + files).succeeded;
   }
 
   Choices compiler_choices() {
@@ -68,7 +68,7 @@ class Explorer {
       std::erase_if(choices, [&](const Choice& each) { return !accepts(each.values.back().flags(), {"-c", "-O2"}); });
     } else {
       const Words ask{"-O2", "-Q", "--help=optimizers", "--help=params"};
-      choices = gcc_choices(driver::capture(Words{"env", "LC_ALL=C"} + compiler_.command() + ask).text);
+      choices = gcc_choices(tools::capture(Words{"env", "LC_ALL=C"} + compiler_.command() + ask).text);
       if (choices.empty()) space_.notes.push_back(fmt::format("'{}' lists no flags, as GCC would", compiler_.name()));
     }
     std::erase_if(choices, [&](const Choice& each) { return is_decided_by(each, project_.given_flags); });
@@ -89,7 +89,7 @@ class Explorer {
       if (header.string().find_first_of("\"\n") != std::string::npos) fail("cannot include '{}'", header.string());
       text += fmt::format("#include \"{}\"\n", header.string());
     }
-    driver::write_file(out_ / "exports.h", text + "#pragma GCC visibility pop\n");
+    tools::write_file(out_ / "exports.h", text + "#pragma GCC visibility pop\n");
     return {{{flags}}, {{flags, {"-fvisibility=hidden", "-include", out_ / "exports.h"}}}};
   }
 
@@ -105,7 +105,7 @@ class Explorer {
     std::vector<Candidate> guided;
     for (const std::string level : {"-O2", "-O3"}) {
       const Path folder = out_ / ("profile" + level);
-      if (driver::try_read(folder / "identity") != lab_.identity())
+      if (tools::try_read(folder / "identity") != lab_.identity())
         unrecorded.push_back(
             {{{level}, Words{"-fprofile-generate=" + folder.string(), "-fprofile-update=single"} + numbering}});
       guided.push_back({{{level}, Words{"-fprofile-use=" + folder.string()} + numbering + leniency}});
@@ -123,21 +123,21 @@ class Explorer {
   std::string record(const Candidate& candidate, const Path& folder) {
     constexpr double patience = 4;
     fs::remove_all(folder);
-    driver::make_folder(folder);
+    tools::make_folder(folder);
     if (const std::string fault = lab_.run(candidate, patience).fault; !fault.empty()) return "recording one " + fault;
     if (fs::is_empty(folder)) return fmt::format("the run left no profile in '{}'", folder.string());
     if (compiler_.is_clang()) {
-      const std::string tool = driver::capture(compiler_.command() + Words{"-print-prog-name=llvm-profdata"}).text;
+      const std::string tool = tools::capture(compiler_.command() + Words{"-print-prog-name=llvm-profdata"}).text;
       const Words merge{"env", llvm::StringRef(tool).trim().str(), "merge", "-o", folder / "default.profdata", folder};
-      if (!driver::capture(merge).succeeded) return "llvm-profdata is missing, or failed";
+      if (!tools::capture(merge).succeeded) return "llvm-profdata is missing, or failed";
     }
-    driver::write_file(folder / "identity", lab_.identity());
+    tools::write_file(folder / "identity", lab_.identity());
     return "";
   }
 
   Lab& lab_;
   const Project& project_;
-  const driver::Compiler& compiler_;
+  const tools::Compiler& compiler_;
   const Path& out_;
   Space space_;
 };

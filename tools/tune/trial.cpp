@@ -1,6 +1,6 @@
 #include "tools/tune/trial.hpp"
 
-#include "frontend/utf8.hpp"
+#include "frontend/basic/utf8.hpp"
 
 namespace sluice::tune {
 namespace {

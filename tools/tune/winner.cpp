@@ -124,8 +124,8 @@ Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Ob
     verdict.removed_flags = candidate.options.size() - verdict.winner.candidate.options.size();
     return verdict;
   }
-  throw driver::Failure(driver::Status::program_error,
-                        "even with -O2 the program now fails, or prints something else; it is not repeatable");
+  throw tools::Failure(tools::Status::program_error,
+                       "even with -O2 the program now fails, or prints something else; it is not repeatable");
 }
 
 double seconds_to_confirm(const Candidate& winner, const Lab& lab) {

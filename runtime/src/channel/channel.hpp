@@ -4,9 +4,9 @@
 #include <exception>
 #include <optional>
 
+#include <sluice/tuning/random_source.hpp>
 #include "../support/intrusive_list.hpp"
 #include "../support/news_list.hpp"
-#include "../support/random_source.hpp"
 #include "budget.hpp"
 #include "lane.hpp"
 #include "pacing.hpp"

@@ -5,8 +5,8 @@
 // can leave, have acted on everything. It runs them itself where it can, since it has nothing else to do.
 //
 // That would undo the parallelism of replicas and branches on the way. So it waits for those only if the compiler has
-// found that the program may go on reading what the source leaves (analysis/unread_input.hpp). At a round-robin join
-// with other sources, it then waits for its turn as well.
+// found that the program may go on reading what the source leaves (analysis/checks/unread_input.hpp). At a round-robin
+// join with other sources, it then waits for its turn as well.
 #include <vector>
 
 #include "graph.hpp"

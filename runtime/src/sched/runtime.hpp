@@ -6,8 +6,8 @@
 #include <atomic>
 #include <memory>
 
+#include <sluice/tuning/random_source.hpp>
 #include "../support/intrusive_list.hpp"
-#include "../support/random_source.hpp"
 #include "../telemetry/session.hpp"
 #include "heartbeat.hpp"
 #include "pool.hpp"

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <utility>
 
-#include "../support/random_source.hpp"
-#include "search.hpp"
+#include <sluice/tuning/random_source.hpp>
+#include <sluice/tuning/search.hpp>
 
 namespace sluice::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "search.hpp"
+#include <sluice/tuning/search.hpp>
 
 namespace sluice::detail {
 namespace {

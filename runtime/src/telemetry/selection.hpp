@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "../support/random_source.hpp"
+#include <sluice/tuning/random_source.hpp>
 #include "gauge.hpp"
 
 namespace sluice::detail {

@@ -1,4 +1,4 @@
-#include "config.hpp"
+#include <sluice/tuning/config.hpp>
 
 #include <algorithm>
 #include <optional>

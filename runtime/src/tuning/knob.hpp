@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "../search/search.hpp"
+#include <sluice/tuning/search.hpp>
 
 namespace sluice::detail {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "config.hpp"
+#include <sluice/tuning/config.hpp>
 #include "knob.hpp"
 
 namespace sluice::detail {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "../support/random_source.hpp"
+#include <sluice/tuning/random_source.hpp>
 #include "catalogue.hpp"
 #include "cycle.hpp"
 #include "model.hpp"

@@ -1,0 +1,67 @@
+// The test for array privatisation: proves that a read sees no element that an earlier action has written. It subtracts
+// the sections that the action has defined (array_definitions.hpp) from the read, case by case, until nothing is left.
+// It may fail on a true claim. The search for carried values uses it, and a `+` then runs one instance.
+#pragma once
+
+#include "analysis/carried/array_definitions.hpp"
+
+namespace sluice::analysis {
+
+class ScratchProver {
+ public:
+  /// `head` is the start of the work block.
+  ScratchProver(ProgramFacts& facts, Extents& extents, NodeId head)
+      : facts_(facts),
+        execution_(facts.execution),
+        memory_(facts.memory()),
+        terms_(facts.values.terms()),
+        extents_(extents),
+        head_(head),
+        finder_(facts, extents),
+        prover_(terms_, execution_.budget()) {}
+
+  /// `part` is in an array, and within `whole`, the target of `read`. `writes` are all that the actions make to it.
+  bool proves_fresh(NodeId read, LocationId whole, LocationId part, llvm::ArrayRef<NodeId> writes);
+
+ private:
+  /// An element that has to be shown as written, and what is known of its indices.
+  struct Query {
+    Subscripts place;
+    Facts known;
+  };
+
+  /// A definition holds the element if none of these terms is negative.
+  struct Match {
+    const ArrayDefinition* definition;
+    Facts conditions;
+  };
+
+  const std::vector<ArrayDefinition>& definitions_of(LocationId part, llvm::ArrayRef<NodeId> writes);
+  std::vector<const ArrayDefinition*> latest_before(NodeId read, llvm::ArrayRef<ArrayDefinition> all);
+  bool holds_at(const ArrayDefinition& definition, NodeId read);
+  bool is_under(NodeId node, bool Frame::* property) const;
+  bool is_same_in_all_actions(const ArrayDefinition& definition);
+  Query query_of(NodeId access, LocationId whole, LocationId part);
+  TermId with_any_indices(TermId address);
+  TermId step_into(TermId address, NameId step);
+  void add_lengths(NodeId access, LocationId part, Query& query);
+  std::optional<Facts> match(const ArrayDefinition& definition, const Subscripts& place);
+  TermId divide(TermId dividend, TermId stride);
+  bool is_defined(const Query& query, llvm::ArrayRef<const ArrayDefinition*> definitions, NodeId read);
+  bool is_in_any(llvm::ArrayRef<Match> matches, Facts known);
+  bool proves(TermId natural, const Facts& known);
+
+  ProgramFacts& facts_;
+  const Execution& execution_;
+  const Memory& memory_;
+  Terms& terms_;
+  Extents& extents_;
+  NodeId head_;
+  ArrayDefinitions finder_;
+  Prover prover_;
+  std::map<std::vector<NodeId>, std::vector<ArrayDefinition>> definitions_;  // by their stores
+  std::map<NodeId, llvm::DenseSet<NodeId>> behind_exits_;  // what can follow each early exit of a loop
+  unsigned proofs_left_ = 0;
+};
+
+}  // namespace sluice::analysis

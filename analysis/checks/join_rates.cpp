@@ -1,0 +1,105 @@
+#include "analysis/checks/join_rates.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sluice::analysis {
+namespace {
+
+using frontend::GraphKind;
+using frontend::Split;
+
+/// Blocks are numbered so that only a loop's edges go backwards.
+std::optional<Rate> rate_of_action(const Execution& execution, FrameId frame) {
+  const Function& filter = execution.module().functions[execution.frames()[frame].function];
+  const ControlFlow& flow = execution.control_flow(execution.frames()[frame].function);
+  const auto pushes_elsewhere = [&](NodeId node) {
+    return execution.at(node).op == Op::run || (execution.at(node).op == Op::push && execution.frame_id(node) != frame);
+  };
+  if (flow.work() == none || flow.leaves_early() || filter.output == "void" ||
+      llvm::any_of(execution.nodes_of(execution.frames()[frame].instance), pushes_elsewhere))
+    return std::nullopt;
+  const BlockId head = flow.block_of(flow.work());
+  std::vector<std::optional<Rate>> after(filter.blocks.size());
+  const auto join_paths = [&](BlockId block) {
+    std::optional<Rate> all;
+    for (const BlockId from : flow.predecessors(block)) {
+      if (const std::optional<Rate>& one = after[from])
+        all = Rate{std::min(all.value_or(*one).least, one->least), std::max(all.value_or(*one).most, one->most)};
+    }
+    return all;
+  };
+  after[head] = Rate{0, 0};
+  for (BlockId block = head + 1; block < filter.blocks.size(); ++block) {
+    if (!flow.is_in_loop(block, head)) continue;
+    const auto pushes = static_cast<unsigned>(llvm::count_if(
+        filter.code_of(filter.blocks[block]), [](const Instruction& each) { return each.op == Op::push; }));
+    if (pushes > 0 && flow.loop_of(block) != head) return std::nullopt;
+    if (const std::optional<Rate> before = join_paths(block))
+      after[block] = Rate{before->least + pushes, before->most + pushes};
+  }
+  after[head].reset();
+  return join_paths(head);
+}
+
+std::optional<Rate> rate_of(const Execution& execution, const StageOrder& order, StageId id) {
+  const PlacedStage& stage = execution.stages()[id];
+  if (stage.label != none || stage.written->is_block ||
+      (stage.is_replicated && stage.written->split == Split::broadcast))
+    return std::nullopt;
+  if (order.is_call(id))
+    return order.filters_of(id).size() == 1 ? rate_of_action(execution, order.filters_of(id)[0]) : std::nullopt;
+  if (stage.written->kind != GraphKind::pipeline && stage.written->kind != GraphKind::single) return std::nullopt;
+  Rate whole;
+  for (const StageId child : stage.children) {
+    const std::optional<Rate> part = rate_of(execution, order, child);
+    if (!part) return std::nullopt;
+    whole = {whole.least * part->least, whole.most * part->most};
+  }
+  return whole;
+}
+
+/// A marker stands on the outermost of the stages that begin or end with the branches.
+bool deals_evenly_and_joins_in_turn(const Execution& execution, StageId branches) {
+  bool is_first = true;
+  bool is_last = true;
+  for (StageId id = branches; id != none && (is_first || is_last); id = execution.stages()[id].parent) {
+    const PlacedStage& stage = execution.stages()[id];
+    const Split split = stage.written->split;
+    if ((is_first && (split == Split::keyed || split == Split::first_come)) ||
+        (is_last && stage.written->joins_first_come) || stage.label != none)
+      return false;
+    if (stage.parent == none || execution.stages()[stage.parent].written->kind != GraphKind::pipeline) continue;
+    is_first &= execution.stages()[stage.parent].children.front() == id;
+    is_last &= execution.stages()[stage.parent].children.back() == id;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<UnequalBranches> find_unequal_branches(const Execution& execution, const StageOrder& order) {
+  std::vector<UnequalBranches> found;
+  // On a cycle through a teleport every join is first-come.
+  const auto has_label = [&](StageId root) {
+    return llvm::any_of(execution.stages(),
+                        [&](const PlacedStage& each) { return each.root == root && each.label != none; });
+  };
+  for (StageId id = 0; id < execution.stages().size(); ++id) {
+    const PlacedStage& stage = execution.stages()[id];
+    if (stage.written->kind != GraphKind::branches || !deals_evenly_and_joins_in_turn(execution, id)) continue;
+    std::vector<std::pair<StageId, Rate>> rates;
+    for (const StageId child : stage.children) {
+      if (const std::optional<Rate> rate = rate_of(execution, order, child)) rates.emplace_back(child, *rate);
+    }
+    if (rates.empty()) continue;
+    const auto [faster, high] =
+        std::ranges::max(rates, {}, [](const auto& each) { return std::pair(each.second.least, each.second.most); });
+    const auto [slower, low] =
+        std::ranges::min(rates, {}, [](const auto& each) { return std::pair(each.second.most, each.second.least); });
+    if (low.most <= high.least && low.least < high.most && !has_label(stage.root))
+      found.push_back({faster, slower, high, low});
+  }
+  return found;
+}
+
+}  // namespace sluice::analysis

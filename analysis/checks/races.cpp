@@ -1,0 +1,204 @@
+#include "analysis/checks/races.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <set>
+
+namespace sluice::analysis {
+namespace {
+
+struct Access {
+  NodeId node;
+  bool is_write;
+  bool is_exclusive;
+};
+
+class RaceFinder {
+ public:
+  explicit RaceFinder(ProgramFacts& facts) : facts_(facts), execution_(facts.execution), memory_(facts.memory()) {}
+
+  std::vector<Race> run() {
+    for (NodeId node = 0; node < execution_.node_count(); ++node) {
+      if (is_access(facts_, node)) collect(node);
+    }
+    for (const auto& [key, accesses] : accesses_) {
+      const auto [statement, location] = key;
+      for (LocationId outer = location; outer != none; outer = memory_[outer].parent) {
+        const auto others = accesses_.find({statement, outer});
+        if (others != accesses_.end()) compare(statement, {location, accesses}, {outer, others->second});
+      }
+    }
+    std::vector<Race> races;
+    for (auto& [variable, race] : races_) {
+      for (Conflict& each : race.conflicts) {
+        if (is_write(facts_, each.other) && facts_.flow.rank(each.other) < facts_.flow.rank(each.write))
+          each = {each.other, each.write, each.touched, each.written, each.fork};
+      }
+      // A write against a write says the most.
+      std::ranges::stable_sort(race.conflicts, {}, [&](const Conflict& each) {
+        return std::pair(!is_write(facts_, each.other), facts_.flow.rank(each.write));
+      });
+      races.push_back(std::move(race));
+    }
+    return races;
+  }
+
+ private:
+  struct Group {
+    LocationId location;
+    const std::vector<Access>& accesses;
+  };
+
+  void collect(NodeId node) {
+    const NodeId address = execution_.operand(node, 0);
+    std::optional<bool> is_allowed;
+    for (const LocationId location : facts_.points_to.of(address)) {
+      const Object& object = memory_.object_of(location);
+      const bool is_private =
+          object.kind == Object::Kind::function || (object.global != nullptr && object.global->is_safe);
+      if (is_private || allows_race(location) || facts_.initialises(node, location)) continue;
+      if (!is_allowed) is_allowed = allows_race_at(node);
+      if (*is_allowed) return;
+      accesses_[{execution_.instances()[execution_.instance_of(node)].outermost, location}].push_back(
+          {node, is_write(facts_, node), facts_.ownership.is_exclusive(address, memory_[location].object)});
+    }
+  }
+
+  bool allows(SiteId site) const { return site != none && facts_.module.sites[site].allows_race; }
+
+  bool allows_race(LocationId location) const {
+    for (LocationId each = location; each != none; each = memory_[each].parent) {
+      if (llvm::is_contained(facts_.module.racy_fields, memory_[each].step)) return true;
+    }
+    return allows(memory_.object_of(location).site);
+  }
+
+  bool allows_race_at(NodeId node) const {
+    for (; node != none; node = execution_.caller_of(node)) {
+      if (allows(execution_.at(node).site)) return true;
+    }
+    return false;
+  }
+
+  void compare(StageId statement, const Group& inner, const Group& outer) {
+    const auto any = [&](auto test) {
+      return llvm::any_of(inner.accesses, test) || llvm::any_of(outer.accesses, test);
+    };
+    if (!any([](const Access& each) { return each.is_write; }) ||
+        !any([](const Access& each) { return !each.is_exclusive; }) ||
+        !any([&](const Access& each) { return !execution_.at(each.node).has(Flag::atomic); }) ||
+        have_one_lock(statement, inner, outer)) {
+      return;
+    }
+    const bool is_one_group = inner.location == outer.location;
+    compare_writes(inner, outer);
+    if (!is_one_group) compare_writes(outer, inner);
+  }
+
+  /// The usual case, which would otherwise take a look at every pair.
+  bool have_one_lock(StageId statement, const Group& inner, const Group& outer) {
+    std::optional<llvm::SmallVector<LockAliases::Key, 2>> common;
+    for (const Access& each : llvm::concat<const Access>(inner.accesses, outer.accesses)) {
+      const llvm::ArrayRef<HeldLock> held = facts_.locksets.at(each.node);
+      const auto is_own = [&](const HeldLock& lock) {
+        return execution_.instance_of(lock.taken) == execution_.instance_of(each.node);
+      };
+      if (held.empty() || !llvm::any_of(held, is_own)) return false;
+      const bool is_direct = execution_.depth_of(each.node) == 1;
+      if (!is_direct && !llvm::all_of(held, is_own)) return false;
+      const auto keys = facts_.lock_aliases.keys_at(each.node, {statement, true}, true);
+      if (!common) common = keys;
+      llvm::erase_if(*common, [&](const LockAliases::Key& key) {
+        return llvm::none_of(keys, [&](const LockAliases::Key& own) {
+          return own.pattern == key.pattern && !(own.is_shared && each.is_write);
+        });
+      });
+      if (common->empty()) return false;
+    }
+    return true;
+  }
+
+  void compare_writes(const Group& writers, const Group& others) {
+    const Id object = memory_[writers.location].object;
+    for (const Access& write : writers.accesses) {
+      if (!write.is_write) continue;
+      execution_.budget().spend(1 + (others.accesses.size() / 8));
+      for (const Access& other : others.accesses) {
+        const bool was_compared = &writers == &others && other.is_write && other.node < write.node;
+        if (was_compared || (write.is_exclusive && other.is_exclusive)) continue;
+        // One conflict for each access is enough, and one of each kind for two locations.
+        if (racy_.contains({other.node, others.location}) && racy_.contains({write.node, writers.location}) &&
+            joined_.contains({writers.location, others.location, other.is_write})) {
+          continue;
+        }
+        const std::optional<Fork> fork = find_conflict(facts_, write.node, other.node, object);
+        if (!fork) continue;
+        racy_.insert({write.node, writers.location});
+        racy_.insert({other.node, others.location});
+        joined_.emplace(writers.location, others.location, other.is_write);
+        races_[key_of(std::max(writers.location, others.location))].conflicts.push_back(
+            {write.node, other.node, writers.location, others.location, *fork});
+      }
+    }
+  }
+
+  /// A declaration is one variable in all its frames, and a member of heap objects is one for all of them.
+  std::vector<Id> key_of(LocationId location) const {
+    std::vector<Id> key;
+    LocationId each = variable_of(facts_, location);
+    for (; memory_[each].parent != none; each = memory_[each].parent) key.push_back(memory_[each].step);
+    const Object& object = memory_.object_of(each);
+    if (object.kind == Object::Kind::heap && !key.empty()) return key;
+    key.insert(key.end(), {none, object.site != none ? object.site : each, object.site != none ? 0U : 1U});
+    return key;
+  }
+
+  ProgramFacts& facts_;
+  const Execution& execution_;
+  const Memory& memory_;
+  std::map<std::pair<StageId, LocationId>, std::vector<Access>> accesses_;
+  llvm::DenseSet<std::pair<NodeId, LocationId>> racy_;
+  std::set<std::tuple<LocationId, LocationId, bool>> joined_;
+  std::map<std::vector<Id>, Race> races_;
+};
+
+}  // namespace
+
+bool is_access(const ProgramFacts& facts, NodeId node) {
+  const Instruction& instruction = facts.execution.at(node);
+  return (instruction.op == Op::load || instruction.op == Op::store || instruction.op == Op::copy) &&
+         !instruction.has(Flag::quiet) && facts.execution.instance_of(node) != main_program &&
+         facts.locksets.is_reachable(node);
+}
+
+bool is_write(const ProgramFacts& facts, NodeId access) { return facts.execution.at(access).op != Op::load; }
+
+LocationId variable_of(const ProgramFacts& facts, LocationId location) {
+  const Memory& memory = facts.memory();
+  for (LocationId each = location; memory[each].parent != none; each = memory[each].parent) {
+    const NameId step = memory[each].step;
+    const bool is_member = step < pointee_step && !facts.module.names[step].starts_with('(');
+    if (!is_member) location = memory[each].parent;
+  }
+  return location;
+}
+
+std::optional<Fork> find_conflict(ProgramFacts& facts, NodeId left, NodeId right, Id object) {
+  const Execution& execution = facts.execution;
+  execution.budget().spend();
+  if (execution.at(left).has(Flag::atomic) && execution.at(right).has(Flag::atomic)) return std::nullopt;
+  for (const Fork fork :
+       facts.concurrency.between_instances(execution.instance_of(left), execution.instance_of(right))) {
+    if (facts.ownership.may_meet(execution.operand(left, 0), execution.operand(right, 0), object, fork) &&
+        !facts.concurrency.are_ordered(left, right, fork) &&
+        !facts.lock_aliases.exclude_each_other(left, right, fork, true) &&
+        !facts.dependence_test.are_apart(left, right, fork)) {
+      return fork;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Race> find_races(ProgramFacts& facts) { return RaceFinder(facts).run(); }
+
+}  // namespace sluice::analysis

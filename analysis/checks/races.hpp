@@ -1,0 +1,34 @@
+// The conflict analysis: pairs of accesses that may touch the same memory at the same time, one of them a write,
+// with no lock in common.
+#pragma once
+
+#include "analysis/sharing/facts.hpp"
+
+namespace sluice::analysis {
+
+struct Conflict {
+  NodeId write = none;
+  NodeId other = none;
+  LocationId written = none;
+  LocationId touched = none;  // by the other
+  Fork fork;
+};
+
+/// The conflicts on one variable. Each of its racy accesses is in at least one, and the first is the one to show.
+struct Race {
+  std::vector<Conflict> conflicts;
+};
+
+/// Whether a node is an access of a filter's that can take part in a race.
+bool is_access(const ProgramFacts& facts, NodeId node);
+bool is_write(const ProgramFacts& facts, NodeId access);
+
+/// The variable or member that a location is, or in which it is an element.
+LocationId variable_of(const ProgramFacts& facts, LocationId location);
+
+/// The fork under which two accesses to one object conflict, if there is one.
+std::optional<Fork> find_conflict(ProgramFacts& facts, NodeId left, NodeId right, Id object);
+
+std::vector<Race> find_races(ProgramFacts& facts);
+
+}  // namespace sluice::analysis

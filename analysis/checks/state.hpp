@@ -1,0 +1,27 @@
+// The state analysis: whether what an action shows outside can depend on what an earlier one has left.
+#pragma once
+
+#include "analysis/carried/carried.hpp"
+
+namespace sluice::analysis {
+
+struct State {
+  enum class Effect : std::uint8_t { push, write, end };
+
+  InstanceId instance = none;
+  CarriedValue carried;
+  NodeId shown = none;  // the node that has the effect
+  Effect effect = Effect::push;
+};
+
+/// As the subject of a sentence.
+const char* describe(State::Effect effect);
+
+/// Returns nothing for an instance with no work block.
+std::optional<State> find_state(ProgramFacts& facts, InstanceId instance);
+
+/// The replicated stage that deals one instance's input among copies, or none. One that is fed by broadcast or by
+/// key does not count. Of several it is the innermost with `:[n]`, or else the innermost.
+StageId dealing_stage(const Execution& execution, InstanceId instance);
+
+}  // namespace sluice::analysis

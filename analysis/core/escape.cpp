@@ -1,0 +1,114 @@
+#include "analysis/core/escape.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sluice::analysis {
+
+Escape::Escape(const Execution& execution, const PointsTo& points_to, const Streams& streams)
+    : execution_(execution), points_to_(points_to), streams_(streams), depths_(execution.node_count()) {
+  std::vector<NodeId> nodes;
+  for (NodeId node = 0; node < execution.node_count(); ++node) {
+    depths_[node] = execution.depth_of(node);
+    if (depths_[node] > 0 && (execution.at(node).has(Flag::pointer) || !points_to.of(node).empty()))
+      nodes.push_back(node);
+  }
+  // In the order in which they run, so that few rounds are needed.
+  std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return execution.instance_of(node); });
+  while (std::exchange(has_changed_, false)) {
+    execution.budget().spend(nodes.size());
+    for (const NodeId node : nodes) update(node);
+  }
+}
+
+unsigned Escape::depth_in(LocationId cell, InstanceId reader) const {
+  unsigned depth = execution_.instances()[reader].depth;
+  if (const auto found = labels_.find(cell); found != labels_.end()) {
+    for (const InstanceId holder : found->second) {
+      if (execution_.is_within(reader, holder)) depth = std::min(depth, execution_.instances()[holder].depth);
+    }
+  }
+  return depth;
+}
+
+void Escape::update(NodeId node) {
+  const Instruction& instruction = execution_.at(node);
+  if (instruction.op == Op::store) {
+    const InstanceId holder = holder_at(execution_.operand(node, 1));
+    for (const LocationId cell : points_to_.of(execution_.operand(node, 0))) label(cell, holder);
+  } else if (instruction.op == Op::copy) {
+    update_copy(execution_.operand(node, 0), execution_.operand(node, 1));
+  } else if (instruction.op == Op::receive) {
+    for (const NodeId push : streams_.inlet_at(node).pushes)
+      update_copy(execution_.operand(node, 0), execution_.operand(push, 0));
+  } else if (const unsigned depth = depth_of_value(node); depth < depths_[node]) {
+    depths_[node] = depth;
+    has_changed_ = true;
+  }
+}
+
+unsigned Escape::depth_of_value(NodeId node) const {
+  const Instruction& instruction = execution_.at(node);
+  unsigned depth = depths_[node];
+  const auto take = [&](NodeId source) {
+    depth = source == none || points_to_.of(source).empty() ? depth : std::min(depth, depths_[source]);
+  };
+  switch (instruction.op) {
+    case Op::global: return points_to_.memory().object_of(points_to_.of(node)[0]).global->is_thread_local ? depth : 0;
+    case Op::field:
+    case Op::elements: take(execution_.operand(node, 0)); break;
+    case Op::parameter:
+      for (const NodeId caller : execution_.frame_of(node).callers) {
+        // A filter that calls itself is its own holder there.
+        const bool is_folded =
+            execution_.at(caller).op == Op::start && caller != execution_.frame_of(node).callers.front();
+        if (!is_folded) take(execution_.argument(node, caller));
+      }
+      break;
+    case Op::call:
+      for (const FrameId callee : execution_.callees(node)) {
+        const NodeId exit = execution_.exit_of(callee);
+        if (exit != none && !execution_.at(exit).operands.empty()) take(execution_.operand(exit, 0));
+      }
+      break;
+    case Op::load:
+      if (instruction.has(Flag::removes)) break;
+      take(execution_.operand(node, 0));
+      // Whoever has the only owner has the object, wherever that came from.
+      for (const LocationId cell :
+           instruction.has(Flag::owning) ? Locations() : points_to_.of(execution_.operand(node, 0)))
+        depth = std::min(depth, depth_in(cell, execution_.instance_of(node)));
+      break;
+    default:
+      for (const ValueId source : instruction.pointer_sources()) take(execution_.frame_of(node).first + source);
+  }
+  return depth;
+}
+
+void Escape::update_copy(NodeId to, NodeId from) {
+  const InstanceId holder = holder_at(from);
+  for (const LocationId target : points_to_.of(to)) {
+    for (const LocationId source : points_to_.of(from)) {
+      points_to_.for_each_copied(target, source, [&](LocationId to_cell, LocationId from_cell) {
+        execution_.budget().spend();
+        label(to_cell, holder);
+        for (const InstanceId each : labels_.lookup(from_cell)) label(to_cell, each);
+      });
+    }
+  }
+}
+
+/// None if the pointer is the instance's own.
+InstanceId Escape::holder_at(NodeId pointer) const {
+  if (depths_[pointer] == execution_.depth_of(pointer)) return none;
+  InstanceId holder = execution_.instance_of(pointer);
+  while (execution_.instances()[holder].depth > depths_[pointer]) holder = execution_.instances()[holder].holder;
+  return holder;
+}
+
+void Escape::label(LocationId cell, InstanceId holder) {
+  if (holder == none || llvm::is_contained(labels_[cell], holder)) return;
+  labels_[cell].push_back(holder);
+  has_changed_ = true;
+}
+
+}  // namespace sluice::analysis

@@ -1,0 +1,33 @@
+// Escape analysis. For each pointer in a filter, finds how far out its target is known: the depth of the outermost
+// filter instance that has had the pointer, or 0 for `main` and globals. It errs towards 0. The race check uses it to
+// skip objects that are local to an instance.
+#pragma once
+
+#include "analysis/core/streams.hpp"
+
+namespace sluice::analysis {
+
+class Escape {
+ public:
+  Escape(const Execution& execution, const PointsTo& points_to, const Streams& streams);
+
+  unsigned depth(NodeId pointer) const { return depths_[pointer]; }
+  /// The same for a pointer that `reader` would find in a cell of its own.
+  unsigned depth_in(LocationId cell, InstanceId reader) const;
+
+ private:
+  void update(NodeId node);
+  unsigned depth_of_value(NodeId node) const;
+  void update_copy(NodeId to, NodeId from);
+  void label(LocationId cell, InstanceId holder);
+  InstanceId holder_at(NodeId pointer) const;
+
+  const Execution& execution_;
+  const PointsTo& points_to_;
+  const Streams& streams_;
+  std::vector<unsigned> depths_;
+  llvm::DenseMap<LocationId, llvm::SmallVector<InstanceId, 1>> labels_;  // the holders whose pointers went to a cell
+  bool has_changed_ = true;
+};
+
+}  // namespace sluice::analysis

@@ -1,0 +1,86 @@
+// Control flow between the nodes of all frames, and a solver for forward data-flow problems on it.
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+
+#include <map>
+#include <queue>
+
+#include "analysis/core/execution.hpp"
+
+namespace sluice::analysis {
+
+class Flow {
+ public:
+  /// How far the edges go. A frame with several callers would mix their states, so an analysis of what is certain
+  /// enters it but does not come back: it steps over the call.
+  struct Reach {
+    bool enters_statements = false;
+    bool returns_from_shared = false;
+  };
+
+  explicit Flow(const Execution& execution);
+
+  const Execution& execution() const { return execution_; }
+  llvm::SmallVector<NodeId, 2> successors(NodeId node, Reach reach) const;
+  /// Within a node's instance, and from its entry to its `start`. Recursive calls are left out.
+  llvm::SmallVector<NodeId, 2> predecessors(NodeId node) const;
+  /// The nodes of an instance that can follow `starts` without passing `barrier`.
+  llvm::DenseSet<NodeId> reachable(llvm::ArrayRef<NodeId> starts, NodeId barrier) const;
+  /// A node's place in an order in which loops alone lead backwards.
+  Id rank(NodeId node) const { return ranks_[node]; }
+
+ private:
+  void add_returns(NodeId exit, Reach reach, llvm::SmallVector<NodeId, 2>& next) const;
+
+  const Execution& execution_;
+  std::vector<Id> ranks_;
+};
+
+/// Gives each distinct state a number, since most nodes leave the state as it is. The empty one is 0.
+template <class Element>
+class States {
+ public:
+  using State = std::vector<Element>;
+
+  States() { add({}); }
+
+  Id add(State state) {
+    const auto [entry, is_new] = ids_.try_emplace(std::move(state), size_of(states_));
+    if (is_new) states_.push_back(&entry->first);
+    return entry->second;
+  }
+
+  const State& operator[](Id id) const { return *states_[id]; }
+
+ private:
+  std::map<State, Id> ids_;
+  std::vector<const State*> states_;
+};
+
+/// The state before each node that can be reached.
+using Solution = llvm::DenseMap<NodeId, Id>;
+
+/// `transfer(node, successor, state)` gives the state on an edge, or none to leave it out. `join(old, new)` merges.
+template <class Transfer, class Join>
+void solve_forward(const Flow& flow, Flow::Reach reach, NodeId entry, Id initial, Solution& before, Transfer transfer,
+                   Join join) {
+  std::priority_queue<std::pair<Id, NodeId>, std::vector<std::pair<Id, NodeId>>, std::greater<>> pending;
+  before[entry] = initial;
+  pending.emplace(flow.rank(entry), entry);
+  while (!pending.empty()) {
+    const NodeId node = pending.top().second;
+    while (!pending.empty() && pending.top().second == node) pending.pop();
+    flow.execution().budget().spend();
+    for (const NodeId next : flow.successors(node, reach)) {
+      const Id state = transfer(node, next, before[node]);
+      if (state == none) continue;
+      const auto [known, is_new] = before.try_emplace(next, state);
+      const Id merged = known->second == state ? state : join(known->second, state);
+      if (is_new || merged != known->second) pending.emplace(flow.rank(next), next);
+      known->second = merged;
+    }
+  }
+}
+
+}  // namespace sluice::analysis

@@ -1,0 +1,45 @@
+// Inclusion-based, field-sensitive points-to analysis, which finds the targets of calls as it goes.
+#pragma once
+
+#include "analysis/core/memory.hpp"
+
+namespace sluice::analysis {
+
+enum class PointsToMode : std::uint8_t {
+  filter,       // each frame has its own values and objects
+  insensitive,  // all the frames of a function have one set of them
+};
+
+using Locations = llvm::ArrayRef<LocationId>;
+
+class PointsTo {
+ public:
+  /// Unfolds the program from `main`, and from any other function with a parallel statement.
+  PointsTo(Execution& execution, PointsToMode mode);
+
+  const Memory& memory() const { return memory_; }
+  /// What a value may point to, sorted.
+  Locations of(NodeId value) const { return contents(node_sets_[value]); }
+  /// What the pointer that is stored at a location may point to.
+  Locations held_by(LocationId cell) const {
+    return cell < cell_sets_.size() ? contents(cell_sets_[cell]) : Locations();
+  }
+
+  /// The parts of a location that hold pointers.
+  void for_each_cell(LocationId location, llvm::function_ref<void(LocationId)> visit) const;
+  /// The same for a copy, with the cell that each goes to.
+  void for_each_copied(LocationId to, LocationId from,
+                       llvm::function_ref<void(LocationId to, LocationId from)> visit) const;
+
+ private:
+  class Solver;
+
+  Locations contents(Id set) const { return set == none ? Locations() : Locations(sets_[set]); }
+
+  Memory memory_;
+  std::vector<llvm::SmallVector<LocationId, 2>> sets_;
+  std::vector<Id> node_sets_;
+  std::vector<Id> cell_sets_;
+};
+
+}  // namespace sluice::analysis

@@ -1,0 +1,37 @@
+// What goes along with a pointer that is handed on.
+#pragma once
+
+#include <llvm/ADT/SetVector.h>
+
+#include "analysis/core/points_to.hpp"
+
+namespace sluice::analysis {
+
+/// What can be reached from some locations by following pointers.
+struct Reachable {
+  llvm::SmallSetVector<Id, 4> objects;
+  llvm::SmallSetVector<LocationId, 4> cells;
+
+  void add_contents(const PointsTo& points_to, LocationId location) {
+    points_to.for_each_cell(location, [&](LocationId cell) {
+      if (cells.insert(cell)) add_targets(points_to, points_to.held_by(cell));
+    });
+  }
+
+  void add_targets(const PointsTo& points_to, Locations targets) {
+    for (const LocationId target : targets) {
+      const Object& object = points_to.memory().object_of(target);
+      if (object.kind == Object::Kind::function || (object.global != nullptr && object.global->is_safe)) continue;
+      objects.insert(points_to.memory()[target].object);
+      add_contents(points_to, target);
+    }
+  }
+};
+
+inline Reachable reachable_from(const PointsTo& points_to, NodeId address) {
+  Reachable found;
+  for (const LocationId location : points_to.of(address)) found.add_contents(points_to, location);
+  return found;
+}
+
+}  // namespace sluice::analysis

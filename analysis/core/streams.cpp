@@ -1,0 +1,118 @@
+#include "analysis/core/streams.hpp"
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
+
+namespace sluice::analysis {
+
+Streams::Streams(const Execution& execution, const PointsTo& points_to)
+    : execution_(execution),
+      points_to_(points_to),
+      inlets_(execution.stages().size() + 1),
+      pushes_(execution.instances().size()),
+      leaves_early_(execution.instances().size()) {
+  std::vector<NodeId> sends;
+  for (NodeId node = 0; node < execution.node_count(); ++node) {
+    const Op op = execution.at(node).op;
+    if (op == Op::push || op == Op::send) pushes_[execution.instance_of(node)].push_back(node);
+    if (op == Op::send) sends.push_back(node);
+  }
+  std::vector<llvm::SmallVector<Port, 1>> sources(2 * execution.stages().size());
+  for (const auto& [from, to] : execution.connections()) sources[to].push_back(from);
+  for (StageId stage = 0; stage < execution.stages().size(); ++stage) find_inlet(stage, sources, sends);
+
+  for (InstanceId id = size_of(execution.instances()); id-- > 1;) {
+    const Instance& instance = execution.instances()[id];
+    if (execution.control_flow(execution.frames()[instance.frame].function).leaves_early()) leaves_early_[id] = true;
+    const bool is_read_by_holder = execution.stages()[execution.stages()[instance.stage].root].written->reads;
+    if (leaves_early_[id] && is_read_by_holder) leaves_early_[instance.holder] = true;
+  }
+}
+
+void Streams::find_inlet(StageId stage, const std::vector<llvm::SmallVector<Port, 1>>& sources,
+                         llvm::ArrayRef<NodeId> sends) {
+  Inlet& inlet = inlets_[stage];
+  llvm::SmallDenseSet<Port> seen{input_of(stage)};
+  for (llvm::SmallVector<Port> pending{input_of(stage)}; !pending.empty();) {
+    execution_.budget().spend();
+    const Port port = pending.pop_back_val();
+    const PlacedStage& owner = execution_.stages()[port / 2];
+    if (port == output_of(port / 2)) {
+      for (const InstanceId feeder : owner.instances) {
+        inlet.feeders.push_back(feeder);
+        llvm::copy_if(pushes_[feeder], std::back_inserter(inlet.pushes),
+                      [&](NodeId each) { return execution_.at(each).op == Op::push; });
+      }
+    } else {
+      inlet.has_broadcast |= owner.written->split == frontend::Split::broadcast;
+      for (const NodeId send : owner.label != none ? sends : llvm::ArrayRef<NodeId>()) {
+        const bool is_near = execution_.instances()[execution_.instance_of(send)].outermost ==
+                             (execution_.holder_of(stage) == main_program
+                                  ? owner.root
+                                  : execution_.instances()[execution_.holder_of(stage)].outermost);
+        if (!is_near ||
+            !points_to_.memory().overlap(points_to_.of(owner.label), points_to_.of(execution_.operand(send, 1))))
+          continue;
+        inlet.pushes.push_back(send);
+        inlet.has_teleport = true;
+      }
+    }
+    llvm::copy_if(sources[port], std::back_inserter(pending), [&](Port source) { return seen.insert(source).second; });
+  }
+  llvm::sort(inlet.pushes);
+  inlet.id = inlet_ids_.try_emplace(inlet.pushes, size_of(inlet_ids_)).first->second;
+}
+
+const Inlet& Streams::inlet_at(NodeId receive) const {
+  if (execution_.at(receive).number >= 0) return inlets_[execution_.stage_named_by(receive)];
+  const StageId stage = execution_.instances()[execution_.instance_of(receive)].stage;
+  return stage == none ? inlets_.back() : inlets_[stage];
+}
+
+const llvm::BitVector& Streams::upstream(InstanceId instance, bool with_teleports) const {
+  const auto [entry, is_new] = upstream_.try_emplace({instance, with_teleports}, execution_.instances().size());
+  llvm::BitVector& found = entry->second;
+  if (!is_new) return found;
+  for (llvm::SmallVector<InstanceId> pending{instance}; !pending.empty();) {
+    execution_.budget().spend();
+    const StageId stage = execution_.instances()[pending.pop_back_val()].stage;
+    if (stage == none) continue;
+    const auto reach = [&](InstanceId feeder) {
+      if (!found.test(feeder)) pending.push_back(feeder);
+      found.set(feeder);
+    };
+    llvm::for_each(inlets_[stage].feeders, reach);
+    for (const NodeId push : inlets_[stage].pushes) {
+      if (with_teleports) reach(execution_.instance_of(push));
+    }
+  }
+  return found;
+}
+
+bool Streams::is_gate(InstanceId from, InstanceId to) const {
+  llvm::SmallDenseSet<InstanceId> seen{to};
+  for (llvm::SmallVector<InstanceId> pending{to}; !pending.empty();) {
+    execution_.budget().spend();
+    for (const NodeId push : inlets_[execution_.instances()[pending.pop_back_val()].stage].pushes) {
+      const InstanceId feeder = execution_.instance_of(push);
+      if (execution_.is_within(feeder, from)) continue;
+      // What an epilogue pushes comes after `from` has ended.
+      if (execution_.phase_of(push) == Phase::prologue) return false;
+      if (seen.insert(feeder).second) pending.push_back(feeder);
+    }
+  }
+  return feeds(from, to);
+}
+
+bool Streams::ends_before(InstanceId from, InstanceId to) const {
+  const auto [entry, is_new] = ended_.try_emplace(to, upstream(to, true));
+  if (is_new && leaves_early_[to]) entry->second.reset();
+  if (is_new) {
+    for (const InstanceId between : upstream(to, true).set_bits()) {
+      if (leaves_early_[between]) entry->second.reset(upstream(between, true));
+    }
+  }
+  return entry->second.test(from);
+}
+
+}  // namespace sluice::analysis

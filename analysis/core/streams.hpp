@@ -1,0 +1,54 @@
+// Which instances feed which.
+#pragma once
+
+#include <llvm/ADT/BitVector.h>
+
+#include <map>
+
+#include "analysis/core/points_to.hpp"
+
+namespace sluice::analysis {
+
+/// Where the elements that enter a stage come from.
+struct Inlet {
+  Id id = none;                // the same for stages that share one stream
+  std::vector<NodeId> pushes;  // and sends
+  std::vector<InstanceId> feeders;
+  bool has_broadcast = false;
+  bool has_teleport = false;
+};
+
+class Streams {
+ public:
+  Streams(const Execution& execution, const PointsTo& points_to);
+
+  const Inlet& inlet(StageId stage) const { return inlets_[stage]; }
+  /// That of a `receive`.
+  const Inlet& inlet_at(NodeId receive) const;
+  /// An instance's own pushes and sends.
+  llvm::ArrayRef<NodeId> pushes(InstanceId instance) const { return pushes_[instance]; }
+
+  /// Whether elements can travel from one to the other.
+  bool feeds(InstanceId from, InstanceId to) const { return upstream(to, true).test(from); }
+  /// The same without teleports, so that `from` may have to wait for `to`.
+  bool waits_for(InstanceId from, InstanceId to) const { return upstream(to, false).test(from); }
+  /// Whether `to` gets no element before `from` has pushed one.
+  bool is_gate(InstanceId from, InstanceId to) const;
+  /// Whether `from` has ended when the input of `to` does.
+  bool ends_before(InstanceId from, InstanceId to) const;
+
+ private:
+  void find_inlet(StageId stage, const std::vector<llvm::SmallVector<Port, 1>>& sources, llvm::ArrayRef<NodeId> sends);
+  const llvm::BitVector& upstream(InstanceId instance, bool with_teleports) const;
+
+  const Execution& execution_;
+  const PointsTo& points_to_;
+  std::vector<Inlet> inlets_;
+  std::vector<std::vector<NodeId>> pushes_;
+  std::vector<bool> leaves_early_;
+  std::map<std::vector<NodeId>, Id> inlet_ids_;
+  mutable std::map<std::pair<InstanceId, bool>, llvm::BitVector> upstream_;
+  mutable std::map<InstanceId, llvm::BitVector> ended_;
+};
+
+}  // namespace sluice::analysis

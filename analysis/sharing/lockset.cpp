@@ -1,0 +1,114 @@
+#include "analysis/sharing/lockset.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace sluice::analysis {
+
+Locksets::Locksets(const Flow& flow, const PointsTo& points_to, Values& values)
+    : flow_(flow),
+      execution_(flow.execution()),
+      points_to_(points_to),
+      values_(values),
+      before_(execution_.node_count(), none),
+      makes_attempts_(execution_.instances().size()) {
+  for (NodeId node = 0; node < execution_.node_count(); ++node) {
+    if (execution_.at(node).op == Op::try_lock) makes_attempts_[execution_.instance_of(node)] = true;
+  }
+  for (const auto& [node, state] : solve(&Locksets::intersect)) before_[node] = state;
+}
+
+llvm::ArrayRef<HeldLock> Locksets::possibly_at(NodeId node) {
+  if (possible_.empty()) possible_ = solve(&Locksets::unite);
+  return states_[possible_.lookup(node)];
+}
+
+Id Locksets::unite(Id left, Id right) {
+  std::vector<HeldLock> all = states_[left];
+  llvm::copy_if(states_[right], std::back_inserter(all),
+                [&](const HeldLock& each) { return !llvm::is_contained(states_[left], each); });
+  return states_.add(std::move(all));
+}
+
+Solution Locksets::solve(Id (Locksets::*join)(Id, Id)) {
+  Solution solution(execution_.node_count());
+  for (const Frame& frame : execution_.frames()) {
+    if (!frame.callers.empty()) continue;
+    solve_forward(
+        flow_, {true, false}, frame.first, 0, solution,
+        [&](NodeId node, NodeId next, Id state) { return transfer(node, next, state); },
+        [&](Id left, Id right) { return (this->*join)(left, right); });
+  }
+  return solution;
+}
+
+Id Locksets::transfer(NodeId node, NodeId next, Id state) {
+  const Instruction& instruction = execution_.at(node);
+  if (instruction.op == Op::lock) return acquire(state, node, !instruction.has(Flag::informal));
+  if (instruction.op == Op::unlock) return state == 0 ? 0 : release(state, node);
+  if (instruction.op == Op::branch && instruction.has(Flag::owning) && next == node + 1 &&
+      values_.terms().as_constant(values_.of(execution_.operand(node, 0))) == 0) {
+    return none;  // an owner that was moved from destroys nothing
+  }
+  const NodeId attempt = instruction.op == Op::branch ? successful_attempt(node, next) : none;
+  return attempt != none ? acquire(state, attempt, false) : state;
+}
+
+Id Locksets::acquire(Id state, NodeId operation, bool counts) {
+  constexpr long deepest = 4;
+  const HeldLock taken{values_.of(execution_.operand(operation, 0)), execution_.at(operation).has(Flag::shared),
+                       operation};
+  std::vector<HeldLock> held = states_[state];
+  const long times = llvm::count_if(held, [&](const HeldLock& each) {
+    return each.lock == taken.lock && each.is_shared == taken.is_shared &&
+           execution_.instance_of(each.taken) == execution_.instance_of(operation);
+  });
+  if (times >= (counts ? deepest : 1)) return state;
+  held.push_back(taken);
+  return states_.add(std::move(held));
+}
+
+Id Locksets::release(Id state, NodeId operation) {
+  const TermId lock = values_.of(execution_.operand(operation, 0));
+  if (values_.terms().as_constant(lock)) return state;  // a guard that was moved from
+  std::vector<HeldLock> held = states_[state];
+  const auto is_own = [&](const HeldLock& each) {
+    return execution_.instance_of(each.taken) == execution_.instance_of(operation);
+  };
+  const auto last =
+      llvm::find_if(llvm::reverse(held), [&](const HeldLock& each) { return is_own(each) && each.lock == lock; });
+  if (last != held.rend()) {
+    held.erase(std::next(last).base());
+  } else {
+    std::erase_if(held, [&](const HeldLock& each) {
+      return is_own(each) && points_to_.memory().overlap(locations_of(each.taken), locations_of(operation));
+    });
+  }
+  return states_.add(std::move(held));
+}
+
+/// The `try_lock` that has succeeded if a branch goes to `next`, or none.
+NodeId Locksets::successful_attempt(NodeId branch, NodeId next) {
+  if (!makes_attempts_[execution_.instance_of(branch)] || execution_.at(branch).operands.empty()) return none;
+  const Terms& terms = values_.terms();
+  const BlockId first = execution_.function_of(branch).blocks[execution_.block_of(branch)].successors[0];
+  bool holds = next == execution_.start_of(first, branch);
+  AtomId test = terms.as_atom(values_.of(execution_.operand(branch, 0)));
+  for (; test != none && terms.atom(test).kind == Atom::Kind::is_zero; holds = !holds)
+    test = terms.as_atom(terms.atom(test).operands[0]);
+  const NodeId origin = test != none && holds ? terms.atom(test).node : none;
+  return origin != none && execution_.at(origin).op == Op::try_lock ? origin : none;
+}
+
+Id Locksets::intersect(Id left, Id right) {
+  std::vector<HeldLock> others = states_[right];
+  std::vector<HeldLock> common;
+  for (const HeldLock& each : states_[left]) {
+    const auto match = llvm::find_if(others, [&](const HeldLock& other) { return other.lock == each.lock; });
+    if (match == others.end()) continue;
+    common.push_back({each.lock, each.is_shared || match->is_shared, each.taken});
+    others.erase(match);
+  }
+  return states_.add(std::move(common));
+}
+
+}  // namespace sluice::analysis

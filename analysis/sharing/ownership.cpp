@@ -1,0 +1,86 @@
+#include "analysis/sharing/ownership.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "analysis/core/reachable.hpp"
+
+namespace sluice::analysis {
+
+Ownership::Ownership(const Flow& flow, const PointsTo& points_to, const Streams& streams,
+                     const Concurrency& concurrency, const Escape& escape, Values& values)
+    : flow_(flow),
+      execution_(flow.execution()),
+      points_to_(points_to),
+      streams_(streams),
+      concurrency_(concurrency),
+      escape_(escape),
+      values_(values) {
+  for (InstanceId instance = 1; instance < execution_.instances().size(); ++instance) track(instance);
+  note_broadcasts();
+}
+
+void Ownership::note_broadcasts() {
+  for (StageId stage = 0; stage < execution_.stages().size(); ++stage) {
+    if (execution_.stages()[stage].written->split != frontend::Split::broadcast) continue;
+    for (const NodeId push : streams_.inlet(stage).pushes) {
+      for (const Id object : reachable_from(points_to_, execution_.operand(push, 0)).objects)
+        broadcasts_[object].push_back(stage);
+    }
+  }
+}
+
+bool Ownership::is_exclusive(NodeId address, Id object) const {
+  return escape_.depth(address) == execution_.depth_of(address) && !stale_.contains({object, address}) &&
+         !reusers_.contains(object) && !broadcasts_.contains(object);
+}
+
+bool Ownership::is_stale(NodeId address, Id object, Fork fork) const {
+  return llvm::any_of(concurrency_.levels_of(address, fork),
+                      [&](InstanceId level) { return stale_.contains({object, execution_.lift(address, level)}); });
+}
+
+/// Whether two pointers to one object may be on their way to the two nodes.
+bool Ownership::arrives_twice(NodeId left, NodeId right, Id object, Fork fork) const {
+  const auto is_fed = [&](NodeId node, InstanceId from) {
+    return llvm::any_of(concurrency_.levels_of(node, fork),
+                        [&](InstanceId level) { return streams_.feeds(from, level); });
+  };
+  for (const InstanceId reuser : reusers_.lookup(object)) {
+    const bool has_own_copy =
+        fork.is_across_copies && execution_.is_under(reuser, fork.stage) && !streams_.feeds(reuser, reuser);
+    if (!has_own_copy && is_fed(left, reuser) && is_fed(right, reuser)) return true;
+  }
+  for (const StageId stage : broadcasts_.lookup(object)) {
+    const std::vector<InstanceId> lanes = execution_.instances_in(stage);
+    const auto is_in = [&](NodeId node) { return execution_.is_under(execution_.instance_of(node), stage); };
+    const auto is_behind = [&](NodeId node) {
+      return llvm::any_of(lanes, [&](InstanceId lane) { return is_fed(node, lane); });
+    };
+    if (is_in(left) && is_in(right) ? fork.stage == stage
+                                    : (is_in(left) || is_behind(left)) && (is_in(right) || is_behind(right))) {
+      const bool has_own_copy =
+          fork.is_across_copies && fork.stage != stage && execution_.is_under(lanes.front(), fork.stage);
+      if (!has_own_copy) return true;
+    }
+  }
+  return false;
+}
+
+bool Ownership::may_meet(NodeId left, NodeId right, Id object, Fork fork) const {
+  const unsigned outside = execution_.instances()[execution_.holder_of(fork.stage)].depth;
+  const bool has_left = escape_.depth(left) > outside;
+  const bool has_right = escape_.depth(right) > outside;
+  if (!has_left && !has_right) return true;
+  if (has_left != has_right) {
+    const NodeId inside = has_left ? left : right;
+    return is_stale(inside, object, fork) || arrives_twice(inside, inside, object, fork);
+  }
+  // Elements do not cross from one copy of a graph to another.
+  const bool are_connected =
+      !fork.is_across_copies || !concurrency_.deals(fork) || streams_.inlet(fork.stage).has_teleport;
+  return arrives_twice(left, right, object, fork) ||
+         (are_connected && ((is_stale(left, object, fork) && concurrency_.feeds(left, right, fork)) ||
+                            (is_stale(right, object, fork) && concurrency_.feeds(right, left, fork))));
+}
+
+}  // namespace sluice::analysis

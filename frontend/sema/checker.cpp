@@ -1,0 +1,130 @@
+#include "frontend/sema/checker.hpp"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/Sema/Sema.h>
+
+namespace sluice::frontend {
+namespace {
+
+bool is_in_namespace(const clang::Decl& declaration, llvm::StringRef name) {
+  const auto* const space = llvm::dyn_cast<clang::NamespaceDecl>(declaration.getDeclContext());
+  return space != nullptr && space->getQualifiedNameAsString() == name;
+}
+
+bool is_named(const clang::NamedDecl* declaration, llvm::StringRef space, llvm::StringRef name) {
+  return declaration != nullptr && declaration->getIdentifier() != nullptr && declaration->getName() == name &&
+         is_in_namespace(*declaration, space);
+}
+
+template <class Declaration>
+Declaration* find_in(clang::ASTContext& context, const clang::DeclContext& scope, llvm::StringRef name) {
+  return scope.lookup(&context.Idents.get(name)).find_first<Declaration>();
+}
+
+}  // namespace
+
+std::optional<StreamTypes> stream_types_of(const clang::FunctionDecl* function) {
+  if (function == nullptr) return std::nullopt;
+  const auto* const written = llvm::dyn_cast<clang::ElaboratedType>(function->getDeclaredReturnType().getTypePtr());
+  const auto* const alias =
+      written != nullptr ? llvm::dyn_cast<clang::TemplateSpecializationType>(written->getNamedType()) : nullptr;
+  if (alias == nullptr || !is_named(alias->getTemplateName().getAsTemplateDecl(), "sluice::view", "Filter")) {
+    return std::nullopt;
+  }
+  const auto arguments = alias->template_arguments();
+  const auto is_type = [](const clang::TemplateArgument& each) {
+    return each.getKind() == clang::TemplateArgument::Type;
+  };
+  if (arguments.size() != 2 || !llvm::all_of(arguments, is_type)) return std::nullopt;
+  // How a template computes its stream types is of no interest to its user.
+  const auto type_of = [&](const clang::TemplateArgument& argument) {
+    const clang::QualType type = argument.getAsType();
+    return (function->isTemplateInstantiation() ? type.getCanonicalType() : type).getUnqualifiedType();
+  };
+  return StreamTypes{type_of(arguments[0]), type_of(arguments[1])};
+}
+
+Checker::Checker(clang::Sema& sema, Locator& locator, Translator& translator)
+    : sema_(sema), locator_(locator), translator_(translator) {}
+
+clang::ASTContext& Checker::context() const { return sema_.getASTContext(); }
+
+Diagnostic& Checker::add_instantiation_note(Diagnostic& diagnostic) const {
+  if (function_ == nullptr || !function_->isTemplateInstantiation()) return diagnostic;
+  const Place origin = locator_.place(function_->getPointOfInstantiation());
+  if (origin.file == nullptr) return diagnostic;
+  std::string name;
+  llvm::raw_string_ostream out(name);
+  function_->getNameForDiagnostic(out, context().getPrintingPolicy(), /*Qualified=*/true);
+  return diagnostic.note(origin, message::note_instantiated, in_users_words(locator_.with_users_columns(name)));
+}
+
+std::optional<Marked> Checker::as_marked(const clang::Stmt* statement) const {
+  const auto* const compound = llvm::dyn_cast_or_null<clang::CompoundStmt>(statement);
+  const auto* const call =
+      compound != nullptr ? llvm::dyn_cast_or_null<clang::CallExpr>(compound->body_front()) : nullptr;
+  if (call == nullptr || !is_named(call->getDirectCallee(), "sluice::view", "mark")) return std::nullopt;
+  const Spot spot = locator_.spot(call->getBeginLoc());
+  if (!spot.is_inserted) return std::nullopt;
+  const auto argument = [&](unsigned index) {
+    return static_cast<unsigned>(call->getArg(index)->EvaluateKnownConstInt(context()).getZExtValue());
+  };
+  return Marked{static_cast<Mark>(argument(0)), argument(1), spot.file, compound};
+}
+
+std::string Checker::spell(clang::QualType type) const {
+  return in_users_words(locator_.with_users_columns(type.getAsString(context().getPrintingPolicy())));
+}
+
+bool Checker::same(clang::QualType left, clang::QualType right) const {
+  return context().hasSameUnqualifiedType(left, right);
+}
+
+bool Checker::connects(clang::QualType from, clang::QualType to) {
+  if (from->isVoidType() || to->isVoidType()) return false;
+  // A reference has had its error where the filter was declared.
+  from = from.getNonReferenceType();
+  to = to.getNonReferenceType();
+  return same(from, to) || instantiates("connects", {from, to});
+}
+
+bool Checker::is_complete(clang::QualType type) const {
+  const clang::SourceManager& sources = context().getSourceManager();
+  return sema_.isCompleteType(sources.getLocForEndOfFile(sources.getMainFileID()), type);
+}
+
+clang::QualType Checker::teleported_type(clang::QualType type) {
+  const auto* const record = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  if (!is_named(record, "sluice", "teleport")) return {};
+  return record->getTemplateArgs()[0].getAsType().getUnqualifiedType();
+}
+
+/// Traits are not enough: a `vector<unique_ptr<T>>` claims to be copyable until the copy is instantiated.
+bool Checker::instantiates(const char* probe, const std::vector<clang::QualType>& types) {
+  std::vector<void*> key;
+  llvm::SmallVector<clang::TemplateArgument> arguments;
+  for (const clang::QualType type : types) {
+    const clang::QualType canonical = type.getCanonicalType().getUnqualifiedType();
+    key.push_back(canonical.getAsOpaquePtr());
+    arguments.emplace_back(canonical);
+  }
+  const auto [answer, is_new] = answers_.try_emplace({probe, key}, false);
+  if (!is_new) return answer->second;
+
+  clang::ASTContext& ast = context();
+  const auto* const sluice = find_in<clang::NamespaceDecl>(ast, *ast.getTranslationUnitDecl(), "sluice");
+  auto* const pattern =
+      find_in<clang::FunctionTemplateDecl>(ast, *find_in<clang::NamespaceDecl>(ast, *sluice, "view"), probe);
+  clang::FunctionDecl* function = nullptr;
+  const bool is_clean = translator_.succeeds_quietly([&] {
+    const clang::SourceLocation location = pattern->getLocation();
+    function = sema_.InstantiateFunctionDeclaration(pattern, clang::TemplateArgumentList::CreateCopy(ast, arguments),
+                                                    location);
+    if (function != nullptr) sema_.InstantiateFunctionDefinition(location, function, /*Recursive=*/true);
+  });
+  return answer->second = is_clean && function != nullptr;
+}
+
+}  // namespace sluice::frontend

@@ -1,0 +1,40 @@
+// Finds the stream constructs in a file. ANTLR's types go no further than this phase.
+#pragma once
+
+#include <cstddef>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/basic/diagnostics.hpp"
+#include "frontend/syntax/syntax.hpp"
+
+namespace sluice::frontend {
+
+inline constexpr std::size_t largest_file_mebibytes = 16;
+inline constexpr std::size_t deepest_nesting = 256;
+
+struct MacroUse {
+  Range range;                // with its arguments
+  std::string open_brackets;  // those of the expansion that it does not match itself
+};
+
+/// What the preprocessor did to a file.
+struct Preprocessing {
+  std::vector<Range> skipped;
+  std::vector<MacroUse> macros;  // in order, and none inside another
+  /// Words of Sluice that the program has declared as its own types or namespaces.
+  std::set<std::string, std::less<>> own_words;
+};
+
+/// Reports a file that is binary or too large.
+bool is_readable_text(const SourceFile& file, Diagnostics& diagnostics);
+
+/// With no `preprocessing`, all branches of conditionals are read, as far as their brackets allow.
+SyntaxTree parse(SourceRef file, const Preprocessing* preprocessing, Diagnostics& diagnostics);
+
+/// Whether a piece of text that the parser does not read, such as a macro, seems to hold a stream construct.
+bool looks_like_construct(std::string_view text);
+
+}  // namespace sluice::frontend

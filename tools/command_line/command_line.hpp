@@ -1,0 +1,25 @@
+// The subcommand and the flags that the user has given.
+#pragma once
+
+#include "tools/pipeline/options.hpp"
+
+namespace sluice::tools {
+
+enum class Command : std::uint8_t { help, version, run, build, emit, check, ast, graph, params, lsp, step, profile };
+
+struct CommandLine : BuildOptions {
+  Command command = Command::help;
+  bool compiles_only = false;
+  Words program_arguments;  // or those of a step
+  bool lists_json = false;
+  std::optional<Path> report;  // of a run, for the picture
+
+  bool runs() const { return command == Command::run || command == Command::profile; }
+};
+
+/// Fails for anything that is wrong with the words themselves.
+CommandLine parse_command_line(const Words& words);
+
+extern const char* const help_text;
+
+}  // namespace sluice::tools

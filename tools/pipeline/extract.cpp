@@ -1,0 +1,97 @@
+#include <llvm/ADT/StringExtras.h>
+
+#include "analysis/extract/extract.hpp"
+#include "tools/pipeline/compiler_flags.hpp"
+#include "tools/pipeline/extract.hpp"
+#include "tools/pipeline/front_end_flags.hpp"
+#include "tools/pipeline/header_cache.hpp"
+#include "tools/support/stopwatch.hpp"
+
+namespace sluice::tools {
+namespace {
+
+Path summary_path(const Path& object) { return object.string() + ".sluice"; }
+
+/// An object has one summary, tied to its hash. An installed library has a line for each of its files.
+void read_summaries(const BuildOptions& options, Program& program, frontend::Diagnostics& diagnostics) {
+  std::size_t known = options.sources.size();
+  for (const Path& object : options.objects) {
+    const std::string text = try_read(summary_path(object)).value_or("");
+    const std::string hash = object.extension() == ".o" && !text.empty() ? hash_file(object) : "";
+    for (const llvm::StringRef each : llvm::split(text, '\n')) {
+      std::optional<analysis::Summary> summary = analysis::deserialise(each, hash);
+      if (!summary && analysis::is_of_another_version(each)) {
+        diagnostics.add(
+            make_warning(frontend::Warning::incomplete, {}, frontend::message::outdated_summary, object.string()));
+        break;
+      }
+      if (summary) program.compiled.push_back(std::move(*summary));
+      if (summary && !hash.empty()) ++known;
+    }
+  }
+  // A library, or an object with no summary, may define anything.
+  program.is_closed = options.links && known == options.link_inputs.size();
+}
+
+frontend::SourceRef open_source(const Path& path, const Editing& editing) {
+  const auto unsaved = std::ranges::find(editing.unsaved, path.string(), &frontend::SourceFile::path);
+  return unsaved != editing.unsaved.end() ? *unsaved : read_source(path);
+}
+
+decltype(frontend::Options::find_precompiled) header_cache_for(HeaderCaching caching) {
+  if (caching == HeaderCaching::off) return nullptr;
+  const bool may_write = caching == HeaderCaching::write;
+  return [may_write](const frontend::LeadingHeaders& headers) { return find_precompiled(headers, may_write); };
+}
+
+}  // namespace
+
+bool may_fuse(const BuildOptions& options, const Path& source) {
+  const Words flags = flags_for(options, source);
+  const auto is_level = [](const std::string& flag) { return flag.starts_with("-O"); };
+  return options.may_fuse && *llvm::find_if(llvm::reverse(flags), is_level) != "-O0";
+}
+
+Program extract(const BuildOptions& options, frontend::Diagnostics& diagnostics, const Editing& editing) {
+  const Stopwatch whole;
+  Program program;
+  for (const Path& path : options.sources) {
+    CheckedSource& source =
+        program.sources.emplace_back(CheckedSource{path, flags_for(options, path), {}, {}, true, {}});
+    source.may_fuse = may_fuse(options, path);
+    analysis::Module code;
+    const auto inspect = [&](const frontend::Checker& checked) {
+      const Stopwatch watch;
+      code = analysis::extract(checked, program.outlines);
+      program.extracting_seconds += watch.seconds();
+      if (editing.inspect) editing.inspect(checked);
+    };
+    source.unit = frontend::check_unit(
+        open_source(path, editing),
+        {front_end_flags(options, path), resource_folder(), options.reports_cpp_warnings, inspect, editing.unsaved,
+         editing.preamble_folder, header_cache_for(options.header_caching), editing.is_quick});
+    source.summary = analysis::summarise(source.unit, std::move(code));
+    diagnostics.append(std::exchange(source.unit.diagnostics, {}));
+  }
+  program.checking_seconds = whole.seconds() - program.extracting_seconds;
+  diagnostics.tidy();  // a header's errors are met once for each file that includes it
+  for (const CheckedSource& source : program.sources) {
+    for (const std::string& header : forced_headers(source)) program.outlines.erase(header);
+  }
+  read_summaries(options, program, diagnostics);
+  options.analysis.levels.enforce(diagnostics);
+  return program;
+}
+
+Program extract(const BuildOptions& options, Reporter& reporter) {
+  frontend::Diagnostics diagnostics;
+  Program program = extract(options, diagnostics);
+  reporter.report(std::move(diagnostics));
+  return program;
+}
+
+void save_summary(const CheckedSource& source, const Path& object) {
+  write_file(summary_path(object), analysis::serialise(source.summary, hash_file(object)));
+}
+
+}  // namespace sluice::tools

@@ -1,0 +1,14 @@
+// Keeps precompiled the system headers that sources start with, since parsing them is most of a check.
+#pragma once
+
+#include <string>
+
+#include "frontend/frontend.hpp"
+
+namespace sluice::tools {
+
+/// Gives the path of the headers' precompiled form, or an empty string. If it `may_write`, it makes that form when it
+/// meets them for the second time, so a single build pays nothing.
+std::string find_precompiled(const frontend::LeadingHeaders& headers, bool may_write);
+
+}  // namespace sluice::tools
