@@ -47,6 +47,10 @@ class Budget {
   /// for what can be weighed. Otherwise that is when it has taken a good part of the memory that the process could get.
   bool is_exhausted_by(Bytes buffer) const;
 
+  /// Says that it has made a channel smaller. From then on, channels can gain room though nothing is taken from them.
+  void note_squeeze() noexcept { has_squeezed_.refresh(true); }
+  bool has_squeezed() const noexcept { return has_squeezed_; }
+
   /// Says that some elements are of a type that cannot be weighed.
   void expect_suspects() noexcept { has_suspects_.refresh(true); }
   /// Follows the growth of the process.
@@ -59,6 +63,7 @@ class Budget {
   std::size_t limit_;
   bool is_stated_;
   Atomic<bool> has_suspects_ = false;
+  Atomic<bool> has_squeezed_ = false;
   Atomic<std::size_t> known_ = 0;
   Atomic<std::size_t> suspected_ = 0;
   Atomic<std::size_t> growth_ = 0;

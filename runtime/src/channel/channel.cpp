@@ -45,8 +45,10 @@ void Channel::push_mark() {
 
 std::size_t Channel::capacity() const noexcept {
   std::size_t usual = capacity_.value();
-  if (budget().is_exceeded() && type() != nullptr && (!is_capped_ || budget().is_stated()))
+  if (budget().is_exceeded() && type() != nullptr && (!is_capped_ || budget().is_stated())) {
     usual = std::min(usual, std::max(least_capacity_over_budget, budget().small_share() / weight().most()));
+    budget().note_squeeze();
+  }
   return usual + slack_ + lent_;
 }
 

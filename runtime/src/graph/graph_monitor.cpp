@@ -29,6 +29,20 @@ constexpr milliseconds wait_before_failing{1000};
 /// By the clock, a chore seems dear on a busy machine. The graph would then go unwatched just when its buffers grow.
 Nanoseconds own_cpu_time() noexcept { return ThreadProbe::of_this_thread().cpu_time(); }
 
+/// Over the budget, a channel's capacity follows the bytes in flight, so it can grow with no event. Its writer would
+/// hear of that when the reader next takes an element, but a join may be waiting for that very writer to go on.
+void offer_room(Statement& statement) {
+  Position fingerprint = 0;
+  for (const auto& channel : statement.channels) fingerprint += channel->capacity() + channel->total();
+  // Waking a router that has nothing to do leads back here.
+  if (std::exchange(statement.last_offer, fingerprint) == fingerprint) return;
+  for (const auto& channel : statement.channels) {
+    const bool may_have_been_full = channel->size() > 0 && !channel->is_full() && !channel->closed;
+    if (may_have_been_full && channel->producer != nullptr && channel->producer->state == Node::State::idle)
+      channel->producer->on_room(*channel);
+  }
+}
+
 }  // namespace
 
 /// Tells the readers of a running filter what it has pushed: in any case if that is overdue, and otherwise if it has
@@ -117,6 +131,9 @@ bool Graph::settle() noexcept {
   const Time started = update_time();
   bool needs_tick = false;
   try {
+    for (Statement& statement : statements_) {
+      if (statement.budget.has_squeezed() && !statement.aborted) offer_room(statement);
+    }
     for (Node* next = watched_.front(); next != nullptr;) {
       Node& node = *std::exchange(next, next->watch_links.next);  // first, since it may leave the list
       needs_tick = (!node.statement.aborted && node.resolve_stall()) || needs_tick;

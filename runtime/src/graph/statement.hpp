@@ -87,6 +87,7 @@ struct Statement {
   Graph& graph;
   Node* parent;
   std::size_t depth;
+  Position last_offer = 0;  // a fingerprint of its channels when their writers were last told of room
   Budget own_budget;
   Budget& budget;
   std::pmr::monotonic_buffer_resource arena{8192, std::pmr::new_delete_resource()};

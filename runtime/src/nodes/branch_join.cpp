@@ -115,23 +115,10 @@ void BranchJoin::take_rounds(Lock& lock, std::size_t rounds) {
   for (Channel* lane : round_) graph.note_taken(*lane);
 }
 
-/// A lane's capacity follows the budget and its elements' weight, so it can grow with no event. Its writer would hear
-/// of that when the join next takes an element, but the join may be waiting for that very writer to go on.
-void BranchJoin::offer_room() {
-  Position fingerprint = 0;
-  for (const Channel* lane : lanes_) fingerprint += lane->capacity() + lane->total();
-  if (std::exchange(last_offer_, fingerprint) == fingerprint) return;
-  for (Channel* lane : lanes_) {
-    const bool may_have_been_full = lane->size() > 0 && !lane->is_full() && !lane->closed;
-    if (may_have_been_full && lane->producer->state == State::idle) lane->producer->on_room(*lane);
-  }
-}
-
 /// If the awaited lane cannot move until a full one does, the full ones have to grow.
 bool BranchJoin::resolve_stall() {
   const Channel* const turn = awaited();
   if (turn == nullptr || state != State::idle || holder != nullptr) return false;
-  offer_room();
   std::vector<Channel*> full;
   for (Channel* lane : lanes_) {
     if (lane->is_full() && !lane->closed && !lane->abandoned) full.push_back(lane);

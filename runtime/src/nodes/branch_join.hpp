@@ -28,7 +28,6 @@ class BranchJoin final : public Join {
   bool take_in_turn(Lock& lock);
   std::size_t count_full_rounds();
   void take_rounds(Lock& lock, std::size_t rounds);
-  void offer_room();
   std::string describe(const Channel& lane) const;
 
   bool is_first_come_;
@@ -37,7 +36,6 @@ class BranchJoin final : public Join {
   std::size_t previous_ = 0;              // the lane before the one whose turn it is
   std::vector<Channel*> round_;           // the open lanes, from that one on
   Backlog backlog_;
-  Position last_offer_ = 0;  // changes with the lanes, so that writers that have nothing to do are not woken for ever
 };
 
 }  // namespace sluice::detail
