@@ -37,6 +37,11 @@ Subscripts subscripts_of(Terms& terms, TermId address) {
 
 AtomId ArrayDefinitions::new_index() { return terms_.as_atom(terms_.of({Kind::hole, none, ++indices_, {}})); }
 
+TermId ArrayDefinitions::count_of(NodeId access) {
+  const std::optional<std::size_t> count = execution_.at(access).count_operand();
+  return count ? facts_.values.of(execution_.operand(access, *count)) : none;
+}
+
 bool ArrayDefinitions::must_pass(NodeId start, llvm::ArrayRef<NodeId> anchors, NodeId node) const {
   llvm::SmallDenseSet<NodeId, 64> seen(anchors.begin(), anchors.end());
   for (llvm::SmallVector<NodeId> pending{node}; !pending.empty();) {
@@ -54,10 +59,10 @@ bool ArrayDefinitions::must_pass(NodeId start, llvm::ArrayRef<NodeId> anchors, N
 
 std::vector<ArrayDefinition> ArrayDefinitions::of(llvm::ArrayRef<NodeId> stores) {
   // The branches of an `if` may each store to the same place.
-  std::map<std::tuple<TermId, Marks, bool>, llvm::SmallVector<NodeId, 2>> groups;
+  std::map<std::tuple<TermId, Marks, TermId>, llvm::SmallVector<NodeId, 2>> groups;
   for (const NodeId store : stores) {
     const TermId address = facts_.values.of(execution_.operand(store, 0));
-    groups[{address, facts_.values.marks_at(store), execution_.at(store).has(Flag::unseen)}].push_back(store);
+    groups[{address, facts_.values.marks_at(store), count_of(store)}].push_back(store);
   }
   std::vector<ArrayDefinition> found;
   for (const auto& [key, alike] : groups) {
@@ -83,6 +88,12 @@ ArrayDefinition ArrayDefinitions::of_stores(llvm::ArrayRef<NodeId> alike) {
   definition.anchors.assign(alike.begin(), alike.end());
   const TermId address = facts_.values.of(execution_.operand(alike[0], 0));
   definition.place = subscripts_of(terms_, address);
+  if (const TermId count = count_of(alike[0]); count != none) {
+    const AtomId index = definition.free_indices.emplace_back(new_index());
+    definition.bounds.push_back(below(terms_, index, count));
+    definition.place.back().index = terms_.add(definition.place.back().index, terms_.of_atom(index));
+    return definition;
+  }
   if (!execution_.at(alike[0]).has(Flag::covers)) return definition;
   terms_.for_each_atom(address, false, [&](AtomId id) {
     if (terms_.atom(id).kind != Kind::spread || terms_.atom(id).number != 0) return;
@@ -90,11 +101,6 @@ ArrayDefinition ArrayDefinitions::of_stores(llvm::ArrayRef<NodeId> alike) {
     definition.bounds.push_back(below(terms_, index, terms_.atom(id).operands[0]));
     replace_in(terms_, definition, id, terms_.of_atom(index));
   });
-  // A library that is given a buffer says itself how much it has written, by a count or a terminator.
-  if (definition.free_indices.empty() && execution_.at(alike[0]).has(Flag::unseen)) {
-    TermId& last = definition.place.back().index;
-    last = terms_.add(last, terms_.of_atom(definition.free_indices.emplace_back(new_index())));
-  }
   return definition;
 }
 

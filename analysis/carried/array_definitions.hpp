@@ -38,6 +38,8 @@ class ArrayDefinitions {
   /// Whether every way from `start` to `node` passes one of the anchors.
   bool must_pass(NodeId start, llvm::ArrayRef<NodeId> anchors, NodeId node) const;
   AtomId new_index();
+  /// How many elements a library's access reaches. None if its model does not say, and for any other access.
+  TermId count_of(NodeId access);
 
  private:
   ArrayDefinition of_stores(llvm::ArrayRef<NodeId> alike);

@@ -4,6 +4,7 @@
 
 #include "analysis/carried/fill_coverage.hpp"
 #include "analysis/carried/scratch_proof.hpp"
+#include "frontend/basic/invariant.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -24,7 +25,7 @@ class CarryFinder {
         head_(execution_.start_of(execution_.block_of(execution_.work_of(instance)), execution_.work_of(instance))),
         extents_(facts, instance, actions, head_),
         coverage_(facts, extents_, instance),
-        scratch_(facts, extents_, head_) {}
+        scratch_(facts, extents_, actions, head_) {}
 
   std::vector<CarriedValue> run(llvm::function_ref<bool(LocationId)> is_tracked, Exemption is_exempt) {
     find_carried_variables();
@@ -43,7 +44,7 @@ class CarryFinder {
         [&](NodeId node, NodeId next, Id state) { return transfer(node, next, state); },
         [&](Id left, Id right) { return meet(left, right); });
     for (const NodeId node : actions_) {
-      const bool reads = execution_.at(node).op == Op::load || may_read_its_buffer(node);
+      const bool reads = execution_.at(node).op == Op::load || execution_.at(node).has(Flag::guessed);
       if (reads && before.contains(node)) check_read(node, states_[before[node]], is_exempt);
     }
     std::ranges::stable_sort(carried_, {}, &CarriedValue::is_doubtful);
@@ -60,6 +61,7 @@ class CarryFinder {
     bool is_padding = false;
     Extent extent = {};
     BitField bits = {};
+    NodeId fallible = none;  // the store, if its call may fail
 
     friend auto operator<=>(const Clean&, const Clean&) = default;
   };
@@ -73,12 +75,6 @@ class CarryFinder {
   bool changes_memory(NodeId node) const {
     const Instruction& instruction = execution_.at(node);
     return (instruction.op == Op::store || instruction.op == Op::copy) && !instruction.has(Flag::keeps_value);
-  }
-
-  /// Whether a node is the store by which a function of the program's own, with no visible body, fills a buffer.
-  bool may_read_its_buffer(NodeId node) const {
-    return execution_.at(node).has(Flag::covers) && execution_.at(node).has(Flag::unseen) &&
-           execution_.function_of(node).is_assumed;
   }
 
   BitField bits_of(NodeId access) const {
@@ -186,7 +182,8 @@ class CarryFinder {
     for (const LocationId target : targets)
       state.push_back({target, is_whole ? none : facts_.values.of(execution_.operand(node, 0)),
                        is_whole && instruction.has(Flag::empties), ragged, ragged != none && extents_.pads(node),
-                       memory_[target].is_many ? extents_.extent_of(node) : Extent(), bits_of(node)});
+                       memory_[target].is_many ? extents_.extent_of(node) : Extent(), bits_of(node),
+                       instruction.has(Flag::may_fail) ? node : none});
   }
 
   /// Whether a read starts at an element that lies before all that was filled, and that an earlier action may have
@@ -307,7 +304,8 @@ class CarryFinder {
   bool is_fresh(NodeId access, LocationId whole, LocationId part, const std::vector<Clean>& state, bool seems_clean) {
     const auto holds_part = [&](const Clean& each) { return memory_.contains(each.location, part); };
     const auto is_reset = [&](const Clean& each) {
-      return holds_part(each) && each.address == none && each.ragged == none && !memory_[each.location].is_many;
+      return holds_part(each) && each.address == none && each.ragged == none && !memory_[each.location].is_many &&
+             (each.fallible == none || !scratch_.ignores_failure(each.fallible, access));
     };
     if (seems_clean && llvm::any_of(state, is_reset)) return true;
     if (!memory_[part].is_many) {
@@ -440,6 +438,7 @@ std::vector<NodeId> action_nodes(const ProgramFacts& facts, InstanceId instance)
 
 std::vector<CarriedValue> find_carried(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
                                        llvm::function_ref<bool(LocationId)> is_tracked, Exemption is_exempt) {
+  SLUICE_CHECK(facts.execution.work_of(instance) != none);
   return CarryFinder(facts, instance, actions).run(is_tracked, is_exempt);
 }
 

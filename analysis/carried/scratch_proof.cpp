@@ -23,7 +23,9 @@ bool ScratchProver::proves_fresh(NodeId read, LocationId whole, LocationId part,
   proofs_left_ = most_proofs;
   std::vector<const ArrayDefinition*> definitions = latest_before(read, definitions_of(part, writes));
   if (definitions.empty()) return false;
-  if (is_defined(query_of(read, whole, part), definitions, read)) return true;
+  const Query query = query_of(read, whole, part);
+  if (is_defined(query, definitions, read) || (whole == part && is_in_fresh_string(read, query, definitions, writes)))
+    return true;
 
   // Any element is fresh if each action starts by overwriting all that any action can write.
   std::erase_if(definitions, [&](const ArrayDefinition* each) { return !is_same_in_all_actions(*each); });
@@ -35,16 +37,62 @@ bool ScratchProver::proves_fresh(NodeId read, LocationId whole, LocationId part,
   });
 }
 
+bool ScratchProver::ignores_failure(NodeId store, NodeId read) {
+  if (!execution_.at(store).has(Flag::may_fail)) return false;
+  return llvm::none_of(facts_.flow.reachable(store, read), [&](NodeId each) {
+    return each == head_ || execution_.at(each).op == Op::raise || execution_.phase_of(each) != Phase::action;
+  });
+}
+
+bool ScratchProver::is_in_fresh_string(NodeId read, const Query& query,
+                                       llvm::ArrayRef<const ArrayDefinition*> definitions,
+                                       llvm::ArrayRef<NodeId> writes) {
+  const TermId start = strings_.start_of(read);
+  if (start == none) return false;
+  llvm::SmallVector<NodeId> whole_strings;  // each branch of an `if` may write one
+  for (const ArrayDefinition* definition : definitions) {
+    const NodeId store = definition->anchors[0];
+    if (!strings_.terminates(store)) continue;
+    const TermId address = facts_.values.of(execution_.operand(store, 0));
+    const TermId count = finder_.count_of(store);
+    if (address == start) llvm::append_range(whole_strings, definition->anchors);
+    if (address == start && strings_.stand_at(read, whole_strings, writes)) return true;
+    if (terms_.base_of(address) != terms_.base_of(start) || terms_.base_of(start) == none ||
+        execution_.at(store).has(Flag::covers) != (count != none))
+      continue;
+
+    // The read stops at this zero, if it starts before it.
+    const TermId zero =
+        terms_.plus(terms_.add(terms_.offset_of(address), count != none ? count : terms_.constant(1)), -1);
+    Query bounded = query;
+    bounded.known.push_back(terms_.subtract(zero, query.place.back().index));
+    if (proves(terms_.subtract(zero, terms_.offset_of(start)), query.known) &&
+        strings_.stand_at(read, definition->anchors, writes) && is_defined(bounded, definitions, read))
+      return true;
+  }
+  return false;
+}
+
 const std::vector<ArrayDefinition>& ScratchProver::definitions_of(LocationId part, llvm::ArrayRef<NodeId> writes) {
   std::vector<NodeId> stores;
   for (const NodeId write : writes) {
     const bool holds_part =
         llvm::any_of(facts_.targets_of(write), [&](LocationId each) { return memory_.contains(each, part); });
-    if (holds_part && !execution_.at(write).has(Flag::partial) && !execution_.function_of(write).is_assumed)
+    const Instruction& store = execution_.at(write);
+    if (holds_part && !store.has(Flag::partial) && !store.has(Flag::guessed) &&
+        !execution_.function_of(write).is_assumed)
       stores.push_back(write);
   }
   const auto [entry, is_new] = definitions_.try_emplace(stores);
-  if (is_new) entry->second = finder_.of(stores);
+  if (!is_new) return entry->second;
+  // What `strlen` has measured counts as written. If it was not, that call is blamed.
+  execution_.budget().spend(actions_.size());
+  llvm::copy_if(actions_, std::back_inserter(stores), [&](NodeId each) {
+    const Instruction& load = execution_.at(each);
+    return load.op == Op::load && load.has(Flag::terminated) && load.count_operand() &&
+           memory_.overlap(facts_.targets_of(each), part);
+  });
+  entry->second = finder_.of(stores);
   return entry->second;
 }
 
@@ -72,7 +120,11 @@ bool ScratchProver::holds_at(const ArrayDefinition& definition, NodeId read) {
     if (is_new && exit != head_) entry->second = facts_.flow.reachable(exit, head_);
     return entry->second.contains(read);
   };
-  return llvm::none_of(definition.anchors, is_of_many_calls) &&
+  // A count says itself how much a failed call has written.
+  const auto may_be_missing = [&](NodeId anchor) {
+    return execution_.at(anchor).has(Flag::terminated) && ignores_failure(anchor, read);
+  };
+  return llvm::none_of(definition.anchors, is_of_many_calls) && llvm::none_of(definition.anchors, may_be_missing) &&
          !llvm::is_contained(facts_.values.marks_at(read), definition.ended_loop) &&
          llvm::none_of(definition.early_exits, leads_to_read);
 }
@@ -93,16 +145,20 @@ bool ScratchProver::is_same_in_all_actions(const ArrayDefinition& definition) {
 
 ScratchProver::Query ScratchProver::query_of(NodeId access, LocationId whole, LocationId part) {
   TermId address = facts_.values.of(execution_.operand(access, 0));
+  Facts known = facts_.values.facts_at(access);
   // The term of an access in a recursion is that of the first call. A library may go on from where it is told to start.
   if (memory_[whole].is_many && is_under(access, &Frame::is_recursive)) {
     address = with_any_indices(address);
   } else if (execution_.at(access).has(Flag::unseen) && memory_[whole].step == element_step) {
-    address = terms_.add(address, terms_.of_atom(finder_.new_index()));
+    const TermId index = terms_.of_atom(finder_.new_index());
+    address = terms_.add(address, index);
+    if (const TermId count = finder_.count_of(access); count != none)
+      known.push_back(terms_.plus(terms_.subtract(count, index), -1));
   }
   llvm::SmallVector<NameId> steps;
   for (LocationId inner = part; inner != whole; inner = memory_[inner].parent) steps.push_back(memory_[inner].step);
   for (const NameId step : llvm::reverse(steps)) address = step_into(address, step);
-  Query query{subscripts_of(terms_, address), facts_.values.facts_at(access)};
+  Query query{subscripts_of(terms_, address), std::move(known)};
   add_lengths(access, part, query);
   return query;
 }
@@ -120,14 +176,19 @@ TermId ScratchProver::step_into(TermId address, NameId step) {
   return terms_.add(terms_.derive(Kind::elements, address), terms_.of_atom(finder_.new_index()));
 }
 
-/// Assumes that the program keeps its indices within their arrays.
+/// Assumes that the program keeps its indices within their arrays. But one that starts from `&grid[0][0]` may go on
+/// through all the rows.
 void ScratchProver::add_lengths(NodeId access, LocationId part, Query& query) {
   for (const Subscript& each : llvm::reverse(query.place)) {
     if (each.step == none || each.step != memory_[part].step) return;
     if (each.step == element_step) {
       query.known.push_back(each.index);
-      for (const TermId length : facts_.values.lengths_of(access, each.outer, part))
-        query.known.push_back(terms_.plus(terms_.subtract(length, each.index), -1));
+      const Subscript& row = *std::prev(&each);
+      const bool may_leave_row = row.step == element_step && terms_.as_constant(row.index) == 0;
+      for (const TermId length : facts_.values.lengths_of(access, each.outer, part)) {
+        if (!may_leave_row || !terms_.as_constant(length))
+          query.known.push_back(terms_.plus(terms_.subtract(length, each.index), -1));
+      }
     }
     part = memory_[part].parent;
   }

@@ -3,25 +3,30 @@
 // It may fail on a true claim. The search for carried values uses it, and a `+` then runs one instance.
 #pragma once
 
-#include "analysis/carried/array_definitions.hpp"
+#include "analysis/carried/strings.hpp"
 
 namespace sluice::analysis {
 
 class ScratchProver {
  public:
   /// `head` is the start of the work block.
-  ScratchProver(ProgramFacts& facts, Extents& extents, NodeId head)
+  ScratchProver(ProgramFacts& facts, Extents& extents, llvm::ArrayRef<NodeId> actions, NodeId head)
       : facts_(facts),
         execution_(facts.execution),
         memory_(facts.memory()),
         terms_(facts.values.terms()),
         extents_(extents),
+        actions_(actions),
         head_(head),
         finder_(facts, extents),
+        strings_(facts, finder_, head),
         prover_(terms_, execution_.budget()) {}
 
   /// `part` is in an array, and within `whole`, the target of `read`. `writes` are all that the actions make to it.
   bool proves_fresh(NodeId read, LocationId whole, LocationId part, llvm::ArrayRef<NodeId> writes);
+  /// Whether a read comes after a store whether or not the call that makes it has failed. If some branch lies between
+  /// them, that is taken to test for the failure.
+  bool ignores_failure(NodeId store, NodeId read);
 
  private:
   /// An element that has to be shown as written, and what is known of its indices.
@@ -38,6 +43,8 @@ class ScratchProver {
 
   const std::vector<ArrayDefinition>& definitions_of(LocationId part, llvm::ArrayRef<NodeId> writes);
   std::vector<const ArrayDefinition*> latest_before(NodeId read, llvm::ArrayRef<ArrayDefinition> all);
+  bool is_in_fresh_string(NodeId read, const Query& query, llvm::ArrayRef<const ArrayDefinition*> definitions,
+                          llvm::ArrayRef<NodeId> writes);
   bool holds_at(const ArrayDefinition& definition, NodeId read);
   bool is_under(NodeId node, bool Frame::* property) const;
   bool is_same_in_all_actions(const ArrayDefinition& definition);
@@ -56,8 +63,10 @@ class ScratchProver {
   const Memory& memory_;
   Terms& terms_;
   Extents& extents_;
+  llvm::ArrayRef<NodeId> actions_;
   NodeId head_;
   ArrayDefinitions finder_;
+  Strings strings_;
   Prover prover_;
   std::map<std::vector<NodeId>, std::vector<ArrayDefinition>> definitions_;  // by their stores
   std::map<NodeId, llvm::DenseSet<NodeId>> behind_exits_;  // what can follow each early exit of a loop

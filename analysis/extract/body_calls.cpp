@@ -142,7 +142,7 @@ ValueId Body::call_library(const clang::CallExpr& call, const std::optional<Oper
     modelled.name = std::move(*name);
     modelled.object.reset();
   }
-  modelled.is_unchecked = modelled.is({"getline", "operator>>", "from_chars"}) && is_discarded(call);
+  modelled.is_unchecked = modelled.has(Trait::may_fail) && is_discarded(call);
   for (const Expr* argument : arguments) {
     Operand given = operand(*argument);
     // What a `void*` points to is known from before the conversion.

@@ -235,6 +235,8 @@ ValueId Body::evaluate_cast(const clang::CastExpr& cast) {
     case clang::CK_IntegralCast: {
       const unsigned width = unit_.context().getIntWidth(cast.getType());
       if (width >= std::min(narrowest_index, unit_.context().getIntWidth(inner.getType()))) return value;
+      if (const std::optional<std::int64_t> number = code_.known_number(value); number && llvm::isUInt<7>(*number))
+        return value;
       return code_.emit_named(Op::compute, unit_.type_name(cast.getType()), {value});
     }
     case clang::CK_IntegralToFloating:

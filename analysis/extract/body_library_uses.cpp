@@ -3,8 +3,6 @@
 #include <clang/AST/Attr.h>
 #include <clang/Basic/Builtins.h>
 
-#include <array>
-
 #include "analysis/extract/body.hpp"
 
 namespace sluice::analysis {
@@ -12,9 +10,7 @@ namespace {
 
 /// Whether a function is known to keep nothing from call to call, except in what it is given.
 bool keeps_nothing(const clang::FunctionDecl& function) {
-  // These show or change more than their models say.
-  static constexpr std::array unmodelled{"bit_cast", "bucket_count", "capacity",     "extract", "load_factor",
-                                         "merge",    "splice",       "splice_after", "unique",  "use_count"};
+  const library::Traits traits = model_of(function, function.getNameAsString()).traits;
   if (function.isTrivial() || function.isNoReturn() || function.hasAttr<clang::ConstAttr>() ||
       function.hasAttr<clang::PureAttr>())
     return true;
@@ -22,16 +18,14 @@ bool keeps_nothing(const clang::FunctionDecl& function) {
   if (is_in_library_namespace(function, "sluice")) return true;
   if (is_in_library_namespace(function, "std"))
     return !llvm::StringRef(name).contains("filesystem::") && !name.ends_with("thread") && name != "std::async" &&
-           !llvm::is_contained(unmodelled, function.getNameAsString());
+           !traits.has(Trait::is_unmodelled);
   if (name.starts_with("fmt::")) return name.ends_with("::format") || llvm::isa<clang::CXXConstructorDecl>(function);
   const unsigned builtin = function.getBuiltinID();
   const clang::Builtin::Context& builtins = function.getASTContext().BuiltinInfo;
   if (builtin != 0 &&
       (builtins.isConstWithoutErrnoAndExceptions(builtin) || builtins.isConstWithoutExceptions(builtin)))
     return true;
-  return llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "memchr", "strlen", "strcmp", "strncmp", "strchr",
-                             "snprintf", "strtol", "strtod", "usleep", "nanosleep", "clock_gettime"},
-                            name);
+  return traits.has(Trait::keeps_nothing);
 }
 
 /// Whether a library's object holds code of the program's, as a view or a set with a comparator does.
@@ -64,9 +58,8 @@ bool hides_state(clang::QualType type, Types& types) {
 }  // namespace
 
 bool UnitExtractor::uses_thread_locals(const clang::FunctionDecl& library_function) {
-  // The C library returns these results in a buffer of the calling thread.
   if (library_function.isExternC())
-    return llvm::is_contained({"inet_ntoa", "strerror", "strsignal", "dlerror"}, library_function.getNameAsString());
+    return model_of(library_function, library_function.getNameAsString()).traits.has(Trait::uses_thread_local);
   if (is_in_library_namespace(library_function, "std")) return false;
   const auto [entry, is_new] = thread_local_users_.try_emplace(&library_function, false);
   if (!is_new) return entry->second;

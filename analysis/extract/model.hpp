@@ -1,13 +1,14 @@
-// Typed operations on memory, calls, and the model of libraries, all as IR.
+// Typed operations on memory, calls, and the interpreter of the library's models (`analysis/library/`), all as IR.
 //
-// A library is known by the types in a call and by the function's name. What has no rule of its own reads what it
-// gets, writes what it gets by non-const pointer or reference, and calls what can be called.
+// A library's call is known by the kinds of its types and by the traits of its function. The files `model_*.cpp` each
+// handle some of those, and `model_defaults.cpp` all the rest.
 #pragma once
 
 #include <optional>
 
 #include "analysis/extract/unit.hpp"
 #include "analysis/ir/builder.hpp"
+#include "analysis/library/manipulators.hpp"
 
 namespace sluice::analysis {
 
@@ -22,6 +23,7 @@ struct Operand {
 };
 
 using Operands = llvm::ArrayRef<Operand>;
+using library::Trait;
 
 struct LibraryCall {
   std::string name;
@@ -33,13 +35,13 @@ struct LibraryCall {
   ValueId destination = none;  // for a result of class type
   bool is_unchecked = false;   // it parses, and nothing looks at whether that has failed
 
+  const library::FunctionModel& model() const { return model_of(*callee, name); }
+  bool has(Trait trait) const { return model().traits.has(trait); }
+  /// For the operations that the interpreter defines itself, such as those of iterators and atomics.
   bool is(std::initializer_list<llvm::StringRef> names) const { return llvm::is_contained(names, name); }
   bool is_const() const;
   /// Whether a template takes an argument as whatever it is, which says nothing about writing it.
   bool takes_anything(std::size_t index) const;
-  /// Whether it is an algorithm that writes through its last iterator, or one that fills its range.
-  bool has_output() const;
-  bool fills_range() const;
 };
 
 /// The signature of a function, or of a pointer or reference to one. Null for any other type.
@@ -98,13 +100,22 @@ class Model {
     std::vector<ValueId> inputs;
     std::vector<Operand> written;
     std::vector<Operand> overwritten;
-    ValueId target = none;  // of the result
+    std::vector<Operand> filled;  // the first elements of the buffers that its model describes
+    ValueId target = none;        // of the result
+  };
+
+  /// A manipulator with its argument, if it has one.
+  struct Manipulation {
+    const library::Manipulator* manipulator = nullptr;
+    ValueId argument = none;
   };
 
   TypeKind kind(const Operand& operand) { return types_.kind(operand.type); }
   bool same(clang::QualType left, clang::QualType right) const;
   Flags pointer_flags(clang::QualType type);
   ValueId depend(llvm::ArrayRef<ValueId> values) { return code_.emit(Op::compute, values); }
+  /// A zero that depends on a value. Adding it brings the dependence along, and leaves an index as it is.
+  ValueId zero_from(ValueId value) { return code_.emit(Op::multiply, {value, code_.constant(0)}); }
   ValueId hidden_global(const std::string& name, bool is_safe);
 
   // model_memory.cpp
@@ -120,6 +131,9 @@ class Model {
   void destroy_owned(const Operand& owner, clang::QualType type);
   void construct_own(const Operand& object, Operands arguments);
   ValueId fresh(Flags flags = {});
+  ValueId lesser(ValueId left, ValueId right) {
+    return code_.emit(Op::choose, {code_.emit(Op::less, {left, right}), left, right});
+  }
 
   // model_calls.cpp
   ValueId bind(clang::QualType parameter, const Operand& argument);
@@ -183,13 +197,32 @@ class Model {
   /// For a stream, the text that it holds. For anything else, the object itself.
   Operand contents(const Operand& object);
   void mark_stream_use(const LibraryCall& call);
-  void follow_condition(const LibraryCall& call);
+  std::optional<ValueId> follow_condition(const LibraryCall& call, const Operand& stream);
+  ValueId count_read(const Operand& stream, ValueId wanted, ValueId value);
   bool is_fixed_origin(const Operand& direction);
   void mark_standard_input(const LibraryCall& call);
   std::optional<ValueId> call_on_stream(const LibraryCall& call);
 
+  // model_formats.cpp
+  void note_manipulator(const LibraryCall& call);
+  std::optional<ValueId> call_formatting(const LibraryCall& call, const Operand& stream);
+  void change_format(const Operand& stream, const Manipulation& change);
+  ValueId read_format(const Operand& stream, clang::QualType item, bool is_input);
+
   // model_c_library.cpp
   std::optional<ValueId> call_c_function(const LibraryCall& call);
+  ValueId call_memory_function(const LibraryCall& call);
+  ValueId call_with_hidden_state(const LibraryCall& call);
+
+  // model_buffers.cpp
+  static bool is_end_of_range(const LibraryCall& call, std::size_t index);
+  ValueId read_argument(const LibraryCall& call, std::size_t index);
+  ValueId read_buffer(ValueId first, Flags flags, ValueId count = none);
+  ValueId measure_string(ValueId first);
+  static bool fills_argument(const LibraryCall& call, std::size_t index, const Operand& object);
+  ValueId fill_buffer(const LibraryCall& call, const Operand& first, ValueId value);
+  ValueId count_of(const LibraryCall& call, const Operand& first, library::Length length, ValueId value);
+  ValueId give_end(const LibraryCall& call, ValueId end, ValueId value);
 
   // model_algorithms.cpp
   std::vector<Stretch> find_stretches(const LibraryCall& call, std::vector<bool>& is_taken);
@@ -205,6 +238,7 @@ class Model {
   ValueId read(const Operand& operand);
   ValueId call_by_default(const LibraryCall& call);
   ValueId give_unseen(const LibraryCall& call, ValueId target, ValueId value, bool is_in_range);
+  void use_argument(const LibraryCall& call, std::size_t index, Effects& effects);
   void use_object(const LibraryCall& call, Effects& effects);
   void write_objects(const LibraryCall& call, const Effects& effects, ValueId value);
   std::optional<Operand> written_through(const LibraryCall& call, std::size_t index);
@@ -216,6 +250,8 @@ class Model {
   Builder& code_;
   std::int64_t parameters_ = 0;
   unsigned conversions_ = 0;
+  llvm::DenseMap<ValueId, Manipulation> manipulations_;  // by the object that `setfill` or its like has made
+  bool has_width_ = false;                               // a `setw` waits for the next item
 };
 
 }  // namespace sluice::analysis

@@ -9,17 +9,6 @@ namespace {
 
 using clang::QualType;
 
-bool reorders_range(const LibraryCall& call) {
-  return call.is(
-      {"sort",          "stable_sort",      "partial_sort", "nth_element",      "reverse",   "rotate",   "shuffle",
-       "partition",     "stable_partition", "unique",       "remove",           "remove_if", "replace",  "replace_if",
-       "inplace_merge", "next_permutation", "make_heap",    "prev_permutation", "push_heap", "pop_heap", "sort_heap",
-       "swap_ranges",   "shift_left",       "shift_right",  "random_shuffle"});
-}
-
-/// Its range runs from its first iterator to its third.
-bool has_middle(const LibraryCall& call) { return call.is({"rotate", "nth_element", "inplace_merge", "partial_sort"}); }
-
 /// The type of a parameter as its template has it. Null for what goes to `...`.
 QualType written_parameter(const LibraryCall& call, std::size_t index) {
   const clang::FunctionTemplateDecl* const generic = call.callee->getPrimaryTemplate();
@@ -30,17 +19,6 @@ QualType written_parameter(const LibraryCall& call, std::size_t index) {
 }
 
 }  // namespace
-
-bool LibraryCall::fills_range() const {
-  return is({"fill", "fill_n", "generate", "generate_n", "iota", "uninitialized_fill", "uninitialized_fill_n"});
-}
-
-bool LibraryCall::has_output() const {
-  const llvm::StringRef text = name;
-  return text.contains("copy") || text.ends_with("_scan") || text.starts_with("set_") ||
-         is({"move", "move_backward", "uninitialized_move", "transform", "merge", "partial_sum", "adjacent_difference",
-             "sample"});
-}
 
 bool LibraryCall::takes_anything(std::size_t index) const {
   const QualType written = written_parameter(*this, index);
@@ -57,10 +35,10 @@ bool Model::is_iterator(const LibraryCall& call, std::size_t index) {
 ValueId Model::length_at(const LibraryCall& call, std::size_t& index, std::size_t output,
                          llvm::ArrayRef<Stretch> earlier) {
   const std::vector<Operand>& all = call.arguments;
-  const std::size_t last = index + (has_middle(call) && is_iterator(call, index + 2) ? 2 : 1);
+  const std::size_t last = index + (call.has(Trait::has_middle) && is_iterator(call, index + 2) ? 2 : 1);
   if (index < output && last < output && is_iterator(call, last) && same(all[index].type, all[last].type))
     return code_.emit(Op::subtract, {value_of(all[last]), value_of(all[std::exchange(index, last)])});
-  if (llvm::StringRef(call.name).ends_with("_n") && all.size() > 1) return value_of(all[1]);
+  if (call.has(Trait::takes_count) && all.size() > 1) return value_of(all[1]);
   if (earlier.empty()) return code_.constant(1);
   const bool merges = earlier.size() > 1 && !call.is({"transform", "partition_copy"});
   return merges ? code_.emit(Op::add, {earlier[0].length, earlier[1].length}) : earlier[0].length;
@@ -73,7 +51,7 @@ std::vector<Model::Stretch> Model::find_stretches(const LibraryCall& call, std::
       is_standard && !call.object && (llvm::isa<clang::CXXMethodDecl>(call.callee) || call.is({"erase_if"}));
   const std::vector<Operand>& all = call.arguments;
   std::size_t output = all.size();
-  for (std::size_t i = 0; is_standard && call.has_output() && i < all.size(); ++i)
+  for (std::size_t i = 0; is_standard && call.has(Trait::has_output) && i < all.size(); ++i)
     output = is_iterator(call, i) ? i : output;
   if (call.is({"partition_copy"})) --output;
 
@@ -85,12 +63,12 @@ std::vector<Model::Stretch> Model::find_stretches(const LibraryCall& call, std::
     if (!is_range && !is_iterator(call, i)) continue;
     Stretch stretch{pointee(start)};
     stretch.first = stretch.any.value;
-    const bool is_changed =
-        is_standard ? (stretches.empty() || call.is({"swap_ranges"})) && (reorders_range(call) || call.fills_range())
-                    : !stretch.any.type.isNull() && !stretch.any.type.isConstQualified();
+    const bool is_changed = is_standard ? (stretches.empty() || call.is({"swap_ranges"})) &&
+                                              (call.has(Trait::reorders_range) || call.has(Trait::fills_range))
+                                        : !stretch.any.type.isNull() && !stretch.any.type.isConstQualified();
     stretch.is_written = i >= output || model == TypeKind::inserter || is_changed;
-    const bool runs_backwards = (i == output && llvm::StringRef(call.name).ends_with("backward")) ||
-                                class_name(start.type) == "reverse_iterator";
+    const bool runs_backwards =
+        (i == output && call.has(Trait::runs_backwards)) || class_name(start.type) == "reverse_iterator";
     const std::size_t first = i;
     stretch.length = is_range ? length_of(start) : length_at(call, i, output, stretches);
     for (std::size_t each = first; each <= i; ++each) is_taken[each] = !call.is({"erase_if"});
@@ -109,7 +87,7 @@ std::vector<Model::Stretch> Model::find_stretches(const LibraryCall& call, std::
 /// The one position that an algorithm returns, or none.
 ValueId Model::position_in(const LibraryCall& call, llvm::ArrayRef<Stretch> stretches) {
   if (stretches.empty()) return none;
-  const Stretch& found = call.has_output() ? stretches.back() : stretches.front();
+  const Stretch& found = call.has(Trait::has_output) ? stretches.back() : stretches.front();
   return found.first == none
              ? found.any.value
              : code_.emit_numbered(Op::between, 1, {found.first, code_.offset(found.first, found.length)});
@@ -117,10 +95,7 @@ ValueId Model::position_in(const LibraryCall& call, llvm::ArrayRef<Stretch> stre
 
 /// An algorithm that chooses among its elements writes only up to the position that it returns.
 Model::Stretch Model::as_written(const LibraryCall& call, Stretch stretch, ValueId returned) {
-  const bool chooses =
-      call.is({"copy_if", "remove_copy", "remove_copy_if", "unique_copy", "partition_copy", "sample"}) ||
-      llvm::StringRef(call.name).starts_with("set_");
-  if (!chooses || stretch.first == none) return stretch;
+  if (!call.has(Trait::chooses_elements) || stretch.first == none) return stretch;
   const ValueId end =
       call.is({"partition_copy"})
           ? code_.emit_numbered(Op::between, 1, {stretch.first, code_.offset(stretch.first, stretch.length)})
@@ -170,7 +145,7 @@ void Model::write_stretch(const LibraryCall& call, const Stretch& stretch, const
     store({stretch.any.value, {}, true, false, stretch.any.site}, value, Flag::partial);
     return;
   }
-  const bool covers = call.fills_range() || call.has_output();
+  const bool covers = call.has(Trait::fills_range) || call.has(Trait::has_output);
   store({stretch.any.value, {}, true, false, stretch.any.site}, value, covers ? Flag::covers : Flag::partial);
   if (source && types_.holds_pointers(stretch.any.type) && same(source->type, stretch.any.type))
     copy(stretch.any, *source, Flag::partial | Flag::quiet);

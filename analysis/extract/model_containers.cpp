@@ -95,8 +95,8 @@ ValueId Model::insert(const LibraryCall& call, const Operand& container) {
   Operands arguments = call.arguments;
   const bool is_keyed = kind(container) == TypeKind::keyed;
   const bool is_range = is_keyed && arguments.size() == 2 && same(arguments[0].type, arguments[1].type);
-  const bool has_position = arguments.size() > 1 && kind(arguments[0]) == TypeKind::iterator && !is_range &&
-                            call.is({"insert", "emplace", "emplace_hint", "insert_after", "splice"});
+  const bool has_position =
+      arguments.size() > 1 && kind(arguments[0]) == TypeKind::iterator && !is_range && call.has(Trait::takes_position);
   if (has_position) arguments = arguments.drop_front();
 
   const Operand first = pointee(container);
@@ -127,7 +127,7 @@ ValueId Model::insert(const LibraryCall& call, const Operand& container) {
 }
 
 std::optional<ValueId> Model::look_up(const LibraryCall& call, const Operand& container) {
-  if (!call.is({"find", "at", "count", "contains", "lower_bound", "upper_bound", "equal_range"})) return std::nullopt;
+  if (!call.has(Trait::looks_up)) return std::nullopt;
   const ValueId key = value_of(call.arguments[0]);
   if (call.arguments[0].type->isPointerType() && !types_.holds_pointers(container.type)) read(call.arguments[0]);
   const ValueId found = depend({load(size_field(container)), key});
@@ -140,7 +140,7 @@ std::optional<ValueId> Model::call_on_container(const LibraryCall& call, const O
   const bool is_keyed = kind(container) == TypeKind::keyed;
   const bool is_box = kind(container) == TypeKind::box;
   if (const std::optional<ValueId> found = is_keyed ? look_up(call, container) : std::nullopt) return found;
-  if (call.is({"clear", "assign", "fill"}) || (call.is({"reset"}) && call.arguments.empty())) {
+  if (call.has(Trait::replaces_elements) || (call.is({"reset"}) && call.arguments.empty())) {
     destroy(container);
     return construct_container(container, call.arguments), container.value;
   }
@@ -154,7 +154,7 @@ std::optional<ValueId> Model::call_on_container(const LibraryCall& call, const O
     construct({elements(container), call.result, true, false, container.site}, call.arguments);
     return elements(container);
   }
-  if (call.is({"reserve", "shrink_to_fit", "rehash"}))
+  if (call.has(Trait::moves_elements))
     return store(container, code_.unknown(), Flag::partial | Flag::keeps_value), container.value;
   if (call.is({"resize"})) {
     take_in(container, call.arguments);
@@ -163,12 +163,8 @@ std::optional<ValueId> Model::call_on_container(const LibraryCall& call, const O
     store(size_field(container), value_of(call.arguments[0]));
     return container.value;
   }
-  const llvm::StringRef name = call.name;
-  if (name.starts_with("push") || name.starts_with("emplace") || name.starts_with("insert") ||
-      call.is({"try_emplace", "append", "operator+=", "merge", "splice"}) || (is_keyed && call.is({"operator[]"}))) {
-    return insert(call, container);
-  }
-  if (name.starts_with("pop") || call.is({"erase", "extract"})) {
+  if (call.has(Trait::inserts) || (is_keyed && call.is({"operator[]"}))) return insert(call, container);
+  if (call.has(Trait::removes)) {
     std::vector<ValueId> inputs{load(size_field(container))};
     for (const Operand& argument : call.arguments) inputs.push_back(value_of(argument));
     const ValueId value = depend(inputs);

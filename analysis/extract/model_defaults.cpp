@@ -6,30 +6,8 @@
 #include "analysis/extract/model.hpp"
 
 namespace sluice::analysis {
-namespace {
 
 using clang::QualType;
-
-/// It gives new values to the objects that it gets by reference, whatever they held. A parser that fails leaves the
-/// old.
-bool overwrites_arguments(const LibraryCall& call) {
-  return !call.is_unchecked && call.is({"getline", "operator>>", "regex_search", "regex_match", "from_chars"});
-}
-
-bool has_effect_outside(const LibraryCall& call) {
-  return call.is({"printf", "fprintf", "puts", "fputs", "putchar", "putc", "fputc", "fwrite", "write", "pwrite", "send",
-                  "print", "println", "perror", "syslog", "gzwrite", "system"});
-}
-
-/// The standard counts these members as const for races.
-bool only_locates(const LibraryCall& call) {
-  return call.is({"begin", "end", "rbegin", "rend", "front", "back", "data", "find", "at", "operator[]", "lower_bound",
-                  "upper_bound", "equal_range", "operator*", "operator->"});
-}
-
-bool is_byte(QualType type) { return type->isAnyCharacterType() || type->isStdByteType(); }
-
-}  // namespace
 
 bool is_memoryless_distribution(QualType type) {
   return class_name(type).ends_with("_distribution") && !class_name(type).contains("normal");
@@ -39,6 +17,8 @@ ValueId Model::read(const Operand& operand) {
   const TypeKind model = kind(operand);
   if (model == TypeKind::safe || model == TypeKind::mutex) return code_.unknown();
   if (model == TypeKind::atomic) return load(operand, Flag::atomic);
+  if (model == TypeKind::array && types_.element(operand.type)->isCharType())
+    return read_buffer(elements(operand), Flag::terminated);
   if (model == TypeKind::array || is_stream(operand.type)) return load(contents(operand));
   const bool leads_on = model == TypeKind::view || model == TypeKind::reference || model == TypeKind::bit_pointer ||
                         (is_position(operand) && model != TypeKind::inserter);
@@ -47,8 +27,8 @@ ValueId Model::read(const Operand& operand) {
   if (kind(target) == TypeKind::safe || kind(target) == TypeKind::mutex) return code_.unknown();
   if (model == TypeKind::view)
     target.value = code_.emit(Op::between, {target.value, code_.offset(target.value, length_of(operand))});
-  // What a pointer leads to may go on up to a terminator, or for as long as another argument says.
-  return load({target.value, {}, true}, flag_if(operand.type->isPointerType(), Flag::unseen));
+  if (!operand.type->isPointerType()) return load({target.value, {}, true});
+  return read_buffer(target.value, flag_if(is_byte(target.type), Flag::terminated));
 }
 
 ValueId Model::call_by_default(const LibraryCall& call) {
@@ -58,33 +38,36 @@ ValueId Model::call_by_default(const LibraryCall& call) {
   std::optional<Operand> source;  // of what is written to a range
   for (const Stretch& stretch : stretches) {
     effects.inputs.push_back(stretch.length);
-    if (stretch.is_written && (call.fills_range() || call.has_output() || stretch.first == none)) continue;
+    if (stretch.is_written && (call.has(Trait::fills_range) || call.has(Trait::has_output) || stretch.first == none))
+      continue;
     effects.inputs.push_back(load({stretch.any.value, {}, true, false, stretch.any.site}));
     source = stretch.any;
   }
   effects.target = position_in(call, stretches);
   for (const auto& [index, argument] : llvm::enumerate(call.arguments)) {
     if (is_taken[index]) continue;
-    const std::optional<Operand> changed = written_through(call, index);
-    const bool is_replaced = changed && is_overwritten(call, *changed, is_position(argument));
-    if (changed) (is_replaced ? effects.overwritten : effects.written).push_back(*changed);
-    if (!is_replaced) effects.inputs.push_back(read(argument));
+    use_argument(call, index, effects);
     const std::optional<Operand> given = call_back(argument, stretches, call.arguments);
     if (given) effects.inputs.push_back(value_of(*given));
-    if (given ? !llvm::StringRef(call.name).ends_with("_if") : call.fills_range()) source = given.value_or(argument);
+    if (given ? !call.has(Trait::takes_predicate) : call.has(Trait::fills_range)) source = given.value_or(argument);
     if (effects.target == none || (call.gives_address && same(call.result, argument.type)))
       effects.target = target_in(call, argument);
   }
   use_object(call, effects);
 
-  const bool is_pure = effects.written.empty() && effects.overwritten.empty() && !effects.inputs.empty() &&
-                       !call.result->isPointerType() &&
+  const bool is_pure = effects.written.empty() && effects.overwritten.empty() && effects.filled.empty() &&
+                       !effects.inputs.empty() && !call.result->isPointerType() &&
                        (is_in_library_namespace(*call.callee, "std") || call.callee->getBuiltinID() != 0);
   const ValueId value = code_.emit_named(Op::compute, is_pure ? unit_.names().add(call.name) : none, effects.inputs);
   for (const Stretch& stretch : stretches) {
     if (stretch.is_written) write_stretch(call, as_written(call, stretch, effects.target), source, value);
   }
   write_objects(call, effects, value);
+  for (const Operand& first : effects.filled) {
+    const ValueId count = fill_buffer(call, first, value);
+    if (call.model().fills->length.kind == library::Length::Kind::up_to_result)
+      return give_end(call, code_.offset(first.value, count), value);
+  }
   return give_unseen(call, effects.target, value, !stretches.empty());
 }
 
@@ -96,19 +79,27 @@ ValueId Model::give_unseen(const LibraryCall& call, ValueId target, ValueId valu
   if (!is_in_range && !call.object && call.result->isPointerType())
     return code_.emit(Op::compute, {target, fresh(Flag::external), value}, Flag::pointer);
   // The position depends on what was read, even where that adds nothing to it.
-  const ValueId distance = is_in_range ? code_.emit(Op::multiply, {value, code_.constant(0)}) : value;
+  const ValueId distance = is_in_range ? zero_from(value) : value;
   return give(call, code_.offset(target, distance), value);
+}
+
+void Model::use_argument(const LibraryCall& call, std::size_t index, Effects& effects) {
+  const std::optional<Operand> changed = written_through(call, index);
+  if (changed && fills_argument(call, index, *changed)) return effects.filled.push_back(*changed);
+  const bool is_replaced = changed && is_overwritten(call, *changed, is_position(call.arguments[index]));
+  if (changed) (is_replaced ? effects.overwritten : effects.written).push_back(*changed);
+  if (!is_replaced) effects.inputs.push_back(read_argument(call, index));
 }
 
 void Model::use_object(const LibraryCall& call, Effects& effects) {
   if (!call.object) return;
   const Operand& object = *call.object;
   const bool is_reset = is_stream(object.type) ? call.is({"str"}) && !call.arguments.empty()
-                                               : call.is({"clear", "assign", "seed", "operator="}) ||
+                                               : call.has(Trait::resets_object) ||
                                                      (call.is({"reset"}) && kind(object) != TypeKind::packed);
   const bool is_shareable = kind(object) == TypeKind::safe || kind(object) == TypeKind::view;
   if (!is_reset && !llvm::isa<clang::CXXConstructorDecl>(call.callee)) effects.inputs.push_back(read(object));
-  if (!call.is_const() && !only_locates(call) && !is_shareable)
+  if (!call.is_const() && !call.has(Trait::only_locates) && !is_shareable)
     (is_reset ? effects.overwritten : effects.written).push_back(object);
   if (const ValueId inside = target_in(call, object); inside != none) effects.target = inside;
 }
@@ -116,32 +107,34 @@ void Model::use_object(const LibraryCall& call, Effects& effects) {
 void Model::write_objects(const LibraryCall& call, const Effects& effects, ValueId value) {
   const Flags seen = flag_if(!is_in_library_namespace(*call.callee, "std"), Flag::unseen);
   for (const Operand& object : effects.overwritten) {
+    const bool is_buffer = is_byte(object.type) && !is_in_library_namespace(*call.callee, "std");
     store({contents(object).value, {}, true, false, object.site}, value,
-          seen | flag_if(is_byte(object.type), Flag::unseen) | Flag::covers);
+          seen | Flag::covers | flag_if(is_buffer || unit_.is_own(*call.callee), Flag::guessed) |
+              flag_if(call.has(Trait::may_fail), Flag::may_fail));
   }
   for (const Operand& object : effects.written) {
     const bool is_unchanged = is_memoryless_distribution(object.type) ||
-                              (is_stream(object.type) && call.is({"clear"})) || call.is({"reserve"});
+                              (is_stream(object.type) && call.is({"clear"})) || call.has(Trait::keeps_value);
     store({contents(object).value, {}, true, false, object.site}, value,
-          seen | Flag::partial | flag_if(is_unchanged, Flag::keeps_value));
+          seen | Flag::partial | flag_if(is_unchanged, Flag::keeps_value) |
+              flag_if(is_byte(object.type) && call.has(Trait::appends_string), Flag::terminated));
     if (object.type->isPointerType())
       store(object, fresh(Flag::external), Flag::partial | Flag::quiet);  // as in `open(&handle)`
   }
-  if (has_effect_outside(call) || unit_.is_own(*call.callee))
+  if (call.has(Trait::has_effect_outside) || unit_.is_own(*call.callee))
     store({hidden_global("the world", true), {}, true}, value, Flag::partial);
 }
 
 /// The object that a function may write through an argument.
 std::optional<Operand> Model::written_through(const LibraryCall& call, std::size_t index) {
   const Operand& argument = call.arguments[index];
-  if (call.is({"quoted", "make_format_args", "arg", "strchr", "strrchr", "strstr", "strpbrk", "memchr"}) ||
-      (only_locates(call) && !call.object))
+  if (call.has(Trait::only_reads) || is_end_of_range(call, index) || (call.has(Trait::only_locates) && !call.object))
     return std::nullopt;
   if (call.takes_anything(index)) {
-    const bool is_generator = call.is({"shuffle", "sample"}) && kind(argument) == TypeKind::opaque;
+    const bool is_generator = call.has(Trait::advances_generator) && kind(argument) == TypeKind::opaque;
     return is_generator || is_stream(argument.type) ? std::optional(argument) : std::nullopt;
   }
-  if (index >= call.callee->getNumParams() && !llvm::StringRef(call.name).contains("scanf")) return std::nullopt;
+  if (index >= call.callee->getNumParams() && !call.has(Trait::writes_variadics)) return std::nullopt;
   const QualType type =
       index < call.callee->getNumParams() ? call.callee->getParamDecl(index)->getType() : argument.type;
   std::optional<Operand> object;
@@ -158,17 +151,13 @@ std::optional<Operand> Model::written_through(const LibraryCall& call, std::size
   return model == TypeKind::safe || model == TypeKind::mutex || model == TypeKind::atomic ? std::nullopt : object;
 }
 
-/// A buffer of bytes is taken to be for output.
+/// A buffer of bytes is taken to be for output. That is a guess, so it spares a warning but proves nothing.
 bool Model::is_overwritten(const LibraryCall& call, const Operand& object, bool is_pointer) {
   if (is_stream(object.type)) return false;
-  const llvm::StringRef name = call.name;
-  if (call.is({"read", "pread", "fread", "recv", "gzread", "gmtime_r", "localtime_r", "stat", "lstat", "fstat",
-               "clock_gettime"}) ||
-      (call.is({"get"}) && call.object && is_stream(call.object->type)))
+  if (call.has(Trait::overwrites_pointees) || (call.is({"get"}) && call.object && is_stream(call.object->type)))
     return true;
-  if (is_pointer && is_byte(object.type)) return !name.contains("cat") && !name.contains("tok") && name != "qsort";
-  return class_name(object.type) == "error_code" ||
-         (overwrites_arguments(call) && is_in_library_namespace(*call.callee, "std"));
+  if (is_pointer && is_byte(object.type)) return !call.has(Trait::updates_buffer);
+  return class_name(object.type) == "error_code" || (call.has(Trait::overwrites_references) && !call.is_unchecked);
 }
 
 /// Where in an argument a call's result may point, or none.
@@ -187,7 +176,7 @@ ValueId Model::target_in(const LibraryCall& call, const Operand& argument) {
   if (is_object && kind(argument) == TypeKind::own) return code_.field(argument.value, step::pointee);
   const QualType wanted = call.gives_address ? call.result : types_.element(call.result);
   const bool matches = same(wanted, types_.element(argument.type)) || (!wanted.isNull() && wanted->isVoidType());
-  const bool is_copy = llvm::StringRef(call.name).contains("dup") || call.callee->hasAttr<clang::RestrictAttr>();
+  const bool is_copy = call.has(Trait::returns_copy) || call.callee->hasAttr<clang::RestrictAttr>();
   return is_position(argument) && matches && !is_copy ? value_of(argument) : none;
 }
 

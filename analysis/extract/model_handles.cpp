@@ -59,7 +59,9 @@ void Model::construct_view(const Operand& view, Operands arguments) {
   const bool is_range = is_container(kind(arguments[0])) || kind(arguments[0]) == TypeKind::view;
   const ValueId first = is_range ? pointee(arguments[0]).value : value_of(arguments[0]);
   ValueId size = none;
-  if (arguments.size() == 1) {
+  if (arguments.size() == 1 && class_name(view.type) == "basic_string_view" && arguments[0].type->isPointerType()) {
+    size = measure_string(first);
+  } else if (arguments.size() == 1) {
     size = is_range ? length_of(arguments[0]) : code_.unknown();
   } else if (is_position(arguments[1]) || class_name(view.type) == "iota_view") {
     size = code_.emit(Op::subtract, {value_of(arguments[1]), first});
@@ -136,20 +138,19 @@ std::optional<ValueId> Model::call_on_handle(const LibraryCall& call, const Oper
 
 /// The members that views and containers have in common.
 std::optional<ValueId> Model::access_element(const LibraryCall& call, ValueId first, ValueId size) {
-  if (call.is({"size", "length", "ssize"})) return size;
+  if (call.has(Trait::gives_size)) return size;
   if (call.is({"empty"})) return code_.negation(size);
-  if (call.is({"size_bytes", "capacity", "has_value", "operator bool", "index", "holds_alternative"}))
-    return depend({size});
+  if (call.has(Trait::depends_on_size)) return depend({size});
   const bool is_packed = call.object && kind(*call.object) == TypeKind::packed;
   const auto at = [&](ValueId index) { return is_packed ? first : code_.offset(first, index); };
   ValueId target = none;
-  if (call.is({"begin", "cbegin", "data", "c_str", "front", "value", "operator*", "operator->", "get", "any_cast"})) {
+  if (call.has(Trait::gives_first)) {
     target = first;
-  } else if (call.is({"end", "cend"})) {
+  } else if (call.has(Trait::gives_end)) {
     target = at(size);
-  } else if (call.is({"back", "top", "rbegin", "crbegin"})) {
+  } else if (call.has(Trait::gives_last)) {
     target = at(code_.emit(Op::subtract, {size, code_.constant(1)}));
-  } else if (call.is({"rend", "crend"})) {
+  } else if (call.has(Trait::gives_reverse_end)) {
     target = at(code_.constant(-1));
   } else if (call.is({"operator[]", "at"}) && call.arguments.size() == 1) {
     target = at(value_of(call.arguments[0]));

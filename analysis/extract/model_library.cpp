@@ -19,13 +19,6 @@ std::size_t index_of_get(const LibraryCall& call) {
   return llvm::find(types, first.getAsType()) - types.begin();
 }
 
-/// Another library may use a name of the standard's for a member that takes nothing.
-bool lacks_arguments(const LibraryCall& call) {
-  return call.arguments.empty() &&
-         call.is({"find", "at", "count", "contains", "lower_bound", "upper_bound", "equal_range", "resize", "erase",
-                  "value_or", "try_emplace", "insert_or_assign", "unlock_after"});
-}
-
 }  // namespace
 
 bool LibraryCall::is_const() const {
@@ -37,9 +30,8 @@ ValueId Model::call_library(LibraryCall call) {
   const bool is_standard = is_in_library_namespace(*call.callee, "std");
   if (is_standard && !call.object && !call.arguments.empty()) {
     const TypeKind model = kind(call.arguments[0]);
-    const bool acts_as_member =
-        call.is({"begin", "end", "cbegin", "cend", "rbegin", "rend", "size", "ssize", "data", "empty"}) ||
-        (call.is({"get", "any_cast", "get_if", "holds_alternative"}) && model == TypeKind::box);
+    const bool acts_as_member = call.has(Trait::acts_as_member) ||
+                                (call.is({"get", "any_cast", "get_if", "holds_alternative"}) && model == TypeKind::box);
     if (acts_as_member && (is_container(model) || model == TypeKind::view)) {
       call.object = call.arguments[0];
       call.arguments.clear();
@@ -54,7 +46,7 @@ ValueId Model::call_library(LibraryCall call) {
     member.consume_back("_explicit");
     call.name = member.str();
   }
-  if (lacks_arguments(call)) return call_by_default(call);
+  if (call.arguments.empty() && call.has(Trait::needs_arguments)) return call_by_default(call);
   std::optional<ValueId> result;
   if (is_in_library_namespace(*call.callee, "sluice")) result = call_sluice(call);
   if (!result && is_standard) result = call_on_stream(call);
@@ -196,15 +188,11 @@ std::optional<ValueId> Model::call_sluice(const LibraryCall& call) {
 std::optional<ValueId> Model::call_identity(const LibraryCall& call) {
   const Operand& first = call.arguments[0];
   const bool has_one = call.arguments.size() == 1;
-  if (has_one && call.is({"move", "forward", "move_if_noexcept", "as_const", "addressof", "__addressof"}))
-    return first.value;
-  if (has_one && call.is({"ref", "cref", "back_inserter", "front_inserter"}))
+  if (has_one && call.has(Trait::returns_argument)) return first.value;
+  if (has_one && call.has(Trait::returns_reference_wrapper))
     return give(call, kind(first) == TypeKind::reference ? value_of(first) : first.value, none);
   if (call.is({"inserter"})) return give(call, first.value, none);
-  if (has_one && (call.is({"launder", "to_address", "make_move_iterator", "assume_aligned"}) ||
-                  llvm::StringRef(call.name).ends_with("_pointer_cast"))) {
-    return give(call, value_of(first), none);
-  }
+  if (has_one && call.has(Trait::converts_pointer)) return give(call, value_of(first), none);
   if (has_one && call.is({"as_bytes", "as_writable_bytes"})) return give(call, pointee(first).value, length_of(first));
   if (has_one && call.is({"get_if", "any_cast"})) return give(call, elements(pointee(first)), none);
   if (has_one && call.is({"get"}) && kind(first) == TypeKind::sequence)
@@ -237,7 +225,7 @@ void Model::swap(const Operand& left, const Operand& right) {
 
 std::optional<ValueId> Model::call_maker(const LibraryCall& call) {
   const Operand result{call.destination, call.result, true};
-  if (call.is({"make_unique", "make_shared", "make_unique_for_overwrite", "make_shared_for_overwrite"})) {
+  if (call.has(Trait::makes_owner)) {
     Operand object{fresh(), types_.element(call.result), true};
     const bool is_array = type_arguments(call.result)[0]->isArrayType();
     if (is_array) object.value = code_.emit_named(Op::elements, unit_.type_name(object.type), {object.value});
@@ -250,8 +238,7 @@ std::optional<ValueId> Model::call_maker(const LibraryCall& call) {
     return object.value;
   }
   if (call.destination == none) return std::nullopt;
-  if (call.is({"make_pair", "make_tuple", "tie", "forward_as_tuple", "make_optional", "make_any", "to_array"}) ||
-      class_name(call.result) == "iota_view") {
+  if (call.has(Trait::constructs_result) || class_name(call.result) == "iota_view") {
     construct_library(result, call.arguments);
   } else if (kind(result) == TypeKind::binder) {
     store_binder(result, call.arguments);

@@ -1,24 +1,20 @@
-// A stream keeps its formatting apart from its text, since emptying the text leaves a manipulator in force.
-#include <llvm/ADT/StringSwitch.h>
+// The text and the condition of a stream, and who takes input from it.
+#include <clang/AST/ASTContext.h>
 
 #include "analysis/extract/model.hpp"
 
 namespace sluice::analysis {
 namespace {
 
-constexpr const char* base = "(base)";
-constexpr const char* notation = "(notation)";
 constexpr const char* condition = "(condition)";
-constexpr const char* precision = "(precision)";
+// What the last read has achieved.
+constexpr const char* has_succeeded = "(has succeeded)";
+constexpr const char* count = "(count)";
 
-/// The setting that a manipulator changes, of those that decide how every number is written. Or null.
-const char* setting_of(const Operand& manipulator) {
-  return llvm::StringSwitch<const char*>(manipulator.function.empty() ? class_name(manipulator.type)
-                                                                      : manipulator.function)
-      .Cases("hex", "oct", "dec", "_Setbase", base)
-      .Cases("fixed", "scientific", "hexfloat", "defaultfloat", notation)
-      .Case("_Setprecision", precision)
-      .Default(nullptr);
+/// The stream that a member or an operator works on, or null.
+const Operand* stream_of(const LibraryCall& call) {
+  const Operands subject = call.object ? Operands(*call.object) : Operands(call.arguments).take_front();
+  return !subject.empty() && is_stream(subject[0].type) ? subject.data() : nullptr;
 }
 
 }  // namespace
@@ -32,27 +28,44 @@ void Model::mark_stream_use(const LibraryCall& call) {
     load(contents(call.arguments[0]), Flag::quiet | Flag::consumes | Flag::aliases);
   // A seek from the current position depends on how much was read.
   const bool is_relative = call.is({"seekg"}) && call.arguments.size() == 2 && !is_fixed_origin(call.arguments[1]);
-  const bool consumes = is_relative || call.is({"getline", "operator>>", "get", "read", "readsome", "ignore", "peek",
-                                                "rdbuf", "tellg", "swap", "unget", "putback"});
-  if (!consumes && !call.is({"seekg", "open", "close", "operator="})) return;
-  const Operands subject = call.object ? Operands(*call.object) : Operands(call.arguments).take_front();
-  if (subject.empty() || !is_stream(subject[0].type)) return;
+  const bool consumes = is_relative || call.has(Trait::consumes_input);
+  const Operand* const stream = stream_of(call);
+  if (stream == nullptr || (!consumes && !call.has(Trait::rewinds_input))) return;
   for (const Operand& other : call.arguments) {  // which is moved or swapped
-    if (is_stream(other.type) && other.value != subject[0].value) load(contents(other), Flag::quiet | Flag::consumes);
+    if (is_stream(other.type) && other.value != stream->value) load(contents(other), Flag::quiet | Flag::consumes);
   }
-  load(contents(subject[0]),
+  load(contents(*stream),
        Flag::quiet | (consumes ? Flag::consumes : Flag::rewinds) | flag_if(call.is({"rdbuf"}), Flag::aliases));
 }
 
 /// A read that meets the end, or fails, makes all later ones fail until `clear`, even if the stream gets a new text.
-void Model::follow_condition(const LibraryCall& call) {
-  const Operands subject = call.object ? Operands(*call.object) : Operands(call.arguments).take_front();
-  if (subject.empty() || !is_stream(subject[0].type) || kind(subject[0]) == TypeKind::safe) return;
-  if (call.is({"clear"})) store(part(subject[0], condition, {}), code_.constant(0), Flag::quiet | Flag::empties);
-  if (!call.is({"getline", "operator>>", "get", "read", "ignore"})) return;
-  const ValueId old = load(part(subject[0], condition, {}), Flag::quiet);
-  store(contents(subject[0]), old, Flag::quiet | Flag::partial);
-  store(part(subject[0], condition, {}), old, Flag::quiet | Flag::partial);
+std::optional<ValueId> Model::follow_condition(const LibraryCall& call, const Operand& stream) {
+  const clang::QualType number = unit_.context().IntTy;
+  if (call.is({"gcount", "operator bool", "operator!", "good", "fail"})) {
+    const ValueId outcome = load(part(stream, call.is({"gcount"}) ? count : has_succeeded, number), Flag::quiet);
+    const ValueId result = code_.emit(Op::add, {outcome, zero_from(read(stream))});
+    return call.is({"operator!", "fail"}) ? code_.negation(result) : result;
+  }
+  if (call.is({"clear"})) store(part(stream, condition, {}), code_.constant(0), Flag::quiet | Flag::empties);
+  if (call.is({"clear", "open"}) || call.has(Trait::sets_condition)) {
+    for (const char* each : {has_succeeded, count})
+      store(part(stream, each, number), code_.unknown(), Flag::quiet | flag_if(call.is({"clear"}), Flag::empties));
+  }
+  if (call.has(Trait::sets_condition)) {
+    const ValueId old = load(part(stream, condition, {}), Flag::quiet);
+    store(contents(stream), old, Flag::quiet | Flag::partial);
+    store(part(stream, condition, {}), old, Flag::quiet | Flag::partial);
+  }
+  return std::nullopt;
+}
+
+/// A read that succeeds has got all that it asked for. `value` stands for all that it has depended on.
+ValueId Model::count_read(const Operand& stream, ValueId wanted, ValueId value) {
+  const ValueId succeeds = depend({value});
+  const ValueId got = code_.emit(Op::choose, {succeeds, wanted, lesser(depend({value}), wanted)});
+  store(part(stream, has_succeeded, unit_.context().IntTy), succeeds, Flag::quiet);
+  store(part(stream, count, unit_.context().IntTy), got, Flag::quiet);
+  return got;
 }
 
 /// `beg` and `end` are 0 and 2 in both standard libraries.
@@ -62,32 +75,19 @@ bool Model::is_fixed_origin(const Operand& direction) {
 }
 
 void Model::mark_standard_input(const LibraryCall& call) {
-  const bool reads_descriptor = call.is({"read", "readv", "fdopen", "dup", "dup2"}) && !call.arguments.empty() &&
-                                code_.known_number(call.arguments[0].value) == 0;
-  if (reads_descriptor ||
-      call.is({"scanf", "vscanf", "wscanf", "getchar", "getchar_unlocked", "getwchar", "system", "popen"}))
+  const bool reads_descriptor =
+      call.has(Trait::reads_descriptor) && !call.arguments.empty() && code_.known_number(call.arguments[0].value) == 0;
+  if (reads_descriptor || call.has(Trait::reads_standard_input))
     load({hidden_global(standard_input, true), {}, true}, Flag::quiet | Flag::consumes);
 }
 
 std::optional<ValueId> Model::call_on_stream(const LibraryCall& call) {
   mark_stream_use(call);
-  follow_condition(call);
-  if (!call.is({"operator<<"}) || call.arguments.empty()) return std::nullopt;
-  const Operand& stream = call.object ? *call.object : call.arguments[0];
-  const Operand& item = call.arguments.back();
-  if (!is_stream(stream.type) || kind(stream) == TypeKind::safe) return std::nullopt;
-  if (const char* const setting = setting_of(item)) {
-    const bool is_default = item.function == "dec" || item.function == "defaultfloat";
-    store(part(stream, setting, {}), item.function.empty() ? read(item) : code_.unknown(),
-          flag_if(is_default, Flag::empties));
-    return stream.value;
-  }
-  std::vector<ValueId> inputs{read(item)};
-  if (item.type->isIntegerType() && !item.type->isAnyCharacterType()) inputs.push_back(load(part(stream, base, {})));
-  if (item.type->isFloatingType())
-    inputs.insert(inputs.end(), {load(part(stream, notation, {})), load(part(stream, precision, {}))});
-  store(contents(stream), depend(inputs), Flag::partial);
-  return stream.value;
+  note_manipulator(call);
+  const Operand* const stream = stream_of(call);
+  if (stream == nullptr || kind(*stream) == TypeKind::safe) return std::nullopt;
+  if (const std::optional<ValueId> result = call_formatting(call, *stream)) return result;
+  return follow_condition(call, *stream);
 }
 
 }  // namespace sluice::analysis

@@ -2,7 +2,6 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
-#include <llvm/ADT/StringSwitch.h>
 
 namespace sluice::analysis {
 namespace {
@@ -33,34 +32,13 @@ QualType member_type(const clang::CXXRecordDecl& record, llvm::StringRef name) {
 
 bool has_type(const clang::CXXRecordDecl& record, llvm::StringRef name) { return !member_type(record, name).isNull(); }
 
-std::optional<TypeKind> standard_kind(llvm::StringRef name) {
-  using Kind = TypeKind;
-  return llvm::StringSwitch<std::optional<Kind>>(name)
-      .Cases("_Bit_iterator", "_Bit_const_iterator", "_Bit_iterator_base", "_Bit_reference", "reference",
-             Kind::bit_pointer)
-      .Cases("back_insert_iterator", "front_insert_iterator", "insert_iterator", "ostream_iterator",
-             "ostreambuf_iterator", Kind::inserter)
-      .Case("unique_ptr", Kind::unique_pointer)
-      .Cases("shared_ptr", "__shared_ptr", "__shared_ptr_access", "weak_ptr", "__weak_ptr", Kind::shared_pointer)
-      .Case("reference_wrapper", Kind::reference)
-      .Cases("atomic_ref", "__atomic_ref", Kind::atomic_reference)
-      .Cases("lock_guard", "unique_lock", "shared_lock", Kind::guard)
-      .Cases("span", "initializer_list", "subrange", "view_interface", Kind::view)
-      .Cases("array", "valarray", "priority_queue", Kind::sequence)
-      .Cases("deque", "list", "forward_list", "queue", "stack", Kind::stable)
-      .Case("bitset", Kind::packed)
-      .Cases("optional", "variant", "any", "expected", Kind::box)
-      .Cases("pair", "tuple", Kind::tuple)
-      .Cases("function", "move_only_function", "packaged_task", Kind::function)
-      .Cases("_Bind", "_Bind_front", "_Mem_fn", Kind::binder)
-      .Cases("atomic", "atomic_flag", "__atomic_base", "__atomic_float", Kind::atomic)
-      .EndsWith("mutex", Kind::mutex)
-      .StartsWith("condition_variable", Kind::safe)
-      .StartsWith("stop_", Kind::safe)
-      .EndsWith("future", Kind::safe)
-      .Cases("latch", "barrier", "counting_semaphore", "once_flag", "promise", "scoped_lock", "basic_osyncstream",
-             "synchronized_pool_resource", "thread", "jthread", Kind::safe)
-      .Default(std::nullopt);
+/// The outermost one around a declaration. GCC's extensions count as part of `std`.
+llvm::StringRef library_namespace(const clang::Decl& declaration) {
+  llvm::StringRef name;
+  for (const clang::DeclContext* scope = declaration.getDeclContext(); scope != nullptr; scope = scope->getParent()) {
+    if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(scope)) name = space->getName();
+  }
+  return name == "__gnu_cxx" ? "std" : name;
 }
 
 }  // namespace
@@ -86,12 +64,17 @@ std::vector<QualType> type_arguments(QualType type) {
 }
 
 bool is_in_library_namespace(const clang::Decl& declaration, llvm::StringRef outermost) {
-  llvm::StringRef name;
-  for (const clang::DeclContext* scope = declaration.getDeclContext(); scope != nullptr; scope = scope->getParent()) {
-    if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(scope)) name = space->getName();
-  }
-  return name == outermost || (outermost == "std" && name == "__gnu_cxx");
+  return library_namespace(declaration) == outermost;
 }
+
+const library::FunctionModel& model_of(const clang::FunctionDecl& function, llvm::StringRef name) {
+  using library::Origin;
+  // Clang takes `std::move` and its like for built in.
+  if (is_in_library_namespace(function, "std")) return library::find_function(Origin::standard, name);
+  return library::find_function(function.isExternC() || function.getBuiltinID() != 0 ? Origin::c : Origin::other, name);
+}
+
+bool is_byte(QualType type) { return !type.isNull() && (type->isAnyCharacterType() || type->isStdByteType()); }
 
 bool is_stream(QualType type) {
   const clang::CXXRecordDecl* const record = record_of(type);
@@ -111,23 +94,10 @@ TypeKind Types::classify(const clang::CXXRecordDecl& record) const {
   if (locator_.is_users(record.getLocation())) return TypeKind::own;
   const QualType type(record.getTypeForDecl(), 0);
   const llvm::StringRef name = class_name(type);
-  if (is_in_library_namespace(record, "sluice")) {
-    if (name == "Synchronized" || name == "Guard") return TypeKind::guard;
-    if (name == "teleport") return TypeKind::shared_pointer;
-  }
-  if (is_in_library_namespace(record, "std")) {
-    if (const std::optional<TypeKind> known = standard_kind(name)) return *known;
-    if (name == "vector" && type_arguments(type)[0]->isBooleanType()) return TypeKind::packed;
-  }
-  if (name.ends_with("mutex")) return TypeKind::mutex;
-  if (name.ends_with("scoped_lock") || name == "lock_guard" || name == "unique_lock") return TypeKind::guard;
-  if (name.starts_with("concurrent_") || name == "_IO_FILE" || name.starts_with("pthread_") || name == "sem_t")
-    return TypeKind::safe;
-  if (name.ends_with("_view") || name == "Span") return TypeKind::view;
-  if (has_type(record, "iterator_category") || has_type(record, "iterator_concept") ||
-      name.ends_with("_iterator_base") || name == "_Sentinel") {
-    return TypeKind::iterator;
-  }
+  if (const std::optional<TypeKind> known = library::find_class(library_namespace(record), name)) return *known;
+  if (name == "vector" && is_in_library_namespace(record, "std") && type_arguments(type)[0]->isBooleanType())
+    return TypeKind::packed;
+  if (has_type(record, "iterator_category") || has_type(record, "iterator_concept")) return TypeKind::iterator;
   if (has_type(record, "key_type")) return TypeKind::keyed;
   if (has_type(record, "allocator_type") && has_type(record, "value_type")) return TypeKind::sequence;
   const clang::DeclarationName arrow = record.getASTContext().DeclarationNames.getCXXOperatorName(clang::OO_Arrow);

@@ -8,47 +8,20 @@
 #include <string>
 #include <vector>
 
+#include "analysis/library/classes.hpp"
+#include "analysis/library/functions.hpp"
 #include "frontend/clang/session.hpp"
 
 namespace sluice::analysis {
-
-enum class TypeKind : std::uint8_t {
-  scalar,
-  // Handles, which are a pointer and nothing more.
-  iterator,
-  bit_pointer,  // an iterator or reference into a packed container
-  inserter,     // points to the container or stream that it appends to
-  unique_pointer,
-  shared_pointer,
-  reference,  // std::reference_wrapper
-  atomic_reference,
-  guard,  // points to its mutex
-
-  view,      // a pointer and a size
-  array,     // of C
-  sequence,  // a container that may move its elements as it grows
-  stable,    // one that does not
-  keyed,     // a map or a set
-  packed,    // one whose elements share words
-  box,       // optional, variant, any
-  tuple,     // also a pair
-  function,
-  binder,
-  atomic,
-  mutex,
-  safe,    // any other type that is made for sharing
-  opaque,  // any other library type
-  own,     // the program's class
-};
-
-inline bool is_handle(TypeKind kind) { return kind >= TypeKind::iterator && kind <= TypeKind::guard; }
-inline bool is_container(TypeKind kind) { return kind >= TypeKind::array && kind <= TypeKind::box; }
 
 /// The name of a class without its template arguments, or an empty string.
 llvm::StringRef class_name(clang::QualType type);
 /// The type arguments of a class template, with packs spread.
 std::vector<clang::QualType> type_arguments(clang::QualType type);
 bool is_in_library_namespace(const clang::Decl& declaration, llvm::StringRef outermost);
+/// `name` is the function's own, or that of the object whose call operator it is, as with `std::ranges::sort`.
+const library::FunctionModel& model_of(const clang::FunctionDecl& function, llvm::StringRef name);
+bool is_byte(clang::QualType type);
 bool is_stream(clang::QualType type);
 
 class Types {

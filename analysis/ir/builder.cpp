@@ -55,7 +55,9 @@ class Builder::Promotion {
   void find_escapes() {
     for (const Instruction& instruction : code_) {
       const bool is_access = instruction.op == Op::load || instruction.op == Op::store;
-      for (const ValueId operand : llvm::drop_begin(instruction.operands, is_access ? 1 : 0)) {
+      // A value could not show that a filter's variable may keep what an earlier action has left in it.
+      const bool stays_in_memory = instruction.has(Flag::may_fail) && builder_.function_.is_filter;
+      for (const ValueId operand : llvm::drop_begin(instruction.operands, is_access && !stays_in_memory ? 1 : 0)) {
         if (code_[operand].op == Op::local) is_promoted_[code_[operand].number] = false;
       }
     }

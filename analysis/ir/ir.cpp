@@ -16,6 +16,11 @@ llvm::ArrayRef<ValueId> Instruction::pointer_sources() const {
   }
 }
 
+std::optional<std::size_t> Instruction::count_operand() const {
+  const std::size_t index = op == Op::load ? 1 : 2;
+  return (op == Op::load || op == Op::store) && index < operands.size() ? std::optional(index) : std::nullopt;
+}
+
 NameId Names::add(llvm::StringRef text) {
   const auto [entry, is_new] = ids_.try_emplace(text, size_of(texts_));
   if (is_new) texts_.push_back(text.str());

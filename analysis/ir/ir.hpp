@@ -10,6 +10,7 @@
 #include <llvm/ADT/StringMap.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,7 @@ enum class Op : std::uint8_t {
   elements,  // of the first element of an array or container, whose elements have the type `name`;
              // `number` is its length, if the type fixes that
 
+  // A load or a store that is `unseen` may have one more operand: the number of elements that it reaches.
   load,   // address
   store,  // address, value; if it `removes`, `name` is the object's type
   copy,   // to, from; likewise
@@ -123,6 +125,9 @@ enum class Flag : std::uint8_t {
   rewinds,      // a load by a call that makes a stream start anew, such as `seekg` or `open`
   aliases,      // a load by a call that makes a second way to read a stream, such as `rdbuf`
   spawns,       // a call that runs apart from its caller: on a thread of its own, or at exit
+  terminated,   // an access to a C string: a load that stops at the first zero, or a store whose last element is one
+  may_fail,     // a store that does not happen if its call fails
+  guessed,      // a store by a function of which nothing is known, so that it may read the old value or leave it
 };
 
 class Flags {
@@ -153,6 +158,8 @@ struct Instruction {
   bool has(Flag flag) const { return flags.has(flag); }
   /// The operands that the result may point into.
   llvm::ArrayRef<ValueId> pointer_sources() const;
+  /// For a load or a store: the index of the operand that says how many elements it reaches, if it has one.
+  std::optional<std::size_t> count_operand() const;
 };
 
 /// Stands among the library uses of a block that calls a library which keeps something in a `thread_local`.

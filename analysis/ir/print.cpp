@@ -15,11 +15,11 @@ constexpr std::array op_names{
     "run",      "replica_index", "replica_count", "jump",  "branch",   "leave",    "raise"};
 static_assert(op_names.size() == static_cast<std::size_t>(Op::raise) + 1);
 
-constexpr std::array flag_names{"pointer",   "owning",    "atomic",      "quiet",    "partial", "keeps_value",
-                                "empties",   "removes",   "covers",      "unseen",   "shared",  "informal",
-                                "unordered", "reentrant", "initialiser", "dispatch", "unique",  "external",
-                                "consumes",  "rewinds",   "aliases",     "spawns"};
-static_assert(flag_names.size() == static_cast<std::size_t>(Flag::spawns) + 1);
+constexpr std::array flag_names{
+    "pointer",  "owning",  "atomic",   "quiet",     "partial",    "keeps_value", "empties",  "removes", "covers",
+    "unseen",   "shared",  "informal", "unordered", "reentrant",  "initialiser", "dispatch", "unique",  "external",
+    "consumes", "rewinds", "aliases",  "spawns",    "terminated", "may_fail",    "guessed"};
+static_assert(flag_names.size() == static_cast<std::size_t>(Flag::guessed) + 1);
 
 std::string describe(const Module& module, const Function& function, const Instruction& instruction) {
   std::string text = op_names[static_cast<std::size_t>(instruction.op)];

@@ -1,0 +1,136 @@
+// Buffers that a library reads or fills through a pointer. The IR has one access for each, with the number of elements
+// or the mark of a C string, so that the scratch proof can tell whether a read stays within what was filled.
+#include <clang/AST/ASTContext.h>
+#include <llvm/ADT/Sequence.h>
+
+#include "analysis/extract/model.hpp"
+
+namespace sluice::analysis {
+namespace {
+
+using clang::QualType;
+using library::Buffer;
+using library::Length;
+
+/// Null for what goes to `...`.
+QualType parameter_type(const LibraryCall& call, std::size_t index) {
+  return index < call.callee->getNumParams() ? call.callee->getParamDecl(index)->getType() : QualType();
+}
+
+bool is_number(QualType type) { return !type.isNull() && type->isIntegerType() && !type->isEnumeralType(); }
+
+/// Whether a parameter's pointee is one that C uses for text, and not for raw bytes.
+bool is_text(QualType pointer) {
+  if (pointer.isNull() || !pointer->isPointerType()) return true;
+  const QualType pointee = pointer->getPointeeType();
+  return pointee->isAnyCharacterType() && !pointee->isSpecificBuiltinType(clang::BuiltinType::UChar);
+}
+
+}  // namespace
+
+/// Whether an argument only says where the buffer before it ends, as in `to_chars(first, last, 1)`.
+bool Model::is_end_of_range(const LibraryCall& call, std::size_t index) {
+  const auto ends_here = [&](const std::optional<Buffer>& buffer, Length::Kind kind) {
+    return buffer && buffer->length.kind == kind && buffer->argument + 1 == index;
+  };
+  return ends_here(call.model().reads, Length::Kind::up_to_argument) ||
+         ends_here(call.model().fills, Length::Kind::up_to_result);
+}
+
+ValueId Model::read_buffer(ValueId first, Flags flags, ValueId count) {
+  return count == none ? code_.emit(Op::load, {first}, flags | Flag::unseen)
+                       : code_.emit(Op::load, {first, count}, flags | Flag::unseen);
+}
+
+/// Without a model, the signature decides. Bytes with one number behind them are that many, and text with none is a C
+/// string. Of any other pointer, all that it leads to may be read.
+ValueId Model::read_argument(const LibraryCall& call, std::size_t index) {
+  const Operand& argument = call.arguments[index];
+  const std::optional<Buffer>& described = call.model().reads;
+  if (is_end_of_range(call, index)) return value_of(argument);
+  if (argument.type.isNull() || !argument.type->isPointerType()) return read(argument);
+  const Operand first = pointee(argument);
+  if (described && described->argument == index)
+    return read_buffer(first.value, {}, count_of(call, first, described->length, none));
+  if (!is_byte(first.type)) return read(argument);
+
+  const bool may_be_string = is_text(parameter_type(call, index));
+  const auto has_number_at = [&](std::size_t each) { return is_number(parameter_type(call, each)); };
+  const bool has_numbers = llvm::any_of(llvm::seq(index, call.arguments.size()), has_number_at);
+  if (may_be_string && (!has_numbers || call.has(Trait::reads_strings)))
+    return read_buffer(first.value, Flag::terminated);
+  const bool has_length = has_number_at(index + 1) && !has_number_at(index + 2) &&
+                          (!may_be_string || same(parameter_type(call, index + 1), unit_.context().getSizeType()));
+  return read_buffer(first.value, {}, has_length ? value_of(call.arguments[index + 1]) : none);
+}
+
+/// The second load tells the proof that the string reaches as far as the result says.
+ValueId Model::measure_string(ValueId first) {
+  const ValueId length =
+      code_.emit_named(Op::compute, unit_.names().add("strlen"), read_buffer(first, Flag::terminated));
+  read_buffer(first, Flag::terminated | Flag::quiet, code_.emit(Op::add, {length, code_.constant(1)}));
+  return length;
+}
+
+/// `object` is what the function may write through that argument.
+bool Model::fills_argument(const LibraryCall& call, std::size_t index, const Operand& object) {
+  const std::optional<Buffer>& filled = call.model().fills;
+  if (!filled || !call.arguments[index].type->isPointerType()) return false;
+  if (filled->argument == Buffer::variadic) return index >= call.callee->getNumParams() && is_byte(object.type);
+  return filled->argument == index && (is_byte(object.type) || !filled->length.is_terminated());
+}
+
+/// Returns the number of elements.
+ValueId Model::fill_buffer(const LibraryCall& call, const Operand& first, ValueId value) {
+  const Length length = call.model().fills->length;
+  const ValueId count = count_of(call, first, length, value);
+  code_.emit(Op::store, {first.value, value, count},
+             Flag::unseen | Flag::covers | flag_if(length.is_terminated(), Flag::terminated) |
+                 flag_if(call.has(Trait::may_fail), Flag::may_fail));
+  return count;
+}
+
+/// `value` is the call's result.
+ValueId Model::count_of(const LibraryCall& call, const Operand& first, Length length, ValueId value) {
+  // Another library may have a function of the same name with fewer arguments.
+  const auto given = [&](std::size_t index) {
+    return index < call.arguments.size() ? value_of(call.arguments[index]) : code_.unknown();
+  };
+  const auto in_elements = [&](ValueId bytes) {
+    if (is_byte(first.type) || first.type.isNull() || first.type->isIncompleteType()) return bytes;
+    return code_.emit(Op::divide,
+                      {bytes, code_.constant(unit_.context().getTypeSizeInChars(first.type).getQuantity())});
+  };
+  const auto with_terminator = [&](ValueId characters) { return code_.emit(Op::add, {characters, code_.constant(1)}); };
+  switch (length.kind) {
+    case Length::Kind::constant: return in_elements(code_.constant(length.number));
+    case Length::Kind::argument: return in_elements(given(length.number));
+    case Length::Kind::two_arguments:
+      return in_elements(code_.emit(Op::multiply, {given(length.number), given(length.number + 1)}));
+    case Length::Kind::pointee:
+      if (length.number >= call.arguments.size()) return code_.unknown();
+      return in_elements(load(pointee(call.arguments[length.number]), Flag::quiet));
+    case Length::Kind::up_to_argument: return code_.emit(Op::subtract, {given(length.number), first.value});
+    case Length::Kind::result: return in_elements(value);
+    case Length::Kind::result_times_argument:
+      return in_elements(code_.emit(Op::multiply, {value, given(length.number)}));
+    case Length::Kind::up_to_result: return depend({value});
+    case Length::Kind::stream_count:
+      return call.object ? in_elements(count_read(*call.object, given(length.number), value)) : code_.unknown();
+    case Length::Kind::string: return with_terminator(depend({value}));
+    case Length::Kind::printed: return with_terminator(value);
+    case Length::Kind::printed_within: return lesser(with_terminator(value), given(length.number));
+  }
+  llvm_unreachable("a kind of length has no rule");
+}
+
+/// Makes the result of a function that returns where it has stopped, alone or as the first member of a structure.
+ValueId Model::give_end(const LibraryCall& call, ValueId end, ValueId value) {
+  const ValueId result = give(call, end, value);
+  const clang::CXXRecordDecl* const record = call.result->getAsCXXRecordDecl();
+  if (call.destination != none && record != nullptr && !record->field_empty())
+    store(member({call.destination, call.result, true}, **record->field_begin()), end, Flag::quiet);
+  return result;
+}
+
+}  // namespace sluice::analysis

@@ -1,0 +1,85 @@
+// A stream keeps its format apart from its text, since emptying the text leaves a manipulator in force. The settings
+// that apply to the same items are parts of one group, so that one load reads them all.
+#include <array>
+
+#include "analysis/extract/model.hpp"
+
+namespace sluice::analysis {
+namespace {
+
+using library::Applies;
+using library::find_manipulator;
+
+const char* group_of(Applies applies) {
+  constexpr std::array groups{"(format)",         "(integer format)", "(float format)", "(number format)",
+                              "(boolean format)", "(padding)",        "(input format)"};
+  return groups[static_cast<std::size_t>(applies)];
+}
+
+}  // namespace
+
+/// A manipulator with an argument is an object of a private class, which is made in one call and inserted in another.
+void Model::note_manipulator(const LibraryCall& call) {
+  if (call.object || call.destination == none || call.arguments.size() != 1 || !call.name.starts_with("set")) return;
+  if (const library::Manipulator* const manipulator = find_manipulator(call.name))
+    manipulations_[call.destination] = {manipulator, value_of(call.arguments[0])};
+}
+
+void Model::change_format(const Operand& stream, const Manipulation& change) {
+  const library::Manipulator& manipulator = *change.manipulator;
+  const std::optional<std::int64_t> number =
+      change.argument != none ? code_.known_number(change.argument) : std::nullopt;
+  has_width_ |= manipulator.setting == library::width;
+  const Operand group = part(stream, group_of(manipulator.applies), {});
+  const ValueId value = change.argument != none ? change.argument : code_.unknown();
+  // Flags that were saved put all of the format back.
+  if (manipulator.setting.empty() && !number) {
+    for (const Applies each : {Applies::always, Applies::integers, Applies::floats, Applies::numbers, Applies::booleans,
+                               Applies::padding, Applies::input})
+      store(part(stream, group_of(each), {}), value, Flag::empties);
+    return;
+  }
+  const std::string setting =
+      manipulator.setting.empty() ? fmt::format("(flags {})", number.value_or(0)) : manipulator.setting.str();
+  const bool is_default = manipulator.restores_default || (number && number == manipulator.default_argument);
+  store(part(group, setting, {}), value, flag_if(is_default, Flag::empties));
+}
+
+/// Gives a value that depends on the settings which decide how an item is written or parsed.
+ValueId Model::read_format(const Operand& stream, clang::QualType item, bool is_input) {
+  const bool is_integer = item->isIntegerType() && !item->isAnyCharacterType();
+  std::vector<ValueId> settings;
+  const auto read_if = [&](bool applies, Applies group) {
+    if (applies) settings.push_back(load(part(stream, group_of(group), {}), flag_if(is_input, Flag::quiet)));
+  };
+  read_if(is_integer || item->isFloatingType() || has_width_, Applies::always);
+  read_if(is_integer, Applies::integers);
+  read_if(item->isBooleanType(), Applies::booleans);
+  read_if(is_input, Applies::input);
+  read_if(!is_input && item->isFloatingType(), Applies::floats);
+  read_if(!is_input && (is_integer || item->isFloatingType()), Applies::numbers);
+  read_if(!is_input && has_width_, Applies::padding);
+  has_width_ = false;
+  return depend(settings);
+}
+
+std::optional<ValueId> Model::call_formatting(const LibraryCall& call, const Operand& stream) {
+  if (call.arguments.empty()) return std::nullopt;
+  const Operand& item = call.arguments.back();
+  if (const library::Manipulator* const member = call.object ? find_manipulator(call.name) : nullptr) {
+    change_format(stream, {member, value_of(call.arguments[0])});
+    return give(call, stream.value, none);
+  }
+  if (!call.is({"operator<<", "operator>>"})) return std::nullopt;
+  const Manipulation change =
+      item.function.empty() ? manipulations_.lookup(item.value) : Manipulation{find_manipulator(item.function)};
+  if (change.manipulator != nullptr) return change_format(stream, change), stream.value;
+
+  const bool is_input = call.is({"operator>>"});
+  const ValueId format = read_format(stream, item.type, is_input);
+  store(contents(stream), is_input ? format : depend({read(item), format}),
+        Flag::partial | flag_if(is_input, Flag::quiet));
+  return is_input ? std::nullopt : std::optional(stream.value);
+}
+
+}  // namespace sluice::analysis
