@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "analysis/checks/races.hpp"
+#include "frontend/basic/invariant.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -295,6 +296,7 @@ const char* describe(State::Effect effect) {
 std::optional<State> find_state(ProgramFacts& facts, InstanceId instance) {
   const Execution& execution = facts.execution;
   if (execution.work_of(instance) == none) return std::nullopt;
+  const frontend::Activity activity("while looking for state in '%s'", execution.filter_of(instance).name.c_str());
   const std::vector<NodeId> actions = action_nodes(facts, instance);
   OwnObjects own;
   for (const NodeId node : actions) own.add(facts, node, instance);

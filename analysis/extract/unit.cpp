@@ -8,6 +8,8 @@
 #include "analysis/extract/body.hpp"
 #include "analysis/extract/extract.hpp"
 #include "analysis/extract/permits.hpp"
+#include "analysis/ir/verifier.hpp"
+#include "frontend/basic/invariant.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -54,6 +56,7 @@ UnitExtractor::UnitExtractor(const frontend::Checker& checker, Outlines& outline
 Module UnitExtractor::run() {
   find_definitions(*context().getTranslationUnitDecl());
   for (; !pending_.empty(); pending_.pop_front()) pending_.front()();
+  verify(module_);
   return std::move(module_);
 }
 
@@ -117,6 +120,7 @@ void UnitExtractor::extract_function(const clang::FunctionDecl& declaration) {
   Function& result = builder.function();
   result.id = symbol(source);
   result.name = display_name(source);
+  const frontend::Activity activity("while extracting the function '%s'", result.name.c_str());
   result.site = site(source.getLocation());
   const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&source);
   result.has_this = method != nullptr && method->isImplicitObjectMemberFunction();

@@ -7,17 +7,26 @@
 
 namespace sluice::analysis::archive {
 
-/// Each structure states how many members it has. One that gains a member then fails to compile here.
-template <class T>
-inline constexpr int members = 0;
-template <class First, class Second>
-inline constexpr int members<std::pair<First, Second>> = 2;
-template <>
-inline constexpr int members<frontend::Range> = 2;
+/// Converts to any member's type, in a test that is never run.
+struct AnyMember {
+  template <class T>
+  operator T() const;  // NOLINT(google-explicit-constructor)
+};
+
+/// An aggregate has as many members as the longest list that can initialise it. A wrong count could not go unnoticed,
+/// since the structured binding in visit() would not compile.
+template <class T, class... Members>
+constexpr int count_members() {
+  if constexpr (requires { T{Members()..., AnyMember()}; }) {
+    return count_members<T, Members..., AnyMember>();
+  } else {
+    return sizeof...(Members);
+  }
+}
 
 template <class T>
 void visit(auto& archive, T& structure) {
-  constexpr int count = members<std::remove_const_t<T>>;
+  constexpr int count = requires { structure.second; } ? 2 : count_members<std::remove_const_t<T>>();
   static_assert(count >= 2 && count <= 18);
 #define SLUICE_VISIT(size, ...)      \
   if constexpr (count == (size)) {   \
@@ -44,7 +53,7 @@ void visit(auto& archive, T& structure) {
 #undef SLUICE_VISIT
 }
 
-/// The analyses trust their input, so a sum over all the values guards against a damaged file.
+/// A sum over all the values shows a damaged file, even one that is still well formed.
 class Checksum {
  public:
   void add(std::int64_t number) { sum_ = (sum_ * 1099511628211U) ^ static_cast<std::uint64_t>(number); }

@@ -1,8 +1,12 @@
 # The runtime is built from source with the project's own compiler, standard library and sanitizers. A prebuilt one
 # could have another ABI, and would draw false reports from ThreadSanitizer.
 
-# Matches the options and definitions that the runtime must share with a program.
-set_property(GLOBAL PROPERTY _SLUICE_ABI "-fsanitize|-fno-sanitize|-stdlib=|-fexperimental-library|-m32|-mx32|-mabi=|-fabi-version=|-fclang-abi-compat=|-fshort-|--target=|--sysroot=|--gcc-|_GLIBCXX_|_LIBCPP_")
+# A regular expression for the options and definitions that the runtime must share with a program.
+function(_sluice_read_abi_flags result)
+  file(STRINGS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/abi_flags.txt" patterns REGEX "^[^#]")
+  list(JOIN patterns "|" pattern)
+  set(${result} "(${pattern})" PARENT_SCOPE)
+endfunction()
 
 function(_sluice_add_tracepoints runtime)
   if(NOT SLUICE_LTTNG)
@@ -57,7 +61,8 @@ endfunction()
 
 # Gives a program or shared library a runtime of its own if it has such options. Its objects come before the archive.
 function(_sluice_match_runtime target linked)
-  get_property(abi GLOBAL PROPERTY _SLUICE_ABI)
+  _sluice_read_abi_flags(abi)
+  set(abi "(^|[^-a-zA-Z0-9_/=.])${abi}")  # a flag may stand in a generator expression
   set(words)
   foreach(property IN ITEMS COMPILE_OPTIONS COMPILE_DEFINITIONS)
     get_property(own TARGET ${target} PROPERTY ${property})

@@ -4,8 +4,9 @@
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/JSON.h>
 
-#include <filesystem>
+#include <functional>
 
+#include "frontend/basic/uri.hpp"
 #include "frontend/basic/utf8.hpp"
 #include "frontend/basic/warnings.hpp"
 
@@ -28,19 +29,12 @@ Object message_of(std::string_view text) {
   return text_of(plain);
 }
 
-Object artifact_of(const SourceFile& file) {
-  std::string uri = "file://";
-  for (const char c : std::filesystem::absolute(file.path()).lexically_normal().string()) {
-    const bool is_plain = llvm::isAlnum(c) || llvm::StringRef("/-._~").contains(c);
-    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return Object{{"uri", uri}};
-}
+Object artifact_of(const SourceFile& file) { return Object{{"uri", to_uri(file.path())}}; }
 
 Object region_of(const SourceFile& file, Range range) {
   const auto column_of = [&](Offset offset) {
     const std::string_view before = file.text({offset - (file.position(offset).column - 1), offset});
-    return 1 + llvm::count_if(before, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; });
+    return 1 + llvm::count_if(before, std::not_fn(is_continuation));
   };
   return Object{{"startLine", file.position(range.begin).line},
                 {"startColumn", column_of(range.begin)},

@@ -13,4 +13,7 @@ inline std::string as_utf8(std::string_view text) {
   return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
 }
 
+/// Whether a byte starts no character, and so no column.
+inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
 }  // namespace sluice::frontend

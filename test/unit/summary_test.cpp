@@ -4,6 +4,7 @@
 
 #include "analysis/ir/builder.hpp"
 #include "analysis/ir/text.hpp"
+#include "analysis/ir/verifier.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -45,6 +46,29 @@ TEST(Summary, IsIgnoredIfStaleDamagedOrOfAnotherVersion) {
   EXPECT_FALSE(deserialise(text.substr(0, 40), "hash"));
   EXPECT_FALSE(deserialise(with(",-7,", ",-8,"), "hash"));
   EXPECT_FALSE(deserialise(with("\"sluice-summary\":2", "\"sluice-summary\":1"), "hash"));
+}
+
+/// What the verifier says of the example, after `damage` to the instruction with that operation.
+std::string fault_after(Op op, void (*damage)(Instruction&)) {
+  Summary summary = example();
+  damage(*std::ranges::find(summary.code.functions[0].code, op, &Instruction::op));
+  const std::optional<std::string> fault = find_fault(summary.code);
+  EXPECT_EQ(deserialise(serialise(summary, "hash"), "hash").has_value(), !fault);
+  return fault.value_or("none");
+}
+
+TEST(Summary, IsIgnoredIfItsCodeIsIllFormed) {
+  EXPECT_EQ(fault_after(Op::store, [](Instruction&) {}), "none");
+  EXPECT_EQ(fault_after(Op::store, [](Instruction& store) { store.operands.pop_back(); }),
+            "in '', an instruction has the wrong number of operands");
+  EXPECT_EQ(fault_after(Op::store, [](Instruction& store) { store.operands[0] = 99; }),
+            "in '', an operand is no value");
+  EXPECT_EQ(fault_after(Op::field, [](Instruction& field) { field.name = 99; }),
+            "in '', an instruction has no name or place");
+  EXPECT_EQ(fault_after(Op::constant, [](Instruction& constant) { constant.op = Op::local; }),
+            "in '', a local is no variable");
+  EXPECT_EQ(fault_after(Op::leave, [](Instruction& leave) { leave.op = Op::wait; }),
+            "in '', a block's terminator is misplaced");
 }
 
 }  // namespace

@@ -4,63 +4,6 @@
 #include "codegen/generate.hpp"
 #include "tools/support/failure.hpp"
 
-namespace sluice::analysis::archive {
-
-template <>
-inline constexpr int members<frontend::Connector> = 4;
-template <>
-inline constexpr int members<frontend::Graph> = 4;
-template <>
-inline constexpr int members<frontend::Operand> = 7;
-template <>
-inline constexpr int members<frontend::WorkBlock> = 5;
-template <>
-inline constexpr int members<frontend::Filter> = 15;
-template <>
-inline constexpr int members<frontend::Push> = 10;
-template <>
-inline constexpr int members<frontend::Statement> = 9;
-template <>
-inline constexpr int members<frontend::SynchronizedBlock> = 3;
-template <>
-inline constexpr int members<frontend::Directive> = 3;
-template <>
-inline constexpr int members<frontend::LineNumbering> = 2;
-template <>
-inline constexpr int members<frontend::SyntaxTree> = 14;
-template <>
-inline constexpr int members<frontend::Parameter> = 6;
-template <>
-inline constexpr int members<frontend::Bridge> = 4;
-template <>
-inline constexpr int members<frontend::FilterFacts> = 17;
-template <>
-inline constexpr int members<frontend::LoneCall> = 4;
-template <>
-inline constexpr int members<frontend::OwnParameter> = 5;
-template <>
-inline constexpr int members<frontend::Opening> = 3;
-template <>
-inline constexpr int members<frontend::OpenableCall> = 5;
-template <>
-inline constexpr int members<frontend::FileFacts> = 17;
-template <>
-inline constexpr int members<frontend::Include> = 3;
-template <>
-inline constexpr int members<frontend::UnitFile> = 7;
-template <>
-inline constexpr int members<Passage> = 8;
-template <>
-inline constexpr int members<BodyOutline> = 6;
-template <>
-inline constexpr int members<AccessForm> = 11;
-template <>
-inline constexpr int members<FileOutline> = 3;
-template <>
-inline constexpr int members<build_steps::SavedUnit> = 6;
-
-}  // namespace sluice::analysis::archive
-
 namespace sluice::build_steps {
 namespace {
 

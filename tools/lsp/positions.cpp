@@ -1,22 +1,20 @@
 #include "tools/lsp/positions.hpp"
 
-#include <fmt/core.h>
-#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/ConvertUTF.h>
 
-#include <filesystem>
+#include "frontend/basic/utf8.hpp"
 
 namespace sluice::lsp {
 namespace {
 
+using frontend::is_continuation;
 using frontend::Offset;
-
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
 
 /// A character's units all count at its first byte.
 int units_of(char byte, Encoding encoding) {
   if (encoding == Encoding::utf8) return 1;
   if (is_continuation(byte)) return 0;
-  return encoding == Encoding::utf16 && static_cast<unsigned char>(byte) >= 0xF0 ? 2 : 1;
+  return encoding == Encoding::utf16 && llvm::getNumBytesForUTF8(byte) >= 4 ? 2 : 1;
 }
 
 }  // namespace
@@ -49,28 +47,6 @@ Offset from_position(const frontend::SourceFile& file, const json::Value& positi
 frontend::Range from_range(const frontend::SourceFile& file, const json::Value& range, Encoding encoding) {
   const Offset begin = from_position(file, member(range, {"start"}), encoding);
   return {begin, std::max(begin, from_position(file, member(range, {"end"}), encoding))};
-}
-
-std::string to_uri(const std::string& path) {
-  const std::string whole = std::filesystem::absolute(path).lexically_normal();
-  std::string uri = "file://";
-  for (const char byte : whole) {
-    const bool is_plain = llvm::isAlnum(byte) || llvm::StringRef("/-._~").contains(byte);
-    uri += is_plain ? std::string{byte} : fmt::format("%{:02X}", static_cast<unsigned char>(byte));
-  }
-  return uri;
-}
-
-std::string path_of(llvm::StringRef uri) {
-  if (!uri.consume_front("file:")) return "";
-  if (uri.consume_front("//")) uri = uri.substr(uri.find('/'));
-  std::string path;
-  for (std::size_t i = 0; i < uri.size(); ++i) {
-    std::uint8_t byte = uri[i];
-    if (byte == '%' && i + 2 < uri.size() && llvm::tryGetHexFromNibbles(uri[i + 1], uri[i + 2], byte)) i += 2;
-    path += static_cast<char>(byte);
-  }
-  return path.starts_with('/') ? std::filesystem::path(path).lexically_normal() : "";
 }
 
 }  // namespace sluice::lsp

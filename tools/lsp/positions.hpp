@@ -2,9 +2,13 @@
 #pragma once
 
 #include "frontend/basic/source.hpp"
+#include "frontend/basic/uri.hpp"
 #include "tools/lsp/messages.hpp"
 
 namespace sluice::lsp {
+
+using frontend::path_of;
+using frontend::to_uri;
 
 /// What a position's `character` counts.
 enum class Encoding : std::uint8_t { utf8, utf16, utf32 };
@@ -15,9 +19,5 @@ json::Value to_range(const frontend::SourceFile& file, frontend::Range range, En
 // What lies beyond a line or the file counts as its end. Both refuse what is malformed.
 frontend::Offset from_position(const frontend::SourceFile& file, const json::Value& position, Encoding encoding);
 frontend::Range from_range(const frontend::SourceFile& file, const json::Value& range, Encoding encoding);
-
-std::string to_uri(const std::string& path);
-/// Empty unless the URI is that of a file.
-std::string path_of(llvm::StringRef uri);
 
 }  // namespace sluice::lsp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "frontend/basic/invariant.hpp"
 #include "tools/support/depfile.hpp"
 #include "tools/support/failure.hpp"
 
@@ -55,6 +56,7 @@ void add_link_inputs(const BuildOptions& options, Inputs& inputs) {
 
 codegen::Generated lower(const BuildOptions& options, const Program& program, const CheckedSource& source,
                          const Path& header_folder, const std::string& header_prefix, Reporter& reporter) {
+  const frontend::Activity activity("while lowering '%s'", source.path.c_str());
   codegen::LoweringOptions lowering;
   lowering.may_fuse = source.may_fuse;
   lowering.keeps_columns = options.keeps_columns;

@@ -1,3 +1,4 @@
+#include <clang/Basic/LangStandard.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
@@ -146,8 +147,9 @@ BuildOptions parse_compiler_command(const Words& words, const Path& folder) {
 
 bool is_older_standard(std::string_view word) {
   StringRef flag = word;
-  if (!flag.consume_front("-std=c++") && !flag.consume_front("-std=gnu++")) return false;
-  return llvm::is_contained({"98", "03", "0x", "11", "1y", "14", "1z", "17"}, flag);
+  const clang::LangStandard* const standard =
+      flag.consume_front("-std=") ? clang::LangStandard::getLangStandardForName(flag) : nullptr;
+  return standard != nullptr && standard->isCPlusPlus() && !standard->isCPlusPlus20();
 }
 
 bool is_own_flag(const std::string& word) {

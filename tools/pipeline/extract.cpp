@@ -1,6 +1,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "analysis/extract/extract.hpp"
+#include "frontend/basic/invariant.hpp"
 #include "tools/pipeline/compiler_flags.hpp"
 #include "tools/pipeline/extract.hpp"
 #include "tools/pipeline/front_end_flags.hpp"
@@ -56,6 +57,7 @@ Program extract(const BuildOptions& options, frontend::Diagnostics& diagnostics,
   const Stopwatch whole;
   Program program;
   for (const Path& path : options.sources) {
+    const frontend::Activity activity("while checking '%s'", path.c_str());
     CheckedSource& source =
         program.sources.emplace_back(CheckedSource{path, flags_for(options, path), {}, {}, true, {}});
     source.may_fuse = may_fuse(options, path);

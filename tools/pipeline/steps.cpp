@@ -1,8 +1,10 @@
 #include "tools/pipeline/steps.hpp"
 #include "analysis/checks/replication.hpp"
 #include "analysis/checks/symbols.hpp"
+#include "analysis/ir/verifier.hpp"
 #include "analysis/tuning/parameters.hpp"
 #include "analysis/tuning/verdict_plan.hpp"
+#include "frontend/basic/invariant.hpp"
 #include "tools/pipeline/profile_use.hpp"
 #include "tools/support/failure.hpp"
 
@@ -37,6 +39,9 @@ Program examine(const BuildOptions& options, Reporter& reporter) {
 }
 
 void plan(const BuildOptions& options, Program& program, Reporter& reporter) {
+  std::string files;
+  for (const CheckedSource& source : program.sources) files += fmt::format(" '{}'", source.path.string());
+  const frontend::Activity activity("while analysing the program%s", files.c_str());
   link(program, reporter);
   plan_tuning(options, program, reporter);
   analysis::Result result = analyse(options, program);
@@ -59,6 +64,7 @@ void link(Program& program, Reporter& reporter) {
   analysis::Linker linker;
   for (const analysis::Summary* each : summaries) linker.add(each->code);
   program.code = linker.take();
+  analysis::verify(program.code);
 }
 
 void plan_tuning(const BuildOptions& options, Program& program, Reporter& reporter) {

@@ -1,10 +1,11 @@
 #include "tools/pipeline/toolchain.hpp"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Program.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
-#include <array>
 
 #include "frontend/clang/flags.hpp"
 #include "tools/support/failure.hpp"
@@ -52,16 +53,10 @@ Words compiler_command(const std::string& name) {
 }
 
 Words abi_flags(const Words& flags) {
-  constexpr std::array prefixes{
-      "-fsanitize", "-fno-sanitize", "-m",       "-stdlib=",       "--sysroot=",          "-isysroot",
-      "--target=",  "--gcc-",        "-fshort-", "-fabi-version=", "-fclang-abi-compat=", "-fexperimental-library"};
+  static const llvm::Regex pattern(SLUICE_ABI_FLAGS);  // from cmake/package/abi_flags.txt
   Words shared;
   for (const frontend::Flag& flag : frontend::read_flags(flags)) {
-    const bool is_library_macro =
-        flag.name == "-D" && (flag.value.starts_with("_GLIBCXX") || flag.value.starts_with("_LIBCPP"));
-    const auto starts_it = [&](const char* prefix) { return flag.words[0].starts_with(prefix); };
-    if (is_library_macro || (flag.name != "-mllvm" && std::ranges::any_of(prefixes, starts_it)))
-      llvm::append_range(shared, flag.words);
+    if (pattern.match(llvm::join(flag.words, ""))) llvm::append_range(shared, flag.words);
   }
   return shared;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "frontend/basic/utf8.hpp"
 #include "tools/profile/results.hpp"
 #include "tools/profile/statistics.hpp"
 
@@ -27,7 +28,7 @@ std::string figures_of(const BlockResult& block) {
 std::string blanks_for(std::string_view text) {
   std::string blanks;
   for (const char byte : text) {
-    if ((static_cast<unsigned char>(byte) & 0xC0U) != 0x80U) blanks += byte == '\t' ? '\t' : ' ';
+    if (!frontend::is_continuation(byte)) blanks += byte == '\t' ? '\t' : ' ';
   }
   return blanks;
 }

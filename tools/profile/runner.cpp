@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -69,21 +68,13 @@ Runner::Runner(const Path& executable, std::size_t counters, const Options& opti
 }
 
 void Runner::start(const Path& executable, int socket, int memory) {
-  const int input =
-      options_.runs_program ? repeatable_input() : checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, errors_, STDERR_FILENO);
-  const std::string descriptors = fmt::format("{} {}", socket, memory);
-  setenv(sluice_probe::variable, descriptors.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): one thread
-  const Words arguments = Words{options_.build.sources[0].stem()} + options_.build.program_arguments;
-  const int error =
-      posix_spawn(&server_, executable.c_str(), &actions, nullptr, tools::c_arguments(arguments).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(input);
-  if (error != 0) fail("cannot run '{}': {}", executable.string(), std::generic_category().message(error));
+  const int input = options_.runs_program ? repeatable_input() : -1;
+  server_ = tools::spawn(Words{options_.build.sources[0].stem()} + options_.build.program_arguments,
+                         {.program = executable,
+                          .input = {input},
+                          .errors = tools::Redirection{errors_},
+                          .settings = {fmt::format("{}={} {}", sluice_probe::variable, socket, memory)}});
+  if (input >= 0) close(input);
 }
 
 Runner::~Runner() {

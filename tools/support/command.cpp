@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "tools/support/crash.hpp"
 #include "tools/support/failure.hpp"
 
 namespace sluice::tools {
@@ -25,6 +26,7 @@ int report_failure(Reporter& reporter, Status status, const std::string& text) {
 }  // namespace
 
 int run_command(const Words& words, int (*command)(const Words&, Reporter&)) {
+  report_crashes();
   Reporter reporter;
   int status = 0;
   try {

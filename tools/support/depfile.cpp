@@ -1,19 +1,17 @@
 #include "tools/support/depfile.hpp"
 
+#include <clang/Basic/MakeSupport.h>
 #include <fmt/format.h>
+#include <llvm/ADT/SmallString.h>
 
 #include <utility>
 
 namespace sluice::tools {
 
 std::string escape_for_make(std::string_view path) {
-  std::string escaped;
-  for (const char character : path) {
-    if (character == ' ' || character == '\t' || character == '#') escaped += '\\';
-    if (character == '$') escaped += '$';
-    escaped += character;
-  }
-  return escaped;
+  llvm::SmallString<128> escaped;
+  clang::quoteMakeTarget(path, escaped);
+  return escaped.str().str();
 }
 
 std::string format_depfile(const std::vector<std::string>& targets, const std::vector<std::string>& files,

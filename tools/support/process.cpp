@@ -22,8 +22,7 @@ constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP};
 std::array<struct sigaction, ending_signals.size()> previous_actions;
 volatile std::sig_atomic_t received_signal = 0;
 
-/// Standard input and output are the user's program's, so a tool gets neither.
-pid_t spawn(const Words& command, int output, const Words& settings) {
+Words environment_with(const Words& settings) {
   Words environment = settings;
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const auto replaces_it = [&](llvm::StringRef setting) {
@@ -31,17 +30,13 @@ pid_t spawn(const Words& command, int output, const Words& settings) {
     };
     if (llvm::none_of(settings, replaces_it)) environment.emplace_back(*variable);
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command[0].c_str(), &actions, nullptr, c_arguments(command).data(),
-                                 c_arguments(environment).data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) fail("cannot run '{}': {}", command[0], std::generic_category().message(error));
-  return child;
+  return environment;
+}
+
+void redirect(posix_spawn_file_actions_t& actions, int stream, const Redirection& to) {
+  const int mode = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | (to.appends ? O_APPEND : O_TRUNC);
+  to.descriptor >= 0 ? posix_spawn_file_actions_adddup2(&actions, to.descriptor, stream)
+                     : posix_spawn_file_actions_addopen(&actions, stream, to.file.c_str(), mode, 0600);
 }
 
 /// Children that are ended and reaped if they are given up.
@@ -56,8 +51,9 @@ class Children {
     for (const auto& [child, index] : running_) waitpid(child, nullptr, 0);
   }
 
+  /// Standard input and output are the user's program's, so a tool gets neither.
   void start(const Words& command, std::size_t index, int output, const Words& settings = {}) {
-    running_.emplace(spawn(command, output, settings), index);
+    running_.emplace(spawn(command, {.output = {output}, .settings = settings}), index);
   }
   std::size_t count() const { return running_.size(); }
 
@@ -95,6 +91,30 @@ std::vector<char*> c_arguments(const Words& words) {
   for (const std::string& word : words) list.push_back(const_cast<char*>(word.c_str()));
   list.push_back(nullptr);
   return list;
+}
+
+pid_t spawn(const Words& command, const SpawnOptions& options) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  redirect(actions, STDIN_FILENO, options.input);
+  redirect(actions, STDOUT_FILENO, options.output);
+  redirect(actions, STDERR_FILENO, options.errors.value_or(Redirection{STDOUT_FILENO}));
+  if (!options.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t nothing;
+  sigemptyset(&nothing);
+  posix_spawnattr_setsigmask(&attributes, &nothing);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | (options.leads_group ? POSIX_SPAWN_SETPGROUP : 0));
+
+  const std::string& program = options.program.empty() ? command[0] : options.program;
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, program.c_str(), &actions, &attributes, c_arguments(command).data(),
+                                 c_arguments(environment_with(options.settings)).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) fail("cannot run '{}': {}", program, std::generic_category().message(error));
+  return child;
 }
 
 SignalGuard::SignalGuard() {

@@ -1,6 +1,8 @@
 // Running other programs, always from a list of arguments and never through a shell.
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +21,26 @@ Words split_command(const std::string& text);
 
 /// As exec takes them. They point into `words`.
 std::vector<char*> c_arguments(const Words& words);
+
+/// Where one of a child's standard streams leads: to a descriptor of ours, or else to a file.
+struct Redirection {
+  int descriptor = -1;
+  std::string file = "/dev/null";
+  bool appends = false;
+};
+
+struct SpawnOptions {
+  std::string program = {};  // if that is not the command's first word
+  Redirection input = {};
+  Redirection output = {};
+  std::optional<Redirection> errors = {};  // if they do not go with the output
+  Words settings = {};                     // NAME=VALUE, in place of those variables of the environment
+  std::string folder = {};
+  bool leads_group = false;  // so that its own children can be ended with it
+};
+
+/// Starts a program, with no signal blocked. The caller has to reap it.
+pid_t spawn(const Words& command, const SpawnOptions& options);
 
 /// While one lives, a signal that would end the driver stops its children and throws Interrupted.
 class SignalGuard {

@@ -1,8 +1,6 @@
 #include "tools/tune/jobs.hpp"
 
-#include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,16 +10,6 @@
 
 namespace sluice::tune {
 namespace {
-
-Words environment_with(const Words& variables) {
-  Words all = variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string prefix = llvm::StringRef(*entry).split('=').first.str() + '=';
-    if (llvm::none_of(variables, [&](const std::string& each) { return each.starts_with(prefix); }))
-      all.emplace_back(*entry);
-  }
-  return all;
-}
 
 /// A job under way. Each command has a process group, so that its own children can be ended too.
 class Running {
@@ -49,28 +37,13 @@ class Running {
 
  private:
   void start(const Words& command) {
-    const int writing = O_WRONLY | O_CREAT | (next_ == 0 ? O_TRUNC : O_APPEND);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, job_.input.c_str(), O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, job_.output.c_str(), writing, 0600);
-    job_.errors.empty() ? posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO)
-                        : posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, job_.errors.c_str(), writing, 0600);
-    posix_spawn_file_actions_addchdir_np(&actions, job_.folder.c_str());
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t nothing;
-    sigemptyset(&nothing);
-    posix_spawnattr_setsigmask(&attributes, &nothing);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-    const Words environment = environment_with(job_.variables);
-    const int error = posix_spawnp(&child_, command[0].c_str(), &actions, &attributes,
-                                   tools::c_arguments(command).data(), tools::c_arguments(environment).data());
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error == 0) return;
-    child_ = 0;
-    fail("cannot run '{}': {}", command[0], std::generic_category().message(error));
+    const auto into = [&](const Path& file) { return tools::Redirection{.file = file, .appends = next_ > 0}; };
+    child_ = tools::spawn(command, {.input = {.file = job_.input},
+                                    .output = into(job_.output),
+                                    .errors = job_.errors.empty() ? std::nullopt : std::optional(into(job_.errors)),
+                                    .settings = job_.variables,
+                                    .folder = job_.folder,
+                                    .leads_group = true});
   }
 
   /// The leader is reaped last, so its number cannot have gone to another process.
