@@ -39,7 +39,7 @@ AtomId ArrayDefinitions::new_index() { return terms_.as_atom(terms_.of({Kind::ho
 
 TermId ArrayDefinitions::count_of(NodeId access) {
   const std::optional<std::size_t> count = execution_.at(access).count_operand();
-  return count ? facts_.values.of(execution_.operand(access, *count)) : none;
+  return count && execution_.at(access).has(Flag::unseen) ? facts_.values.of(execution_.operand(access, *count)) : none;
 }
 
 bool ArrayDefinitions::must_pass(NodeId start, llvm::ArrayRef<NodeId> anchors, NodeId node) const {
@@ -72,7 +72,7 @@ std::vector<ArrayDefinition> ArrayDefinitions::of(llvm::ArrayRef<NodeId> stores)
       const bool is_loop =
           loop.kind == Kind::counter && execution_.control_flow_of(loop.node).loop_of(execution_.block_of(loop.node)) ==
                                             execution_.block_of(loop.node);
-      if (!is_loop || !extents_.moves_in_action(loop)) break;
+      if (!is_loop || !extents_.moves_in_action(loop) || !is_made_in_every_round(inner, loop.node)) break;
       if (inner.ended_loop == none) add_cursor(inner, counter, found);
       if (!is_in_every_round(inner, loop.node) || !moves_only_with(inner, counter, counter)) break;
       const ArrayDefinition open = with_free_index(inner, counter, loop.node);
@@ -92,6 +92,7 @@ ArrayDefinition ArrayDefinitions::of_stores(llvm::ArrayRef<NodeId> alike) {
     const AtomId index = definition.free_indices.emplace_back(new_index());
     definition.bounds.push_back(below(terms_, index, count));
     definition.place.back().index = terms_.add(definition.place.back().index, terms_.of_atom(index));
+    definition.is_counted = !execution_.at(alike[0]).has(Flag::terminated);
     return definition;
   }
   if (!execution_.at(alike[0]).has(Flag::covers)) return definition;
@@ -142,11 +143,21 @@ bool ArrayDefinitions::stores_at_each_step(NodeId value, NodeId phi, llvm::Array
   return (step == 1 || step == -1) && llvm::any_of(stores, is_beside);
 }
 
+/// Whether a loop goes on only after those of the stores that may fail have succeeded.
+bool ArrayDefinitions::is_made_in_every_round(const ArrayDefinition& stores, NodeId header) {
+  const BlockId loop = execution_.block_of(header);
+  return stores.is_counted || llvm::all_of(stores.anchors, [&](NodeId store) {
+           return !execution_.at(store).has(Flag::may_fail) ||
+                  llvm::all_of(execution_.control_flow_of(header).predecessors(loop), [&](BlockId from) {
+                    return from < loop || outcomes_.is_made(store, end_of(from, header), header);
+                  });
+         });
+}
+
 bool ArrayDefinitions::is_in_every_round(const ArrayDefinition& inner, NodeId header) const {
   const BlockId loop = execution_.block_of(header);
   return llvm::all_of(execution_.control_flow_of(header).predecessors(loop), [&](BlockId from) {
-    const NodeId last = execution_.frame_of(header).first + execution_.function_of(header).blocks[from].end - 1;
-    return from < loop || must_pass(header, inner.anchors, last);
+    return from < loop || must_pass(header, inner.anchors, end_of(from, header));
   });
 }
 
@@ -191,7 +202,7 @@ ArrayDefinition ArrayDefinitions::up_to_exits(ArrayDefinition open, AtomId count
     if (!flow.is_in_loop(from, loop)) continue;
     for (const auto& [side, to] : llvm::enumerate(function.blocks[from].successors)) {
       if (flow.is_in_loop(to, loop)) continue;
-      const NodeId branch = execution_.frame_of(header).first + function.blocks[from].end - 1;
+      const NodeId branch = end_of(from, header);
       if (const TermId bound = staying_bound(branch, side != 0, counter); bound != none) {
         open.bounds.push_back(terms_.replace(bound, counter, terms_.of_atom(open.free_indices.back())));
       } else {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/carried/extents.hpp"
+#include "analysis/carried/outcomes.hpp"
 
 namespace sluice::analysis {
 
@@ -27,24 +28,34 @@ struct ArrayDefinition {
   llvm::SmallVector<NodeId, 2> anchors;      // the stores, or the start of their outermost loop
   AtomId ended_loop = none;                  // the counter of a loop inside which it does not hold
   llvm::SmallVector<NodeId, 1> early_exits;  // where a loop is left before its bounds; it does not hold after those
+  bool is_counted = false;  // its bounds come from the result of a library's call, whether that has failed or not
 };
 
 class ArrayDefinitions {
  public:
-  ArrayDefinitions(ProgramFacts& facts, const Extents& extents)
-      : facts_(facts), execution_(facts.execution), terms_(facts.values.terms()), extents_(extents) {}
+  ArrayDefinitions(ProgramFacts& facts, const Extents& extents, Outcomes& outcomes)
+      : facts_(facts),
+        execution_(facts.execution),
+        terms_(facts.values.terms()),
+        extents_(extents),
+        outcomes_(outcomes) {}
 
   std::vector<ArrayDefinition> of(llvm::ArrayRef<NodeId> stores);
   /// Whether every way from `start` to `node` passes one of the anchors.
   bool must_pass(NodeId start, llvm::ArrayRef<NodeId> anchors, NodeId node) const;
   AtomId new_index();
-  /// How many elements a library's access reaches. None if its model does not say, and for any other access.
+  /// How many elements of a buffer a library reaches. None if its model does not say, and for any other access.
   TermId count_of(NodeId access);
 
  private:
+  /// The terminator of a block in the frame of `node`.
+  NodeId end_of(BlockId block, NodeId node) const {
+    return execution_.frame_of(node).first + execution_.function_of(node).blocks[block].end - 1;
+  }
   ArrayDefinition of_stores(llvm::ArrayRef<NodeId> alike);
   void add_cursor(const ArrayDefinition& stores, AtomId counter, std::vector<ArrayDefinition>& found);
   bool stores_at_each_step(NodeId value, NodeId phi, llvm::ArrayRef<NodeId> stores, llvm::DenseSet<NodeId>& seen);
+  bool is_made_in_every_round(const ArrayDefinition& stores, NodeId header);
   bool is_in_every_round(const ArrayDefinition& inner, NodeId header) const;
   bool changes_within(TermId term, AtomId counter, AtomId except);
   bool moves_only_with(const ArrayDefinition& inner, AtomId counter, AtomId moving);
@@ -58,6 +69,7 @@ class ArrayDefinitions {
   const Execution& execution_;
   Terms& terms_;
   const Extents& extents_;
+  Outcomes& outcomes_;
   std::int64_t indices_ = 0;
 };
 

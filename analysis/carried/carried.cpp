@@ -25,7 +25,8 @@ class CarryFinder {
         head_(execution_.start_of(execution_.block_of(execution_.work_of(instance)), execution_.work_of(instance))),
         extents_(facts, instance, actions, head_),
         coverage_(facts, extents_, instance),
-        scratch_(facts, extents_, actions, head_) {}
+        outcomes_(facts, actions),
+        scratch_(facts, extents_, outcomes_, actions, head_) {}
 
   std::vector<CarriedValue> run(llvm::function_ref<bool(LocationId)> is_tracked, Exemption is_exempt) {
     find_carried_variables();
@@ -61,7 +62,7 @@ class CarryFinder {
     bool is_padding = false;
     Extent extent = {};
     BitField bits = {};
-    NodeId fallible = none;  // the store, if its call may fail
+    NodeId fallible = none;  // the store, if its call may have failed
 
     friend auto operator<=>(const Clean&, const Clean&) = default;
   };
@@ -75,6 +76,17 @@ class CarryFinder {
   bool changes_memory(NodeId node) const {
     const Instruction& instruction = execution_.at(node);
     return (instruction.op == Op::store || instruction.op == Op::copy) && !instruction.has(Flag::keeps_value);
+  }
+
+  /// Whether a store is likely to leave something of the old value. One whose failure goes unnoticed is, but for that
+  /// of a buffer, which is left to the proof.
+  bool keeps_some(NodeId store) {
+    const Instruction& instruction = execution_.at(store);
+    const auto is_many = [&](LocationId each) { return memory_[each].is_many; };
+    const bool is_buffer = instruction.has(Flag::unseen) && llvm::any_of(facts_.targets_of(store), is_many);
+    return instruction.has(Flag::partial) ||
+           (instruction.has(Flag::may_fail) && !is_buffer && !outcomes_.is_made(store, store, store + 1) &&
+            !outcomes_.is_tested(store));
   }
 
   BitField bits_of(NodeId access) const {
@@ -116,7 +128,7 @@ class CarryFinder {
   void find_filling_loops() {
     for (const auto& [object, writes] : writes_) {
       for (const auto& [location, store] : writes) {
-        if (!memory_[location].is_many || execution_.at(store).has(Flag::partial)) continue;
+        if (!memory_[location].is_many || keeps_some(store)) continue;
         const Marks marks = facts_.values.marks_at(store);
         for (const AtomId mark :
              llvm::drop_begin(marks, std::min(marks.size(), facts_.values.marks_at(head_).size()))) {
@@ -160,10 +172,17 @@ class CarryFinder {
     const bool steps_over = next == node + 1 &&
                             (execution_.at(node).op == Op::run || !execution_.callees(node).empty()) &&
                             execution_.at(node).op != Op::start;
-    if (!ends_action && !may_leave_loop && !steps_over && !changes_memory(node)) return id;
+    const auto is_confirmed = [&](const Clean& each) {
+      return each.fallible != none && outcomes_.is_made(each.fallible, node, next);
+    };
+    const bool confirms = execution_.at(node).op == Op::branch && llvm::any_of(states_[id], is_confirmed);
+    if (!ends_action && !confirms && !may_leave_loop && !steps_over && !changes_memory(node)) return id;
     std::vector<Clean> state = states_[id];
     for (Clean& each : state) each.is_empty &= !steps_over;
     if (changes_memory(node)) write(node, state);
+    for (Clean& each : state) {
+      if ((confirms || each.fallible == node) && is_confirmed(each)) each.fallible = none;
+    }
     if (may_leave_loop) leave_loops(node, next, state);
     if (ends_action) std::erase_if(state, [](const Clean& each) { return !each.is_empty; });
     llvm::sort(state);
@@ -175,8 +194,9 @@ class CarryFinder {
     const Instruction& instruction = execution_.at(node);
     const Locations targets = facts_.targets_of(node);
     if (llvm::none_of(targets, [&](LocationId each) { return writes_.contains(memory_[each].object); })) return;
-    for (Clean& each : state) each.is_empty &= !memory_.overlap(targets, each.location);
-    if (instruction.has(Flag::partial)) return;
+    for (Clean& each : state)
+      each.is_empty &= instruction.has(Flag::empties) || !memory_.overlap(targets, each.location);
+    if (keeps_some(node)) return;
     const bool is_whole = targets.size() == 1 && (!memory_[targets[0]].is_many || instruction.has(Flag::covers));
     const NodeId ragged = is_whole && extents_.has_varying_length(node) ? node : none;
     for (const LocationId target : targets)
@@ -246,7 +266,8 @@ class CarryFinder {
 
   bool implies(const Clean& known, const Clean& wanted) const {
     if ((wanted.is_empty && !known.is_empty) || (known.ragged != none && wanted.ragged == none) ||
-        (wanted.is_padding && !known.is_padding) || !known.bits.contains(wanted.bits))
+        (wanted.is_padding && !known.is_padding) || (known.fallible != none && wanted.fallible == none) ||
+        !known.bits.contains(wanted.bits))
       return false;
     const bool is_partial = known.extent.start != none && known.extent.last >= known.extent.first;
     if (is_partial && known.address == none && known.extent != wanted.extent) return false;
@@ -305,7 +326,7 @@ class CarryFinder {
     const auto holds_part = [&](const Clean& each) { return memory_.contains(each.location, part); };
     const auto is_reset = [&](const Clean& each) {
       return holds_part(each) && each.address == none && each.ragged == none && !memory_[each.location].is_many &&
-             (each.fallible == none || !scratch_.ignores_failure(each.fallible, access));
+             each.fallible == none;
     };
     if (seems_clean && llvm::any_of(state, is_reset)) return true;
     if (!memory_[part].is_many) {
@@ -316,11 +337,12 @@ class CarryFinder {
     }
     llvm::SmallVector<NodeId> writes;
     for (const auto& [written, write] : writes_[memory_[part].object]) {
-      if (!memory_.overlap(written, part) || !share_bits(access, write)) continue;
-      if (!bits_of(write).contains(bits_of(access))) return false;
-      writes.push_back(write);
+      if (memory_.overlap(written, part) && share_bits(access, write)) writes.push_back(write);
     }
-    return scratch_.proves_fresh(access, whole, part, writes);
+    const auto has_all_bits = [&](NodeId write) { return bits_of(write).contains(bits_of(access)); };
+    llvm::SmallVector<NodeId> in_doubt;
+    for (const Clean& each : state) in_doubt.push_back(each.fallible);
+    return llvm::all_of(writes, has_all_bits) && scratch_.proves_fresh(access, whole, part, writes, in_doubt);
   }
 
   /// Whether a load may reach elements of an array that the ragged fills of this action have left out.
@@ -403,6 +425,7 @@ class CarryFinder {
   NodeId head_;
   Extents extents_;
   FillCoverage coverage_;
+  Outcomes outcomes_;
   ScratchProver scratch_;
   std::map<Id, std::vector<std::pair<LocationId, NodeId>>> writes_;  // by object
   llvm::DenseMap<NodeId, llvm::SmallVector<Filling, 1>> fillings_;   // by the start of the loop

@@ -18,10 +18,16 @@ Monomial leading_part(const Polynomial& polynomial) {
 
 }  // namespace
 
-bool ScratchProver::proves_fresh(NodeId read, LocationId whole, LocationId part, llvm::ArrayRef<NodeId> writes) {
+bool ScratchProver::proves_fresh(NodeId read, LocationId whole, LocationId part, llvm::ArrayRef<NodeId> writes,
+                                 llvm::ArrayRef<NodeId> in_doubt) {
   constexpr unsigned most_proofs = 400;
   proofs_left_ = most_proofs;
   std::vector<const ArrayDefinition*> definitions = latest_before(read, definitions_of(part, writes));
+  // A count says itself how much a failed call has written.
+  std::erase_if(definitions, [&](const ArrayDefinition* each) {
+    return !each->is_counted &&
+           llvm::any_of(each->anchors, [&](NodeId store) { return llvm::is_contained(in_doubt, store); });
+  });
   if (definitions.empty()) return false;
   const Query query = query_of(read, whole, part);
   if (is_defined(query, definitions, read) || (whole == part && is_in_fresh_string(read, query, definitions, writes)))
@@ -34,13 +40,6 @@ bool ScratchProver::proves_fresh(NodeId read, LocationId whole, LocationId part,
       return !memory_.overlap(target, part) ||
              is_defined(query_of(write, target, std::max(target, part)), definitions, read);
     });
-  });
-}
-
-bool ScratchProver::ignores_failure(NodeId store, NodeId read) {
-  if (!execution_.at(store).has(Flag::may_fail)) return false;
-  return llvm::none_of(facts_.flow.reachable(store, read), [&](NodeId each) {
-    return each == head_ || execution_.at(each).op == Op::raise || execution_.phase_of(each) != Phase::action;
   });
 }
 
@@ -83,7 +82,7 @@ const std::vector<ArrayDefinition>& ScratchProver::definitions_of(LocationId par
         !execution_.function_of(write).is_assumed)
       stores.push_back(write);
   }
-  const auto [entry, is_new] = definitions_.try_emplace(stores);
+  const auto [entry, is_new] = definitions_.try_emplace({part, stores});
   if (!is_new) return entry->second;
   // What `strlen` has measured counts as written. If it was not, that call is blamed.
   execution_.budget().spend(actions_.size());
@@ -120,11 +119,7 @@ bool ScratchProver::holds_at(const ArrayDefinition& definition, NodeId read) {
     if (is_new && exit != head_) entry->second = facts_.flow.reachable(exit, head_);
     return entry->second.contains(read);
   };
-  // A count says itself how much a failed call has written.
-  const auto may_be_missing = [&](NodeId anchor) {
-    return execution_.at(anchor).has(Flag::terminated) && ignores_failure(anchor, read);
-  };
-  return llvm::none_of(definition.anchors, is_of_many_calls) && llvm::none_of(definition.anchors, may_be_missing) &&
+  return llvm::none_of(definition.anchors, is_of_many_calls) &&
          !llvm::is_contained(facts_.values.marks_at(read), definition.ended_loop) &&
          llvm::none_of(definition.early_exits, leads_to_read);
 }

@@ -10,7 +10,7 @@ namespace sluice::analysis {
 class ScratchProver {
  public:
   /// `head` is the start of the work block.
-  ScratchProver(ProgramFacts& facts, Extents& extents, llvm::ArrayRef<NodeId> actions, NodeId head)
+  ScratchProver(ProgramFacts& facts, Extents& extents, Outcomes& outcomes, llvm::ArrayRef<NodeId> actions, NodeId head)
       : facts_(facts),
         execution_(facts.execution),
         memory_(facts.memory()),
@@ -18,15 +18,14 @@ class ScratchProver {
         extents_(extents),
         actions_(actions),
         head_(head),
-        finder_(facts, extents),
+        finder_(facts, extents, outcomes),
         strings_(facts, finder_, head),
         prover_(terms_, execution_.budget()) {}
 
   /// `part` is in an array, and within `whole`, the target of `read`. `writes` are all that the actions make to it.
-  bool proves_fresh(NodeId read, LocationId whole, LocationId part, llvm::ArrayRef<NodeId> writes);
-  /// Whether a read comes after a store whether or not the call that makes it has failed. If some branch lies between
-  /// them, that is taken to test for the failure.
-  bool ignores_failure(NodeId store, NodeId read);
+  /// `in_doubt` are the stores that may have failed, on some way to the read.
+  bool proves_fresh(NodeId read, LocationId whole, LocationId part, llvm::ArrayRef<NodeId> writes,
+                    llvm::ArrayRef<NodeId> in_doubt);
 
  private:
   /// An element that has to be shown as written, and what is known of its indices.
@@ -68,7 +67,8 @@ class ScratchProver {
   ArrayDefinitions finder_;
   Strings strings_;
   Prover prover_;
-  std::map<std::vector<NodeId>, std::vector<ArrayDefinition>> definitions_;  // by their stores
+  /// By the part of the array, and the stores to it.
+  std::map<std::pair<LocationId, std::vector<NodeId>>, std::vector<ArrayDefinition>> definitions_;
   std::map<NodeId, llvm::DenseSet<NodeId>> behind_exits_;  // what can follow each early exit of a loop
   unsigned proofs_left_ = 0;
 };

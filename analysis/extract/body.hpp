@@ -3,7 +3,6 @@
 #pragma once
 
 #include <clang/AST/ExprCXX.h>
-#include <clang/AST/ParentMap.h>
 #include <clang/Analysis/CFG.h>
 
 #include <functional>
@@ -84,7 +83,6 @@ class Body {
   // body_calls.cpp
   bool may_assign_to_base(const clang::CallExpr& call);
   ValueId evaluate_call(const clang::CallExpr& call);
-  bool is_discarded(const clang::CallExpr& call);
   ValueId call_library(const clang::CallExpr& call, const std::optional<Operand>& object,
                        llvm::ArrayRef<const clang::Expr*> arguments);
   void note_library_use(const clang::FunctionDecl& callee, llvm::ArrayRef<Operand> operands);
@@ -108,7 +106,6 @@ class Body {
   Builder& code_;
   Model model_;
   const clang::FunctionDecl* function_ = nullptr;
-  std::optional<clang::ParentMap> parents_;  // made when first needed
   std::unique_ptr<clang::CFG> graph_;
   std::vector<BlockId> blocks_;
   llvm::DenseSet<const clang::CFGBlock*> entered_try_blocks_;

@@ -124,16 +124,6 @@ void Body::note_lockable(const clang::FunctionDecl& member, ValueId object) {
   if (member.getName() == "unlock") code_.emit(Op::unlock, {object}, Flag::informal);
 }
 
-/// Whether nothing uses the result of a call, or of the chain `in >> a >> b` that it is in.
-bool Body::is_discarded(const clang::CallExpr& call) {
-  if (function_ == nullptr || !function_->hasBody()) return false;
-  if (!parents_) parents_.emplace(function_->getBody());
-  const clang::Stmt* const parent = parents_->getParentIgnoreParenCasts(&call);
-  const auto* const next = llvm::dyn_cast_or_null<clang::CXXOperatorCallExpr>(parent);
-  if (next != nullptr && next->getOperator() == clang::OO_GreaterGreater) return is_discarded(*next);
-  return parent != nullptr && !parents_->isConsumedExpr(&call);
-}
-
 ValueId Body::call_library(const clang::CallExpr& call, const std::optional<Operand>& object,
                            llvm::ArrayRef<const Expr*> arguments) {
   const clang::FunctionDecl& callee = *call.getDirectCallee();
@@ -142,12 +132,18 @@ ValueId Body::call_library(const clang::CallExpr& call, const std::optional<Oper
     modelled.name = std::move(*name);
     modelled.object.reset();
   }
-  modelled.is_unchecked = modelled.has(Trait::may_fail) && is_discarded(call);
+  const std::optional<library::Buffer>& filled = modelled.model().fills;
   for (const Expr* argument : arguments) {
     Operand given = operand(*argument);
     // What a `void*` points to is known from before the conversion.
     const auto* const cast = dyn_cast<clang::ImplicitCastExpr>(argument);
     if (cast != nullptr && cast->getCastKind() == clang::CK_BitCast) given.type = cast->getSubExpr()->getType();
+    // So is that of a `char*` that is filled, whose bytes would otherwise count as elements.
+    if (const clang::QualType before = argument->IgnoreParenCasts()->getType();
+        filled && filled->argument == modelled.arguments.size() && given.type->isPointerType() && !given.is_address) {
+      if (before->isPointerType() && !before->isVoidPointerType()) given.type = before;
+      if (before->isArrayType()) given.type = unit_.context().getArrayDecayedType(before);
+    }
     const auto* const name = dyn_cast<clang::DeclRefExpr>(argument->IgnoreParenImpCasts());
     if (name != nullptr && llvm::isa<clang::FunctionDecl>(name->getDecl()) && name->getDecl()->isInStdNamespace() &&
         name->getDecl()->getIdentifier() != nullptr)

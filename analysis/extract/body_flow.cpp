@@ -149,7 +149,10 @@ void Body::end_block(const CFGBlock& block) {
   if (successors.empty()) {
     return code_.end_block(Op::raise, throws ? llvm::ArrayRef(code_.unknown()) : llvm::ArrayRef<ValueId>(), {});
   }
-  const clang::Expr* const condition = block.getLastCondition();
+  const clang::Expr* condition = block.getLastCondition();
+  // The destructors of a condition's temporaries come between it and the branch.
+  if (condition == nullptr && !last && block.getTerminator().isStmtBranch())
+    condition = llvm::dyn_cast_or_null<clang::Expr>(block.getTerminatorCondition());
   if (successors.size() == 1) return code_.end_block(Op::jump, {}, successors);
   if (condition == nullptr || is_dispatch) return code_.end_block(Op::branch, {}, successors);
   const ValueId value = evaluate(*condition);

@@ -33,9 +33,11 @@ struct LibraryCall {
   clang::QualType result;
   bool gives_address = false;  // the result is a reference
   ValueId destination = none;  // for a result of class type
-  bool is_unchecked = false;   // it parses, and nothing looks at whether that has failed
+  bool is_own = false;         // the program declares it, so it is not the C library's, whatever its name
 
-  const library::FunctionModel& model() const { return model_of(*callee, name); }
+  const library::FunctionModel& model() const {
+    return is_own ? library::find_function(library::Origin::other, name) : model_of(*callee, name);
+  }
   bool has(Trait trait) const { return model().traits.has(trait); }
   /// For the operations that the interpreter defines itself, such as those of iterators and atomics.
   bool is(std::initializer_list<llvm::StringRef> names) const { return llvm::is_contained(names, name); }
@@ -198,6 +200,8 @@ class Model {
   Operand contents(const Operand& object);
   void mark_stream_use(const LibraryCall& call);
   std::optional<ValueId> follow_condition(const LibraryCall& call, const Operand& stream);
+  ValueId has_read(const LibraryCall& call);
+  void renew_condition(const Operand& stream);
   ValueId count_read(const Operand& stream, ValueId wanted, ValueId value);
   bool is_fixed_origin(const Operand& direction);
   void mark_standard_input(const LibraryCall& call);
@@ -207,6 +211,8 @@ class Model {
   void note_manipulator(const LibraryCall& call);
   std::optional<ValueId> call_formatting(const LibraryCall& call, const Operand& stream);
   void change_format(const Operand& stream, const Manipulation& change);
+  void restore_format(const Operand& stream, ValueId saved, bool only_flags);
+  void pad_next_item();
   ValueId read_format(const Operand& stream, clang::QualType item, bool is_input);
 
   // model_c_library.cpp
@@ -220,9 +226,13 @@ class Model {
   ValueId read_buffer(ValueId first, Flags flags, ValueId count = none);
   ValueId measure_string(ValueId first);
   static bool fills_argument(const LibraryCall& call, std::size_t index, const Operand& object);
-  ValueId fill_buffer(const LibraryCall& call, const Operand& first, ValueId value);
+  ValueId fill_buffer(const LibraryCall& call, const Operand& first, ValueId value, ValueId succeeds);
   ValueId count_of(const LibraryCall& call, const Operand& first, library::Length length, ValueId value);
-  ValueId give_end(const LibraryCall& call, ValueId end, ValueId value);
+  void set_result_member(const LibraryCall& call, unsigned index, ValueId value);
+
+  // model_failures.cpp
+  ValueId success_of(const LibraryCall& call, ValueId value, std::size_t output);
+  ValueId report_failure(const LibraryCall& call, ValueId result, ValueId value);
 
   // model_algorithms.cpp
   std::vector<Stretch> find_stretches(const LibraryCall& call, std::vector<bool>& is_taken);
@@ -251,7 +261,8 @@ class Model {
   std::int64_t parameters_ = 0;
   unsigned conversions_ = 0;
   llvm::DenseMap<ValueId, Manipulation> manipulations_;  // by the object that `setfill` or its like has made
-  bool has_width_ = false;                               // a `setw` waits for the next item
+  ValueId was_good_ = none;        // whether the stream of the current call was known to be good before it
+  std::optional<Operand> padded_;  // the stream in which a `setw` waits for the next item
 };
 
 }  // namespace sluice::analysis

@@ -17,15 +17,6 @@ QualType parameter_type(const LibraryCall& call, std::size_t index) {
   return index < call.callee->getNumParams() ? call.callee->getParamDecl(index)->getType() : QualType();
 }
 
-bool is_number(QualType type) { return !type.isNull() && type->isIntegerType() && !type->isEnumeralType(); }
-
-/// Whether a parameter's pointee is one that C uses for text, and not for raw bytes.
-bool is_text(QualType pointer) {
-  if (pointer.isNull() || !pointer->isPointerType()) return true;
-  const QualType pointee = pointer->getPointeeType();
-  return pointee->isAnyCharacterType() && !pointee->isSpecificBuiltinType(clang::BuiltinType::UChar);
-}
-
 }  // namespace
 
 /// Whether an argument only says where the buffer before it ends, as in `to_chars(first, last, 1)`.
@@ -48,17 +39,22 @@ ValueId Model::read_argument(const LibraryCall& call, std::size_t index) {
   const Operand& argument = call.arguments[index];
   const std::optional<Buffer>& described = call.model().reads;
   if (is_end_of_range(call, index)) return value_of(argument);
+  if (kind(argument) == TypeKind::array && !call.has(Trait::reads_strings)) return load(argument);
   if (argument.type.isNull() || !argument.type->isPointerType()) return read(argument);
   const Operand first = pointee(argument);
   if (described && described->argument == index)
     return read_buffer(first.value, {}, count_of(call, first, described->length, none));
   if (!is_byte(first.type)) return read(argument);
 
-  const bool may_be_string = is_text(parameter_type(call, index));
+  const QualType declared = parameter_type(call, index);
+  const bool may_be_string = declared.isNull() || !declared->isPointerType() || is_text(declared->getPointeeType());
   const auto has_number_at = [&](std::size_t each) { return is_number(parameter_type(call, each)); };
-  const bool has_numbers = llvm::any_of(llvm::seq(index, call.arguments.size()), has_number_at);
-  if (may_be_string && (!has_numbers || call.has(Trait::reads_strings)))
-    return read_buffer(first.value, Flag::terminated);
+  const bool has_numbers = llvm::any_of(llvm::seq(index, call.arguments.size()), has_number_at) ||
+                           (index > 0 && same(parameter_type(call, index - 1), unit_.context().getSizeType()));
+  // With a position and a count, as in `text.find(p, 0, n)`, the pointer is to no string.
+  const bool is_known_string =
+      call.has(Trait::reads_strings) && !(call.object && has_number_at(index + 1) && has_number_at(index + 2));
+  if (may_be_string && (!has_numbers || is_known_string)) return read_buffer(first.value, Flag::terminated);
   const bool has_length = has_number_at(index + 1) && !has_number_at(index + 2) &&
                           (!may_be_string || same(parameter_type(call, index + 1), unit_.context().getSizeType()));
   return read_buffer(first.value, {}, has_length ? value_of(call.arguments[index + 1]) : none);
@@ -76,17 +72,21 @@ ValueId Model::measure_string(ValueId first) {
 bool Model::fills_argument(const LibraryCall& call, std::size_t index, const Operand& object) {
   const std::optional<Buffer>& filled = call.model().fills;
   if (!filled || !call.arguments[index].type->isPointerType()) return false;
-  if (filled->argument == Buffer::variadic) return index >= call.callee->getNumParams() && is_byte(object.type);
+  if (filled->argument == Buffer::variadic)
+    return index >= call.callee->getNumParams() && !object.type->isPointerType();
   return filled->argument == index && (is_byte(object.type) || !filled->length.is_terminated());
 }
 
-/// Returns the number of elements.
-ValueId Model::fill_buffer(const LibraryCall& call, const Operand& first, ValueId value) {
+/// Returns the number of elements. `succeeds` is as `success_of` gives it.
+ValueId Model::fill_buffer(const LibraryCall& call, const Operand& first, ValueId value, ValueId succeeds) {
   const Length length = call.model().fills->length;
-  const ValueId count = count_of(call, first, length, value);
+  const bool is_scanned_number = length.is_terminated() && !is_byte(first.type);
+  ValueId count = is_scanned_number ? code_.constant(1) : count_of(call, first, length, value);
+  if (succeeds != none) count = code_.emit(Op::choose, {succeeds, count, code_.constant(0)});
   code_.emit(Op::store, {first.value, value, count},
-             Flag::unseen | Flag::covers | flag_if(length.is_terminated(), Flag::terminated) |
-                 flag_if(call.has(Trait::may_fail), Flag::may_fail));
+             flag_if(!is_scanned_number, Flag::unseen) | Flag::covers |
+                 flag_if(length.is_terminated() && !is_scanned_number, Flag::terminated) |
+                 flag_if(call.model().fails_by != library::Failure::never, Flag::may_fail));
   return count;
 }
 
@@ -124,13 +124,14 @@ ValueId Model::count_of(const LibraryCall& call, const Operand& first, Length le
   llvm_unreachable("a kind of length has no rule");
 }
 
-/// Makes the result of a function that returns where it has stopped, alone or as the first member of a structure.
-ValueId Model::give_end(const LibraryCall& call, ValueId end, ValueId value) {
-  const ValueId result = give(call, end, value);
+/// For a result such as that of `to_chars`.
+void Model::set_result_member(const LibraryCall& call, unsigned index, ValueId value) {
   const clang::CXXRecordDecl* const record = call.result->getAsCXXRecordDecl();
-  if (call.destination != none && record != nullptr && !record->field_empty())
-    store(member({call.destination, call.result, true}, **record->field_begin()), end, Flag::quiet);
-  return result;
+  if (call.destination == none || record == nullptr) return;
+  for (const clang::FieldDecl* field : record->fields()) {
+    if (field->getFieldIndex() == index)
+      store(member({call.destination, call.result, true}, *field), value, Flag::quiet);
+  }
 }
 
 }  // namespace sluice::analysis

@@ -59,8 +59,7 @@ ValueId Model::call_with_hidden_state(const LibraryCall& call) {
   const ValueId result = call_by_default(call);
   if (!call.has(Trait::only_reads_hidden_state)) store(state, depend({old, result}));
   if (!call.result->isPointerType()) return depend({old, result});
-  // `strtok` points into the buffer that it was given, and the others into their own.
-  return call.has(Trait::updates_buffer) ? result : state.value;
+  return call.has(Trait::points_into_argument) ? result : state.value;
 }
 
 }  // namespace sluice::analysis

@@ -57,6 +57,7 @@ Operand Model::parameter(QualType type) {
 }
 
 ValueId Model::call(const clang::FunctionDecl& callee, llvm::ArrayRef<ValueId> arguments, bool is_virtual) {
+  if (callee.getOverloadedOperator() == clang::OO_LessLess) pad_next_item();
   if (ValueId result = none; call_annotated(callee, arguments, result)) return result;
   std::vector<ValueId> operands{code_.emit_named(Op::function, unit_.function(callee))};
   llvm::append_range(operands, arguments);
@@ -242,6 +243,7 @@ void Model::forward_to_override(const clang::CXXMethodDecl& method) {
 void Model::assume_body(const clang::FunctionDecl& function) {
   const QualType type = function.getReturnType();
   LibraryCall call{function.getNameAsString(), &function, {}, {}, type.getNonReferenceType(), type->isReferenceType()};
+  call.is_own = unit_.is_own(function);
   const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
   if (method != nullptr && method->isImplicitObjectMemberFunction())
     call.object = parameter(method->getFunctionObjectParameterReferenceType());

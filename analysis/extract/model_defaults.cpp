@@ -2,6 +2,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "analysis/extract/model.hpp"
 
@@ -17,7 +18,7 @@ ValueId Model::read(const Operand& operand) {
   const TypeKind model = kind(operand);
   if (model == TypeKind::safe || model == TypeKind::mutex) return code_.unknown();
   if (model == TypeKind::atomic) return load(operand, Flag::atomic);
-  if (model == TypeKind::array && types_.element(operand.type)->isCharType())
+  if (model == TypeKind::array && is_text(types_.element(operand.type)))
     return read_buffer(elements(operand), Flag::terminated);
   if (model == TypeKind::array || is_stream(operand.type)) return load(contents(operand));
   const bool leads_on = model == TypeKind::view || model == TypeKind::reference || model == TypeKind::bit_pointer ||
@@ -28,7 +29,7 @@ ValueId Model::read(const Operand& operand) {
   if (model == TypeKind::view)
     target.value = code_.emit(Op::between, {target.value, code_.offset(target.value, length_of(operand))});
   if (!operand.type->isPointerType()) return load({target.value, {}, true});
-  return read_buffer(target.value, flag_if(is_byte(target.type), Flag::terminated));
+  return read_buffer(target.value, flag_if(is_text(target.type), Flag::terminated));
 }
 
 ValueId Model::call_by_default(const LibraryCall& call) {
@@ -63,12 +64,14 @@ ValueId Model::call_by_default(const LibraryCall& call) {
     if (stretch.is_written) write_stretch(call, as_written(call, stretch, effects.target), source, value);
   }
   write_objects(call, effects, value);
-  for (const Operand& first : effects.filled) {
-    const ValueId count = fill_buffer(call, first, value);
-    if (call.model().fills->length.kind == library::Length::Kind::up_to_result)
-      return give_end(call, code_.offset(first.value, count), value);
+  for (const auto& [index, first] : llvm::enumerate(effects.filled)) {
+    const ValueId count = fill_buffer(call, first, value, success_of(call, value, index));
+    if (call.model().fills->length.kind != library::Length::Kind::up_to_result) continue;
+    const ValueId end = code_.offset(first.value, count);
+    const ValueId result = give(call, end, value);
+    return set_result_member(call, 0, end), result;
   }
-  return give_unseen(call, effects.target, value, !stretches.empty());
+  return report_failure(call, give_unseen(call, effects.target, value, !stretches.empty()), value);
 }
 
 ValueId Model::give_unseen(const LibraryCall& call, ValueId target, ValueId value, bool is_in_range) {
@@ -94,7 +97,7 @@ void Model::use_argument(const LibraryCall& call, std::size_t index, Effects& ef
 void Model::use_object(const LibraryCall& call, Effects& effects) {
   if (!call.object) return;
   const Operand& object = *call.object;
-  const bool is_reset = is_stream(object.type) ? call.is({"str"}) && !call.arguments.empty()
+  const bool is_reset = is_stream(object.type) ? call.is({"str", "open"}) && !call.arguments.empty()
                                                : call.has(Trait::resets_object) ||
                                                      (call.is({"reset"}) && kind(object) != TypeKind::packed);
   const bool is_shareable = kind(object) == TypeKind::safe || kind(object) == TypeKind::view;
@@ -108,9 +111,13 @@ void Model::write_objects(const LibraryCall& call, const Effects& effects, Value
   const Flags seen = flag_if(!is_in_library_namespace(*call.callee, "std"), Flag::unseen);
   for (const Operand& object : effects.overwritten) {
     const bool is_buffer = is_byte(object.type) && !is_in_library_namespace(*call.callee, "std");
-    store({contents(object).value, {}, true, false, object.site}, value,
-          seen | Flag::covers | flag_if(is_buffer || unit_.is_own(*call.callee), Flag::guessed) |
-              flag_if(call.has(Trait::may_fail), Flag::may_fail));
+    const Flags flags = seen | Flag::covers | flag_if(is_buffer || call.is_own, Flag::guessed);
+    if (const ValueId succeeds = call.is_own ? none : success_of(call, value, 0); succeeds != none) {
+      const llvm::SaveAndRestore site(code_.site, object.site != none ? object.site : code_.site);
+      code_.emit(Op::store, {contents(object).value, value, succeeds}, flags | Flag::may_fail);
+    } else {
+      store({contents(object).value, {}, true, false, object.site}, value, flags);
+    }
   }
   for (const Operand& object : effects.written) {
     const bool is_unchanged = is_memoryless_distribution(object.type) ||
@@ -157,7 +164,7 @@ bool Model::is_overwritten(const LibraryCall& call, const Operand& object, bool 
   if (call.has(Trait::overwrites_pointees) || (call.is({"get"}) && call.object && is_stream(call.object->type)))
     return true;
   if (is_pointer && is_byte(object.type)) return !call.has(Trait::updates_buffer);
-  return class_name(object.type) == "error_code" || (call.has(Trait::overwrites_references) && !call.is_unchecked);
+  return class_name(object.type) == "error_code" || call.has(Trait::overwrites_references);
 }
 
 /// Where in an argument a call's result may point, or none.

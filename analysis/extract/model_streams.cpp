@@ -11,6 +11,9 @@ constexpr const char* condition = "(condition)";
 constexpr const char* has_succeeded = "(has succeeded)";
 constexpr const char* count = "(count)";
 
+/// Stands for success while nothing has been read, and so the end of the text cannot have been met.
+constexpr std::int64_t untouched = 2;
+
 /// The stream that a member or an operator works on, or null.
 const Operand* stream_of(const LibraryCall& call) {
   const Operands subject = call.object ? Operands(*call.object) : Operands(call.arguments).take_front();
@@ -46,17 +49,35 @@ std::optional<ValueId> Model::follow_condition(const LibraryCall& call, const Op
     const ValueId result = code_.emit(Op::add, {outcome, zero_from(read(stream))});
     return call.is({"operator!", "fail"}) ? code_.negation(result) : result;
   }
-  if (call.is({"clear"})) store(part(stream, condition, {}), code_.constant(0), Flag::quiet | Flag::empties);
-  if (call.is({"clear", "open"}) || call.has(Trait::sets_condition)) {
-    for (const char* each : {has_succeeded, count})
-      store(part(stream, each, number), code_.unknown(), Flag::quiet | flag_if(call.is({"clear"}), Flag::empties));
-  }
-  if (call.has(Trait::sets_condition)) {
-    const ValueId old = load(part(stream, condition, {}), Flag::quiet);
-    store(contents(stream), old, Flag::quiet | Flag::partial);
-    store(part(stream, condition, {}), old, Flag::quiet | Flag::partial);
-  }
+  if (call.is({"clear", "open"})) store(part(stream, condition, {}), code_.constant(0), Flag::quiet | Flag::empties);
+  if (call.is({"clear"})) renew_condition(stream);
+  if (call.is({"open"})) store(part(stream, has_succeeded, number), code_.unknown(), Flag::quiet);
+  if (!call.has(Trait::sets_condition)) return std::nullopt;
+
+  const ValueId before = load(part(stream, has_succeeded, number), Flag::quiet);
+  was_good_ = code_.emit(Op::equal, {before, code_.constant(untouched)});
+  const ValueId succeeds = code_.emit(Op::less, {code_.constant(0), code_.unknown()});
+  store(part(stream, has_succeeded, number), code_.emit(Op::choose, {before, succeeds, code_.constant(0)}),
+        Flag::quiet);
+  store(part(stream, count, number), code_.unknown(), Flag::quiet);
+  const ValueId old = load(part(stream, condition, {}), Flag::quiet);
+  store(contents(stream), old, Flag::quiet | Flag::partial);
+  store(part(stream, condition, {}), old, Flag::quiet | Flag::partial);
   return std::nullopt;
+}
+
+void Model::renew_condition(const Operand& stream) {
+  store(part(stream, has_succeeded, unit_.context().IntTy), code_.constant(untouched), Flag::quiet | Flag::empties);
+  store(part(stream, count, unit_.context().IntTy), code_.constant(0), Flag::quiet | Flag::empties);
+}
+
+/// Whether the current call has written its output. None if it has no stream, as with a shift.
+ValueId Model::has_read(const LibraryCall& call) {
+  const Operand* const stream = stream_of(call);
+  if (stream == nullptr || was_good_ == none) return none;
+  const ValueId succeeds = load(part(*stream, has_succeeded, unit_.context().IntTy), Flag::quiet);
+  // On a good stream, `getline` empties its string even if it then finds nothing.
+  return call.is({"getline"}) ? code_.emit(Op::choose, {was_good_, code_.constant(1), succeeds}) : succeeds;
 }
 
 /// A read that succeeds has got all that it asked for. `value` stands for all that it has depended on.

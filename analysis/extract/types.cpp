@@ -74,7 +74,13 @@ const library::FunctionModel& model_of(const clang::FunctionDecl& function, llvm
   return library::find_function(function.isExternC() || function.getBuiltinID() != 0 ? Origin::c : Origin::other, name);
 }
 
+bool is_number(QualType type) { return !type.isNull() && type->isIntegerType() && !type->isEnumeralType(); }
+
 bool is_byte(QualType type) { return !type.isNull() && (type->isAnyCharacterType() || type->isStdByteType()); }
+
+bool is_text(QualType type) {
+  return !type.isNull() && type->isAnyCharacterType() && !type->isSpecificBuiltinType(clang::BuiltinType::UChar);
+}
 
 bool is_stream(QualType type) {
   const clang::CXXRecordDecl* const record = record_of(type);

@@ -21,7 +21,11 @@ std::vector<clang::QualType> type_arguments(clang::QualType type);
 bool is_in_library_namespace(const clang::Decl& declaration, llvm::StringRef outermost);
 /// `name` is the function's own, or that of the object whose call operator it is, as with `std::ranges::sort`.
 const library::FunctionModel& model_of(const clang::FunctionDecl& function, llvm::StringRef name);
+/// An integer, but no enumerator.
+bool is_number(clang::QualType type);
 bool is_byte(clang::QualType type);
+/// Whether C uses the type for strings, and not only for raw bytes.
+bool is_text(clang::QualType type);
 bool is_stream(clang::QualType type);
 
 class Types {

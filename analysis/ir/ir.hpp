@@ -57,7 +57,7 @@ enum class Op : std::uint8_t {
   elements,  // of the first element of an array or container, whose elements have the type `name`;
              // `number` is its length, if the type fixes that
 
-  // A load or a store that is `unseen` may have one more operand: the number of elements that it reaches.
+  // A load or a store by a library may have one more operand: the number of elements that it reaches.
   load,   // address
   store,  // address, value; if it `removes`, `name` is the object's type
   copy,   // to, from; likewise
@@ -126,7 +126,7 @@ enum class Flag : std::uint8_t {
   aliases,      // a load by a call that makes a second way to read a stream, such as `rdbuf`
   spawns,       // a call that runs apart from its caller: on a thread of its own, or at exit
   terminated,   // an access to a C string: a load that stops at the first zero, or a store whose last element is one
-  may_fail,     // a store that does not happen if its call fails
+  may_fail,     // a store that has happened only if its count is positive
   guessed,      // a store by a function of which nothing is known, so that it may read the old value or leave it
 };
 

@@ -21,8 +21,12 @@ struct Row {
 
 constexpr FunctionModel reads(unsigned index, Length length) { return {.reads = Buffer{index, length}}; }
 
-constexpr FunctionModel fills(unsigned index, Length length, Traits traits = {}) {
-  return {.traits = traits, .fills = Buffer{index, length}};
+constexpr FunctionModel fills(unsigned index, Length length, Failure failure = Failure::never) {
+  return {.fills = Buffer{index, length}, .fails_by = failure};
+}
+
+constexpr FunctionModel fails_by(Failure failure, Traits traits = {}) {
+  return {.traits = traits, .fails_by = failure};
 }
 
 constexpr FunctionModel writes_state_of(const char* owner, Traits traits = {}) {
@@ -44,11 +48,11 @@ const std::vector<Row>& c_functions() {
       {"inet_ntoa strerror strsignal dlerror", {uses_thread_local}},
       {"memcpy memmove memset memcmp memchr strlen strcmp strncmp snprintf strtol strtod", {keeps_nothing}},
       {"usleep nanosleep clock_gettime", {keeps_nothing}},
-      {"open openat creat access mkdir chmod fgets", {reads_strings}},
-      {"strlen strnlen wcslen", {measures_string}},
+      {"str* open openat creat access mkdir chmod fgets", {reads_strings}},
+      {"strlen wcslen", {measures_string}},
       {"strcat strncat strlcat wcscat", {appends_string}},
 
-      {"strtok", writes_state_of("strtok")},
+      {"strtok", writes_state_of("strtok", points_into_argument)},
       {"localtime gmtime", writes_state_of("localtime")},
       {"asctime ctime", writes_state_of("asctime")},
       {"srand", writes_state_of("rand")},
@@ -71,8 +75,8 @@ const std::vector<Row>& c_functions() {
 
       {"fwrite fwrite_unlocked", reads(0, {two_arguments, 1})},
       {"write pwrite send sendto", reads(1, {argument, 2})},
-      {"read pread recv recvfrom readlink gzread", fills(1, {result}, may_fail)},
-      {"fread fread_unlocked", fills(0, {result_times_argument, 1}, may_fail)},
+      {"read pread recv recvfrom readlink gzread", fills(1, {result}, Failure::count)},
+      {"fread fread_unlocked", fills(0, {result_times_argument, 1}, Failure::count)},
       {"getrandom", fills(0, {result})},
       {"sprintf vsprintf __sprintf_chk __vsprintf_chk", fills(0, {printed})},
       {"snprintf vsnprintf swprintf __snprintf_chk __vsnprintf_chk", fills(0, {printed_within, 1})},
@@ -80,11 +84,12 @@ const std::vector<Row>& c_functions() {
       {"strcpy stpcpy strlcpy wcscpy", fills(0, {string})},
       {"strncpy stpncpy", fills(0, {argument, 2})},
       {"bzero explicit_bzero", fills(0, {argument, 1})},
-      {"fgets fgets_unlocked getcwd gethostname", fills(0, {string}, may_fail)},
-      {"gzgets realpath", fills(1, {string}, may_fail)},
-      {"ctime_r asctime_r strerror_r", fills(1, {string})},
+      {"fgets fgets_unlocked getcwd", fills(0, {string}, Failure::null)},
+      {"gethostname", fills(0, {string}, Failure::nonzero)},
+      {"gzgets realpath", fills(1, {string}, Failure::null)},
+      {"ctime_r asctime_r", fills(1, {string})},
       {"inet_ntop", fills(2, {string})},
-      {"scanf sscanf fscanf", fills(Buffer::variadic, {string}, may_fail)},
+      {"scanf sscanf fscanf", fills(Buffer::variadic, {string}, Failure::fields)},
 
       {"compress compress2 uncompress", fills(0, {pointee, 1})},
       {"compress2", reads(2, {argument, 3})},
@@ -112,14 +117,15 @@ const std::vector<Row>& standard_functions() {
       {"begin end cbegin cend rbegin rend size ssize data empty", {acts_as_member}},
       {"bit_cast bucket_count capacity extract load_factor merge splice splice_after unique use_count",
        {is_unmodelled}},
-      {"find rfind find_*_of compare", {reads_strings}},
+      {"find rfind find_*_of", {reads_strings}},
 
       {"sort stable_sort partial_sort nth_element reverse rotate shuffle random_shuffle partition stable_partition "
        "unique remove remove_if replace replace_if inplace_merge next_permutation prev_permutation make_heap push_heap "
        "pop_heap sort_heap swap_ranges shift_left shift_right",
        {reorders_range}},
 
-      {"getline operator>> from_chars", {overwrites_references | may_fail}},
+      {"getline operator>>", fails_by(Failure::stream, overwrites_references)},
+      {"from_chars", fails_by(Failure::error_code, overwrites_references)},
       {"regex_search regex_match", {overwrites_references}},
       {"getline operator>> get read readsome ignore peek rdbuf tellg swap unget putback", {consumes_input}},
       {"seekg open close operator=", {rewinds_input}},
@@ -129,8 +135,8 @@ const std::vector<Row>& standard_functions() {
       {"write sputn", reads(0, {argument, 1})},
       {"to_chars", fills(0, {up_to_result})},
       {"copy readsome sgetn", fills(0, {result})},
-      {"read", fills(0, {stream_count, 1}, may_fail)},
-      {"get getline", fills(0, {string})},
+      {"read", fills(0, {stream_count, 1}, Failure::count)},
+      {"get getline", fills(0, {string}, Failure::stream)},
   };
   return rows;
 }
@@ -143,9 +149,10 @@ const std::vector<Row>& any_functions() {
        "operator->",
        {only_locates}},
       {"read pread fread recv gzread gmtime_r localtime_r stat lstat fstat clock_gettime", {overwrites_pointees}},
+      {"stat lstat fstat", fails_by(Failure::nonzero)},
       {"*cat* *tok* qsort", {updates_buffer}},
       {"*scanf*", {writes_variadics}},
-      {"str* *printf* *scanf*", {reads_strings}},
+      {"strchr strrchr strstr strpbrk *printf* *scanf* format format_to print println", {reads_strings}},
       {"strchr", {keeps_nothing}},
       {"*dup*", {returns_copy}},
       {"shuffle sample", {advances_generator}},
@@ -190,6 +197,7 @@ void add_rows(const std::vector<Row>& rows, llvm::StringRef name, FunctionModel&
     model.traits = model.traits | row.model.traits;
     if (row.model.reads) model.reads = row.model.reads;
     if (row.model.fills) model.fills = row.model.fills;
+    if (row.model.fails_by != Failure::never) model.fails_by = row.model.fails_by;
     if (row.model.hidden_state != nullptr) model.hidden_state = row.model.hidden_state;
   }
 }

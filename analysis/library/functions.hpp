@@ -29,7 +29,6 @@ enum class Trait : std::uint8_t {
   advances_generator,
   resets_object,
   keeps_value,  // a write to the object that nothing can observe
-  may_fail,     // and then leaves its outputs as they were
   reads_strings,
   measures_string,
   appends_string,
@@ -49,7 +48,8 @@ enum class Trait : std::uint8_t {
   returns_argument,
   returns_reference_wrapper,
   converts_pointer,
-  returns_copy,  // a pointer to new memory, though it has the type of an argument
+  returns_copy,          // a pointer to new memory, though it has the type of an argument
+  points_into_argument,  // and not into its hidden state
   allocates,
   makes_owner,
   constructs_result,
@@ -89,6 +89,8 @@ enum class Trait : std::uint8_t {
   rewinds_input,
   sets_condition,  // of a stream, by meeting the end or failing
 };
+
+static_assert(static_cast<unsigned>(Trait::sets_condition) < 64, "each trait needs a bit");
 
 class Traits {
  public:
@@ -136,12 +138,24 @@ struct Buffer {
   Length length;
 };
 
+/// How a function says that it has failed, and left its outputs as they were.
+enum class Failure : std::uint8_t {
+  never,
+  null,
+  nonzero,
+  error_code,  // the second member of its result is not zero
+  count,       // the length of its buffer is less than was wanted
+  fields,      // its result says how many of its variadic arguments it has written
+  stream,      // by the condition of its stream
+};
+
 struct FunctionModel {
   Traits traits = {};
   /// Needed only where the signature leaves the length open: see `Model::read_argument`.
   std::optional<Buffer> reads = {};
   /// Without this, a function that gets bytes to write may leave some as they were, or read them first.
   std::optional<Buffer> fills = {};
+  Failure fails_by = Failure::never;
   /// The function after which a hidden global is named that this one writes.
   const char* hidden_state = nullptr;
 };

@@ -3,18 +3,20 @@
 #include "analysis/library/name_list.hpp"
 
 namespace sluice::analysis::library {
+namespace {
 
-const Manipulator* find_manipulator(llvm::StringRef name) {
+const std::vector<std::pair<NameList, Manipulator>>& manipulators() {
   using enum Applies;
   constexpr bool restores = true;
+  constexpr bool no_flag = false;
   static const std::vector<std::pair<NameList, Manipulator>> rows{
-      {"hex oct setbase", {"(base)", integers, false, 10}},
+      {"hex oct setbase _Setbase", {"(base)", integers, false, 10}},
       {"dec", {"(base)", integers, restores}},
       {"showbase", {"(showbase)", integers}},
       {"noshowbase", {"(showbase)", integers, restores}},
       {"fixed scientific hexfloat", {"(notation)", floats}},
       {"defaultfloat", {"(notation)", floats, restores}},
-      {"setprecision precision", {"(precision)", floats, false, 6}},
+      {"setprecision precision _Setprecision", {"(precision)", floats, false, 6, no_flag}},
       {"showpoint", {"(showpoint)", floats}},
       {"noshowpoint", {"(showpoint)", floats, restores}},
       {"showpos", {"(showpos)", numbers}},
@@ -23,18 +25,28 @@ const Manipulator* find_manipulator(llvm::StringRef name) {
       {"nouppercase", {"(uppercase)", numbers, restores}},
       {"boolalpha", {"(boolalpha)", booleans}},
       {"noboolalpha", {"(boolalpha)", booleans, restores}},
-      {"setw width", {width, padding, restores}},
-      {"setfill fill", {"(fill)", padding, false, ' '}},
+      {"setw width _Setw", {width, padding, restores, {}, no_flag}},
+      {"setfill fill _Setfill", {"(fill)", padding, false, ' ', no_flag}},
       {"left internal", {"(adjustment)", padding}},
       {"right", {"(adjustment)", padding, restores}},
       {"noskipws", {"(skipws)", input}},
       {"skipws", {"(skipws)", input, restores}},
-      {"imbue", {"(locale)", always}},
-      {"setf setiosflags flags copyfmt", {"", always}},
+      {"imbue", {"(locale)", numbers, false, {}, no_flag}},
+      {"setf setiosflags flags _Setiosflags", {"", always}},
       {"unsetf resetiosflags", {"", always, restores}},
   };
-  const auto found = llvm::find_if(rows, [&](const auto& row) { return row.first.contains(name); });
-  return found != rows.end() ? &found->second : nullptr;
+  return rows;
+}
+
+}  // namespace
+
+const Manipulator* find_manipulator(llvm::StringRef name) {
+  const auto found = llvm::find_if(manipulators(), [&](const auto& row) { return row.first.contains(name); });
+  return found != manipulators().end() ? &found->second : nullptr;
+}
+
+void for_each_manipulator(llvm::function_ref<void(const Manipulator&)> visit) {
+  for (const auto& [names, manipulator] : manipulators()) visit(manipulator);
 }
 
 }  // namespace sluice::analysis::library

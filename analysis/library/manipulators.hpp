@@ -2,6 +2,7 @@
 // stream that a filter reuses can carry one from action to action.
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <cstdint>
@@ -20,9 +21,13 @@ struct Manipulator {
   Applies applies;
   bool restores_default = false;
   std::optional<std::int64_t> default_argument = {};  // with which it does that
+  bool is_flag = true;                                // `flags()` saves and restores it
 };
 
-/// By the name of a manipulator, or of a stream's member that does the same. Null for any other.
+/// By the name of a manipulator, of its class in libstdc++, or of a stream's member that does the same. Null for
+/// others.
 const Manipulator* find_manipulator(llvm::StringRef name);
+
+void for_each_manipulator(llvm::function_ref<void(const Manipulator&)> visit);
 
 }  // namespace sluice::analysis::library

@@ -42,6 +42,14 @@ void assume(Terms& terms, TermId condition, bool holds, Facts& facts) {
   const AtomId id = terms.as_atom(condition);
   if (id == none) return;
   const Atom& atom = terms.atom(id);
+  // As with `a && b` or `a || b`: if one arm cannot give the outcome, the other was taken and has given it.
+  for (const bool is_then : {true, false}) {
+    const std::optional<std::int64_t> other =
+        atom.kind == Kind::choice ? terms.as_constant(atom.operands[is_then ? 2 : 1]) : std::nullopt;
+    if (!other || (*other != 0) == holds) continue;
+    assume(terms, atom.operands[0], is_then, facts);
+    assume(terms, atom.operands[is_then ? 1 : 2], holds, facts);
+  }
   if (atom.kind == Kind::is_natural) {
     facts.push_back(holds ? atom.operands[0] : terms.plus(terms.negate(atom.operands[0]), -1));
   } else if (atom.kind != Kind::is_zero) {
