@@ -20,7 +20,11 @@ namespace {
 
 using std::to_string;
 
+#ifdef __SANITIZE_THREAD__
+constexpr unsigned patience_in_seconds = 300;  // a graph of thousands of nodes is some 25 times slower there
+#else
 constexpr unsigned patience_in_seconds = 120;
+#endif
 constexpr int most_failures = 5;
 constexpr std::array match_names{"anything", "subset", "prefix", "multiset", "sequence"};
 

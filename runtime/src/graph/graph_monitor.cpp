@@ -33,7 +33,10 @@ Nanoseconds own_cpu_time() noexcept { return ThreadProbe::of_this_thread().cpu_t
 /// hear of that when the reader next takes an element, but a join may be waiting for that very writer to go on.
 void offer_room(Statement& statement) {
   Position fingerprint = 0;
-  for (const auto& channel : statement.channels) fingerprint += channel->capacity() + channel->total();
+  for (const auto& channel : statement.channels) {
+    for (const Position part : {Position{channel->capacity()}, channel->total(), channel->released()})
+      fingerprint = (fingerprint ^ part) * 1099511628211U;  // as in FNV-1a
+  }
   // Waking a router that has nothing to do leads back here.
   if (std::exchange(statement.last_offer, fingerprint) == fingerprint) return;
   for (const auto& channel : statement.channels) {
