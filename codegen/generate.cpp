@@ -61,6 +61,7 @@ class Generator {
         rewritten_(files_to_rewrite(unit, repairs)) {}
 
   Generated generate(const std::string& header_prefix) {
+    header_folder_ = options_.output_folder / header_prefix;
     result_.is_original = !rewritten_[0];
     result_.text = generate_file(0, header_prefix);
     for (std::size_t i = 1; i < unit_.files.size(); ++i) {
@@ -83,7 +84,7 @@ class Generator {
       if (rewritten_[include.file] && include.file != 0) {
         redirect(file, include, header_prefix + header_name(target), edits);
       } else if (include.is_beside_includer) {
-        redirect(file, include, target.real_path, edits);
+        redirect(file, include, path_from(index == 0 ? options_.output_folder : header_folder_, target), edits);
       }
     }
     for (const frontend::Offset branch : file.syntax.skipped_branches) {
@@ -91,6 +92,12 @@ class Generator {
                    "#error \"Sluice skipped this branch, but the C++ compiler takes it; pass both the same macros\"\n");
     }
     return preamble(index) + render(file.syntax, edits.apply(), options_.keeps_columns);
+  }
+
+  /// Only an absolute path can stand in angle brackets, which one with a quote needs.
+  std::string path_from(const std::filesystem::path& folder, const UnitFile& target) const {
+    const std::string relative = std::filesystem::path(target.real_path).lexically_relative(folder);
+    return options_.output_folder.empty() || relative.find('"') != std::string::npos ? target.real_path : relative;
   }
 
   void repair(const UnitFile& file, frontend::Edits& edits) const {
@@ -135,6 +142,7 @@ class Generator {
   llvm::ArrayRef<analysis::TuningPlan> tuning_;
   const LoweringOptions& options_;
   std::vector<bool> rewritten_;
+  std::filesystem::path header_folder_;
   Generated result_;
 };
 

@@ -60,6 +60,11 @@ std::string Lowering::leave_at(FilterId id, Offset offset) const {
   return form_of(id) == Form::coroutine ? "co_return" : "return";
 }
 
+std::string Lowering::name_at(std::string_view what, Offset offset) const {
+  const auto [line, column] = tree_.file->position(offset);
+  return fmt::format("sluice_{}_at_{}_{}", what, line, column);
+}
+
 void Lowering::lower_push(const Push& push) {
   const Offset start = push.range.begin;
   // A lambda may outlive the batch in which it was made, and with it that batch's handle.
@@ -94,11 +99,12 @@ void Lowering::lower_push(const Push& push) {
 }
 
 void Lowering::lower_synchronized() {
-  for (const frontend::SynchronizedBlock& block : tree_.synchronized_blocks) edit_synchronized_block(block, edits_);
+  for (const frontend::SynchronizedBlock& block : tree_.synchronized_blocks)
+    edit_synchronized_block(tree_, block, edits_);
   for (const Range specifier : tree_.synchronized_specifiers) edits_.erase(specifier);
   for (const auto& [brace, static_in] : facts_.lock_guards) {
     const std::string object = static_in.empty() ? "this" : rt("class_lock<" + static_in + ">");
-    edits_.insert(brace + 1, fmt::format(" const {}Synchronized sluice_lock_{}{{{}}};", runtime, brace, object));
+    edits_.insert(brace + 1, fmt::format(" const {}Synchronized {}{{{}}};", runtime, name_at("lock", brace), object));
   }
 }
 

@@ -3,6 +3,8 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
+#include <filesystem>
+
 #include "analysis/tuning/plan.hpp"
 #include "frontend/syntax/edits.hpp"
 #include "frontend/syntax/unit.hpp"
@@ -13,6 +15,8 @@ struct LoweringOptions {
   bool may_fuse = true;
   /// Whether to break lines so that the user's text keeps its columns too. That is harder to read.
   bool keeps_columns = false;
+  /// Where the main file goes, if it is to name the user's plain headers by relative paths. Without symbolic links.
+  std::filesystem::path output_folder = {};
 };
 
 void lower(const frontend::UnitFile& file, const analysis::TuningPlan& tuning, const LoweringOptions& options,

@@ -1,5 +1,6 @@
 // Each statement carries a table of its stages, from which the runtime makes its tuning parameters.
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <array>
 
@@ -82,7 +83,14 @@ static constexpr {0}Verdict sluice_verdicts[] = {{
                      runtime, rows, verdicts.size());
 }
 
-// The names are unique since the statements in an argument's lambda, or in a block, would shadow them.
+/// After its first filter.
+std::string Lowering::site_name(Offset start) const {
+  const std::vector<TunedStage>& stages = tuning_.statements.at(start).stages;
+  const llvm::StringRef first = stages.empty() ? "" : llvm::StringRef(stages[0].name);
+  const llvm::StringRef word = first.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; }).trim('_');
+  return name_at(word.empty() ? "statement" : word, start);
+}
+
 std::string Lowering::declare_site(Offset start, bool hides_senders) const {
   const analysis::TunedStatement& statement = tuning_.statements.at(start);
   std::string text;
@@ -98,11 +106,11 @@ std::string Lowering::declare_site(Offset start, bool hides_senders) const {
   if (!options_.may_fuse || hides_senders)
     fields += fmt::format(", /*may_fuse=*/{}, /*hides_senders=*/{}", options_.may_fuse, hides_senders);
   return fmt::format(
-      "struct sluice_site_{1} {{ static {0}Site* get() noexcept {{ {2}"
+      "struct {1} {{ static {0}Site* get() noexcept {{ {2}"
       "static {0}Site sluice_site{{{3}}}; return &sluice_site; }} }}; ",
-      runtime, start, text, fields);
+      runtime, site_name(start), text, fields);
 }
 
-std::string Lowering::site_at(Offset start) { return fmt::format("{}enrolled<sluice_site_{}>()", runtime, start); }
+std::string Lowering::site_at(Offset start) const { return fmt::format("{}enrolled<{}>()", runtime, site_name(start)); }
 
 }  // namespace sluice::codegen

@@ -15,8 +15,6 @@ using frontend::Statement;
 
 std::string split_value(Split split) { return rt(split == Split::broadcast ? "Broadcast{}" : "FirstCome{}"); }
 
-std::string block_name(Offset start) { return fmt::format("sluice_block_{}", start); }
-
 }  // namespace
 
 /// The filter whose streams a statement may use.
@@ -34,7 +32,7 @@ void Lowering::lower_statement(const Statement& statement) {
   if (statement.kind == Statement::Kind::addfilter) {
     lower_graph(statement.graph);
     edits_.replace(statement.keyword,
-                   fmt::format("{}.add({}, ", block_name(statement.block), tuning_.additions.at(start)));
+                   fmt::format("{}.add({}, ", name_at("block", statement.block), tuning_.additions.at(start)));
     edits_.replace(statement.range.last_byte(), ");");
     return;
   }
@@ -65,7 +63,7 @@ void Lowering::lower_statement(const Statement& statement) {
 void Lowering::lower_block(const Statement& statement, const Text& head, const Text& arguments) {
   const Offset start = statement.range.begin;
   const std::optional<FilterId> id = filter_of(statement);
-  const std::string name = block_name(start);
+  const std::string name = name_at("block", start);
   std::string markers;
   std::string run = name + ".run()";
   if (statement.graph.kind == GraphKind::pipeline) {

@@ -38,6 +38,8 @@ class Lowering {
   std::string self_at(frontend::FilterId id, Offset offset) const;
   /// The statement that leaves the filter there, for a `return` or because it is cancelled.
   std::string leave_at(frontend::FilterId id, Offset offset) const;
+  /// A name that says what it is for and where. The place keeps it from shadowing that of an outer statement.
+  std::string name_at(std::string_view what, Offset offset) const;
   void lower_push(const frontend::Push& push);
   void lower_synchronized();
 
@@ -54,7 +56,8 @@ class Lowering {
 
   // lower_sites.cpp
   std::string declare_site(Offset start, bool hides_senders) const;
-  static std::string site_at(Offset start);
+  std::string site_name(Offset start) const;
+  std::string site_at(Offset start) const;
 
   // lower_statements.cpp
   void lower_statement(const frontend::Statement& statement);

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "codegen/line_writer.hpp"
+
 namespace sluice::codegen {
 namespace {
 
@@ -20,7 +22,7 @@ class Renderer {
       : tree_(tree), file_(*tree.file), keeps_columns_(keeps_columns) {}
 
   std::string render(const frontend::EditedText& edited) {
-    output_ = fmt::format("#line 1 {}\n", string_literal(file_.path()));
+    output_.add(fmt::format("#line 1 {}\n", string_literal(file_.path())));
     for (std::size_t i = 0; i < edited.segments.size(); ++i) {
       const Segment& segment = edited.segments[i];
       const std::size_t end = i + 1 < edited.segments.size() ? edited.segments[i + 1].begin : edited.text.size();
@@ -28,32 +30,50 @@ class Renderer {
       if (segment.kind == Segment::Kind::kept) {
         add_kept(text, segment.origin);
       } else if (segment.kind == Segment::Kind::copied) {
-        output_ += text;
+        output_.add(text);
         lost_line_ = lost_line_ || text.find_first_of("\r\n") != std::string_view::npos;
       } else {
         add_inserted(text, segment.origin);
       }
     }
-    if (!output_.ends_with('\n')) output_ += '\n';
-    return std::move(output_);
+    std::string text = output_.take();
+    return text.ends_with('\n') ? text : text + '\n';
   }
 
  private:
   /// What follows its own lines must count as the user's line again, or a debugger would show a later one.
   void add_inserted(std::string_view text, Offset origin) {
-    const std::size_t rest = text.rfind('\n') + 1;
-    output_ += text.substr(0, rest);
-    if (rest > 0) set_line(origin);
-    output_ += text.substr(rest);
+    const bool has_lines = text.find('\n') != std::string_view::npos;
+    for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+      output_.add_breakable(text.substr(0, end), {std::nullopt, indent() + 4});
+      output_.add("\n");
+    }
+    if (has_lines) set_line(reached_ = origin);
+    const std::optional<unsigned> line = line_of(reached_);
+    line ? output_.add_breakable(text, {line, indent()}) : output_.add(text);
+  }
+
+  /// For a line that goes on with the user's current one.
+  std::size_t indent() const {
+    constexpr std::size_t deepest = 40;
+    const std::string_view start = file_.text(file_.line_at(reached_)).substr(0, deepest);
+    return std::min(start.find_first_not_of(" \t"), start.size()) + 4;
   }
 
   void add_kept(std::string_view text, Offset origin) {
     const std::size_t word = text.find_first_not_of(" \t");
     const bool has_code = word != std::string_view::npos && text[word] != '\r' && text[word] != '\n';
     const unsigned column = file_.position(origin).column;
-    const std::size_t written = output_.size() - (output_.find_last_of("\r\n") + 1);
-    if (lost_line_ || (keeps_columns_ && has_code && column <= last_kept_column && written != column - 1)) {
-      if (set_line(origin)) output_.append(std::min(column, last_kept_column) - 1, ' ');
+    if (lost_line_ || (keeps_columns_ && has_code && column <= last_kept_column && output_.column() != column - 1)) {
+      if (set_line(origin)) output_.add(std::string(std::min(column, last_kept_column) - 1, ' '));
+    }
+    if (keeps_columns_ && has_code) output_.forbid_breaks();
+    // The blank behind a comma that stands for `=>` is the user's.
+    if (const std::optional<unsigned> line = line_of(origin);
+        line && !keeps_columns_ && (text == " " || (has_code && word == 1))) {
+      output_.add_breakable(text.substr(0, 1), {line, indent()});
+      text.remove_prefix(1);
+      ++origin;
     }
 
     // The C++ compiler may skip a branch in which lines were added, so the count is set again behind each.
@@ -61,26 +81,30 @@ class Renderer {
     auto directive =
         std::ranges::lower_bound(tree_.directives, origin, {}, [](const auto& each) { return each.range.begin; });
     for (; directive != tree_.directives.end() && directive->range.end < end; ++directive) {
-      if (!directive->ends_branch || !has_added_lines_ || directive->next_line > end) continue;
-      output_ += file_.text({origin, directive->next_line});
+      if (!directive->ends_branch || directive->next_line > end) continue;
+      output_.add(file_.text({origin, directive->next_line}));
       origin = directive->next_line;
-      set_line(origin);
+      if (has_added_lines_ || output_.has_wrapped()) set_line(origin);
     }
-    output_ += file_.text({origin, end});
+    output_.add(file_.text({origin, end}));
+    reached_ = end;
+  }
+
+  /// The number that the C++ compiler gives the line which holds `offset`. A #line with a macro leaves it unknown.
+  std::optional<unsigned> line_of(Offset offset) const {
+    const unsigned line = file_.position(offset).line;
+    const auto later = std::ranges::upper_bound(tree_.numberings, offset, {}, &frontend::LineNumbering::from);
+    if (later == tree_.numberings.begin()) return line;
+    const auto& [from, first] = later[-1];
+    return first ? std::optional(*first + (line - file_.position(from).line)) : std::nullopt;
   }
 
   /// Starts a line that counts as the one that holds `offset`, if its number is known.
   bool set_line(Offset offset) {
     lost_line_ = false;
-    unsigned line = file_.position(offset).line;
-    const auto later = std::ranges::upper_bound(tree_.numberings, offset, {}, &frontend::LineNumbering::from);
-    if (later != tree_.numberings.begin()) {
-      const auto& [from, first] = later[-1];
-      if (!first) return false;
-      line = *first + (line - file_.position(from).line);
-    }
-    if (!output_.ends_with('\n')) output_ += '\n';
-    output_ += fmt::format("#line {}\n", line);
+    const std::optional<unsigned> line = line_of(offset);
+    if (!line) return false;
+    output_.add(fmt::format("{}#line {}\n", output_.column() > 0 ? "\n" : "", *line));
     has_added_lines_ = true;
     return true;
   }
@@ -88,7 +112,8 @@ class Renderer {
   const frontend::SyntaxTree& tree_;
   const frontend::SourceFile& file_;
   bool keeps_columns_;
-  std::string output_;
+  LineWriter output_;
+  Offset reached_ = file_.start();  // the end of the last text that was kept
   bool lost_line_ = false;
   bool has_added_lines_ = false;
 };

@@ -17,7 +17,7 @@ class ViewWriter {
     for (std::size_t i = 0; i < tree_.filters.size(); ++i) write_filter(tree_.filters[i], i);
     for (std::size_t i = 0; i < tree_.pushes.size(); ++i) write_push(tree_.pushes[i], i);
     for (std::size_t i = 0; i < tree_.statements.size(); ++i) write_statement(tree_.statements[i], i);
-    for (const SynchronizedBlock& block : tree_.synchronized_blocks) edit_synchronized_block(block, edits_);
+    for (const SynchronizedBlock& block : tree_.synchronized_blocks) edit_synchronized_block(tree_, block, edits_);
     for (const Range specifier : tree_.synchronized_specifiers) {
       edits_.replace(specifier, fmt::format("__attribute__((annotate(\"{}\")))", synchronized_annotation));
     }
@@ -120,10 +120,11 @@ class ViewWriter {
 
 EditedText make_view(const SyntaxTree& tree) { return ViewWriter(tree).write(); }
 
-void edit_synchronized_block(const SynchronizedBlock& block, Edits& edits) {
+void edit_synchronized_block(const SyntaxTree& tree, const SynchronizedBlock& block, Edits& edits) {
   // Each has a name of its own, since nested ones would shadow each other.
+  const auto [line, column] = tree.file->position(block.keyword.begin);
   edits.replace(block.keyword,
-                fmt::format("{{ const ::sluice::detail::Synchronized sluice_lock_{}{{", block.keyword.begin));
+                fmt::format("{{ const ::sluice::detail::Synchronized sluice_lock_at_{}_{}{{", line, column));
   edits.wrap({block.keyword.begin, block.object.end}, {}, "};");
   edits.wrap({block.keyword.begin, block.body.end}, {}, " }");
 }

@@ -26,7 +26,7 @@ inline constexpr const char* synchronized_annotation = "sluice.synchronized";
 EditedText make_view(const SyntaxTree& tree);
 
 /// The edits that the view and the generated code share.
-void edit_synchronized_block(const SynchronizedBlock& block, Edits& edits);
+void edit_synchronized_block(const SyntaxTree& tree, const SynchronizedBlock& block, Edits& edits);
 
 /// The template argument that tells a work block's range how its variable binds.
 Text binding_argument(const WorkBlock& work, Binding binding);

@@ -178,6 +178,7 @@ void set_purpose(CommandLine& line) {
   line.is_partial = line.compiles_only || command == Command::emit;
   line.reports_cpp_warnings = command == Command::check;
   line.keeps_columns = command != Command::emit;
+  line.is_movable = command == Command::emit && line.output && *line.output != "-";
   line.header_caching = compiles ? HeaderCaching::write : HeaderCaching::read;
 }
 

@@ -60,6 +60,7 @@ codegen::Generated lower(const BuildOptions& options, const Program& program, co
   codegen::LoweringOptions lowering;
   lowering.may_fuse = source.may_fuse;
   lowering.keeps_columns = options.keeps_columns;
+  if (options.is_movable) lowering.output_folder = weakly_canonical(absolute(header_folder).parent_path());
   codegen::Generated generated =
       codegen::generate(source.unit, program.repairs, source.tuning, lowering, header_prefix);
   reporter.report(generated.diagnostics);

@@ -45,6 +45,7 @@ struct BuildOptions {
   bool is_partial = false;            // further Sluice files may be linked with the result
   bool reports_cpp_warnings = false;  // no C++ compiler will run, and give its own
   bool keeps_columns = true;          // at the price of generated code that is harder to read
+  bool is_movable = false;            // the generated files name the user's headers by relative paths
   HeaderCaching header_caching = HeaderCaching::off;
 };
 
