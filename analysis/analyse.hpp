@@ -1,4 +1,5 @@
-// Runs the analyses on a linked program.
+// Runs the analyses on a linked program. It takes the IR, and gives the warnings, the repairs, and the verdicts that
+// generated code obeys. If the budget of steps runs out before the verdicts, every replicated call counts as stateful.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,6 @@
-// Ways in which locks and threads can go wrong without a race.
+// Deadlock and thread-affinity checks. From the locksets and the stream graph, finds two locks that concurrent filters
+// take in opposite orders, a push that holds a lock which its reader needs, and locks or `thread_local` values that
+// outlive an action. It uses only locks that are certainly held, so it can miss a deadlock.
 #pragma once
 
 #include "analysis/carried/carried.hpp"

@@ -1,5 +1,6 @@
-// The conflict analysis: pairs of accesses that may touch the same memory at the same time, one of them a write,
-// with no lock in common.
+// Data race detection. Reports the pairs of accesses that may touch the same memory at the same time, one of them a
+// write. It starts from all pairs whose points-to sets overlap and that may run in parallel, and drops those that
+// ownership, a common lock or the dependence test prove harmless. So it errs towards a warning.
 #pragma once
 
 #include "analysis/sharing/facts.hpp"

@@ -1,4 +1,6 @@
-// The state analysis: whether what an action shows outside can depend on what an earlier one has left.
+// The state analysis, a taint analysis. It starts from the values that an action may get from an earlier one
+// (carried.hpp), and follows data and control dependences to a push, a write outside the filter, or an exit. If one is
+// reached, the filter has state, and a `+` runs one instance of it. It errs towards state.
 #pragma once
 
 #include "analysis/carried/carried.hpp"

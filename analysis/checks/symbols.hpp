@@ -1,4 +1,5 @@
-// The checks that need all the files of a program.
+// Link-time checks of the units' symbols: that a filter has the same stream types in every file, and that what is used
+// is defined. The linker cannot do the first, since a return type is no part of a symbol's name.
 #pragma once
 
 #include <functional>

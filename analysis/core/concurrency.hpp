@@ -1,4 +1,6 @@
-// What the stream graph says may run at the same time.
+// May-happen-in-parallel analysis. From the shape of the stream graph, finds each reason why two filter instances may
+// run at the same time, and which epilogues the language puts in order. It errs towards parallel. The race and lock
+// checks look only at the pairs that it gives.
 #pragma once
 
 #include "analysis/core/stage_order.hpp"

@@ -1,4 +1,6 @@
-// Inclusion-based, field-sensitive points-to analysis, which finds the targets of calls as it goes.
+// Points-to analysis in Andersen's style: inclusion-based, field-sensitive and flow-insensitive. It takes the IR, and
+// gives each value and each stored pointer the locations (memory.hpp) that it may point to. It finds the targets of
+// calls as it goes, and so builds the call graph of execution.hpp. The sets over-approximate.
 #pragma once
 
 #include "analysis/core/memory.hpp"

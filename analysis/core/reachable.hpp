@@ -1,4 +1,4 @@
-// What goes along with a pointer that is handed on.
+// The transitive closure of the points-to relation: all the objects that go along with a pointer which is handed on.
 #pragma once
 
 #include <llvm/ADT/SetVector.h>

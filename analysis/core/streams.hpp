@@ -1,4 +1,5 @@
-// Which instances feed which.
+// Reachability in the stream graph. From the stages and the points-to sets of teleports, finds the pushes that can feed
+// each stage, and so which instances lie upstream of which. Values and pointers are followed along these edges.
 #pragma once
 
 #include <llvm/ADT/BitVector.h>

@@ -1,4 +1,6 @@
-// What a filter's action is likely to cost and to push. The figures only have to get the order of magnitude right.
+// Static cost model. Weighs a filter's instructions by the frequencies of their blocks, estimated or measured, and
+// gives the time and the number of pushes of one action. Presets and inlining use it. The figures only have to get the
+// order of magnitude right, since no result depends on them.
 #pragma once
 
 #include <map>

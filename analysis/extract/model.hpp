@@ -102,8 +102,8 @@ class Model {
     std::vector<ValueId> inputs;
     std::vector<Operand> written;
     std::vector<Operand> overwritten;
-    std::vector<Operand> filled;  // the first elements of the buffers that its model describes
-    ValueId target = none;        // of the result
+    std::vector<std::pair<Operand, library::Length>> filled;  // the buffers that its model describes
+    ValueId target = none;                                    // of the result
   };
 
   /// A manipulator with its argument, if it has one.
@@ -149,6 +149,7 @@ class Model {
 
   // model_library.cpp
   void construct_library(const Operand& object, Operands arguments);
+  void construct_opaque(const Operand& object, Operands arguments);
   /// Makes a call's result, which points to `target` if it is a pointer of any kind.
   ValueId give(const LibraryCall& call, ValueId target, ValueId value);
   ValueId give(const LibraryCall& call, const Operand& result);
@@ -226,7 +227,8 @@ class Model {
   ValueId read_buffer(ValueId first, Flags flags, ValueId count = none);
   ValueId measure_string(ValueId first);
   static bool fills_argument(const LibraryCall& call, std::size_t index, const Operand& object);
-  ValueId fill_buffer(const LibraryCall& call, const Operand& first, ValueId value, ValueId succeeds);
+  ValueId fill_buffer(const LibraryCall& call, const Operand& first, library::Length length, ValueId value,
+                      ValueId succeeds);
   ValueId count_of(const LibraryCall& call, const Operand& first, library::Length length, ValueId value);
   void set_result_member(const LibraryCall& call, unsigned index, ValueId value);
 
@@ -263,6 +265,7 @@ class Model {
   llvm::DenseMap<ValueId, Manipulation> manipulations_;  // by the object that `setfill` or its like has made
   ValueId was_good_ = none;        // whether the stream of the current call was known to be good before it
   std::optional<Operand> padded_;  // the stream in which a `setw` waits for the next item
+  llvm::SmallVector<ValueId, 1> pending_widths_;  // the stores that stand for those
 };
 
 }  // namespace sluice::analysis

@@ -78,8 +78,8 @@ bool Model::fills_argument(const LibraryCall& call, std::size_t index, const Ope
 }
 
 /// Returns the number of elements. `succeeds` is as `success_of` gives it.
-ValueId Model::fill_buffer(const LibraryCall& call, const Operand& first, ValueId value, ValueId succeeds) {
-  const Length length = call.model().fills->length;
+ValueId Model::fill_buffer(const LibraryCall& call, const Operand& first, Length length, ValueId value,
+                           ValueId succeeds) {
   const bool is_scanned_number = length.is_terminated() && !is_byte(first.type);
   ValueId count = is_scanned_number ? code_.constant(1) : count_of(call, first, length, value);
   if (succeeds != none) count = code_.emit(Op::choose, {succeeds, count, code_.constant(0)});

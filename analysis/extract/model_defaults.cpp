@@ -64,9 +64,10 @@ ValueId Model::call_by_default(const LibraryCall& call) {
     if (stretch.is_written) write_stretch(call, as_written(call, stretch, effects.target), source, value);
   }
   write_objects(call, effects, value);
-  for (const auto& [index, first] : llvm::enumerate(effects.filled)) {
-    const ValueId count = fill_buffer(call, first, value, success_of(call, value, index));
-    if (call.model().fills->length.kind != library::Length::Kind::up_to_result) continue;
+  for (const auto& [index, buffer] : llvm::enumerate(effects.filled)) {
+    const auto& [first, length] = buffer;
+    const ValueId count = fill_buffer(call, first, length, value, success_of(call, value, index));
+    if (length.kind != library::Length::Kind::up_to_result) continue;
     const ValueId end = code_.offset(first.value, count);
     const ValueId result = give(call, end, value);
     return set_result_member(call, 0, end), result;
@@ -88,7 +89,8 @@ ValueId Model::give_unseen(const LibraryCall& call, ValueId target, ValueId valu
 
 void Model::use_argument(const LibraryCall& call, std::size_t index, Effects& effects) {
   const std::optional<Operand> changed = written_through(call, index);
-  if (changed && fills_argument(call, index, *changed)) return effects.filled.push_back(*changed);
+  if (const auto& buffer = call.model().fills; buffer && changed && fills_argument(call, index, *changed))
+    return effects.filled.push_back({*changed, buffer->length});
   const bool is_replaced = changed && is_overwritten(call, *changed, is_position(call.arguments[index]));
   if (changed) (is_replaced ? effects.overwritten : effects.written).push_back(*changed);
   if (!is_replaced) effects.inputs.push_back(read_argument(call, index));

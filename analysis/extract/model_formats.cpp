@@ -31,7 +31,15 @@ void Model::change_format(const Operand& stream, const Manipulation& change) {
   const library::Manipulator& manipulator = *change.manipulator;
   const std::optional<std::int64_t> number =
       change.argument != none ? code_.known_number(change.argument) : std::nullopt;
-  if (manipulator.setting == library::width) padded_ = stream;
+  if (manipulator.setting == library::width) {
+    // Unless an item follows in this function, the width is left for the next action.
+    const ValueId left = code_.field(stream.value, library::width);
+    const ValueId old = code_.emit(Op::load, {left}, Flag::quiet);
+    store(contents(stream), old, Flag::partial | Flag::quiet);
+    pending_widths_.push_back(code_.emit(Op::store, {left, old}, Flag::partial | Flag::quiet));
+    padded_ = stream;
+    return;
+  }
   const Operand group = part(stream, group_of(manipulator.applies), {});
   const ValueId value = change.argument != none ? change.argument : code_.unknown();
   if (manipulator.setting.empty() && !number) return store(group, value, Flag::partial);
@@ -52,6 +60,8 @@ void Model::restore_format(const Operand& stream, ValueId saved, bool only_flags
 
 /// A width is also used up by an item that one of the program's own functions writes.
 void Model::pad_next_item() {
+  for (const ValueId width : std::exchange(pending_widths_, {}))
+    code_.function().code[width].flags = code_.function().code[width].flags | Flag::keeps_value;
   if (const std::optional<Operand> stream = std::exchange(padded_, std::nullopt))
     store(contents(*stream), load(part(*stream, group_of(Applies::padding), {})), Flag::partial);
 }

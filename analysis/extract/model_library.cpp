@@ -128,19 +128,23 @@ void Model::construct_library(const Operand& object, Operands arguments) {
       }
     }
   } else if (model != TypeKind::safe && model != TypeKind::mutex) {
-    std::vector<ValueId> inputs;
-    // Beside a number, text need not end at a terminator.
-    const bool has_number = llvm::any_of(arguments, [](const Operand& each) { return is_number(each.type); });
-    for (const Operand& argument : arguments) {
-      const bool is_counted = has_number && is_position(argument) && is_text(types_.element(argument.type));
-      inputs.push_back(is_counted ? read_buffer(value_of(argument), {}) : read(argument));
-    }
-    store(object, depend(inputs), flag_if(arguments.empty(), Flag::empties));
-    if (class_name(object.type).ends_with("stringstream")) renew_condition(object);
-    const bool borrows_buffer = is_stream(object.type) && has_one && is_position(arguments[0]) &&
-                                types_.kind(types_.element(arguments[0].type)) != TypeKind::scalar;
-    if (borrows_buffer) load(contents(object), Flag::quiet | Flag::aliases);
+    construct_opaque(object, arguments);
   }
+}
+
+void Model::construct_opaque(const Operand& object, Operands arguments) {
+  std::vector<ValueId> inputs;
+  // Beside a number, text need not end at a terminator.
+  const bool has_number = llvm::any_of(arguments, [](const Operand& each) { return is_number(each.type); });
+  for (const Operand& argument : arguments) {
+    const bool is_counted = has_number && is_position(argument) && is_text(types_.element(argument.type));
+    inputs.push_back(is_counted ? read_buffer(value_of(argument), {}) : read(argument));
+  }
+  store(object, depend(inputs), flag_if(arguments.empty(), Flag::empties));
+  if (class_name(object.type).ends_with("stringstream")) renew_condition(object);
+  const bool borrows_buffer = is_stream(object.type) && arguments.size() == 1 && is_position(arguments[0]) &&
+                              types_.kind(types_.element(arguments[0].type)) != TypeKind::scalar;
+  if (borrows_buffer) load(contents(object), Flag::quiet | Flag::aliases);
 }
 
 ValueId Model::give(const LibraryCall& call, ValueId target, ValueId value) {

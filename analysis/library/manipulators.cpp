@@ -25,7 +25,7 @@ const std::vector<std::pair<NameList, Manipulator>>& manipulators() {
       {"nouppercase", {"(uppercase)", numbers, restores}},
       {"boolalpha", {"(boolalpha)", booleans}},
       {"noboolalpha", {"(boolalpha)", booleans, restores}},
-      {"setw width _Setw", {width, padding, restores, {}, no_flag}},
+      {"setw width _Setw", {width, padding, false, {}, no_flag}},
       {"setfill fill _Setfill", {"(fill)", padding, false, ' ', no_flag}},
       {"left internal", {"(adjustment)", padding}},
       {"right", {"(adjustment)", padding, restores}},

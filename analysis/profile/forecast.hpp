@@ -1,4 +1,4 @@
-// The static estimates of analysis/tuning, carried over to the blocks of the source.
+// The static estimates of analysis/cost, carried over to the blocks of the source.
 #pragma once
 
 #include <map>

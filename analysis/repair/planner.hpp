@@ -1,4 +1,5 @@
-// Decides how each race is repaired, or why it is not.
+// Race repair. Takes the races and the outline of the source, and gives for each either the edits that add a lock or an
+// atomic, or the obstacle. It declines whenever a lock might not cover all that belongs together, or might deadlock.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,5 @@
-// The locks that are certainly held at each node: the intersection over all the ways there.
+// Lockset analysis, a forward must-analysis. Gives the locks that are held at each node on all the ways there, as
+// symbolic addresses. It under-approximates, so the race check may warn of an access that only some paths lock.
 #pragma once
 
 #include "analysis/symbolic/values.hpp"

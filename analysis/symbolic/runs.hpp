@@ -1,5 +1,6 @@
-// Two runs of code on either side of a fork. What is the same for both keeps its name, and all else is primed in
-// the second.
+// Compares two executions of the same code that may run in parallel, as a dependence test compares iterations i and i'.
+// An atom that has one value in both keeps its name, and any other gets a primed copy for the second. When unsure it
+// primes, which only loses proofs.
 #pragma once
 
 #include "analysis/core/concurrency.hpp"

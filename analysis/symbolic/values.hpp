@@ -1,5 +1,6 @@
-// What each value is, as a term: across calls, through memory, and back along the streams to the push that made it.
-// Terms are worked out when they are asked for.
+// Symbolic evaluation, with induction variables. Gives each value as a term (terms.hpp), following it across calls,
+// through memory, and back along the streams to the push that made it. What it cannot follow becomes an opaque atom. It
+// also collects the facts that dominating branches establish. Terms are worked out when they are asked for.
 #pragma once
 
 #include "analysis/core/flow.hpp"
