@@ -89,8 +89,10 @@ ValueId Model::give_unseen(const LibraryCall& call, ValueId target, ValueId valu
 
 void Model::use_argument(const LibraryCall& call, std::size_t index, Effects& effects) {
   const std::optional<Operand> changed = written_through(call, index);
-  if (const auto& buffer = call.model().fills; buffer && changed && fills_argument(call, index, *changed))
-    return effects.filled.push_back({*changed, buffer->length});
+  if (const auto& buffer = call.model().fills; buffer && changed && fills_argument(call, index, *changed)) {
+    effects.filled.emplace_back(*changed, buffer->length);
+    return;
+  }
   const bool is_replaced = changed && is_overwritten(call, *changed, is_position(call.arguments[index]));
   if (changed) (is_replaced ? effects.overwritten : effects.written).push_back(*changed);
   if (!is_replaced) effects.inputs.push_back(read_argument(call, index));
