@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "analysis/extract/body.hpp"
+#include "analysis/extract/scan_format.hpp"
 
 namespace sluice::analysis {
 namespace {
@@ -133,6 +134,8 @@ ValueId Body::call_library(const clang::CallExpr& call, const std::optional<Oper
     modelled.object.reset();
   }
   const std::optional<library::Buffer>& filled = modelled.model().fills;
+  if (filled && filled->argument == library::Buffer::variadic && callee.getNumParams() > 0)
+    modelled.scanned = scanned_lengths(*arguments[callee.getNumParams() - 1], unit_.context());
   for (const Expr* argument : arguments) {
     Operand given = operand(*argument);
     // What a `void*` points to is known from before the conversion.

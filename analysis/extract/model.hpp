@@ -34,6 +34,7 @@ struct LibraryCall {
   bool gives_address = false;  // the result is a reference
   ValueId destination = none;  // for a result of class type
   bool is_own = false;         // the program declares it, so it is not the C library's, whatever its name
+  std::vector<library::Length> scanned = {};  // what the format of a `scanf` says of the arguments after it
 
   const library::FunctionModel& model() const {
     return is_own ? library::find_function(library::Origin::other, name) : model_of(*callee, name);
@@ -99,11 +100,18 @@ class Model {
 
   /// What a function with no rule of its own does with its arguments.
   struct Effects {
+    /// A buffer that the function's model describes.
+    struct Filled {
+      Operand first;
+      library::Length length;
+      std::size_t output;  // how many of the call's outputs come before it
+    };
+
     std::vector<ValueId> inputs;
     std::vector<Operand> written;
     std::vector<Operand> overwritten;
-    std::vector<std::pair<Operand, library::Length>> filled;  // the buffers that its model describes
-    ValueId target = none;                                    // of the result
+    std::vector<Filled> filled;
+    ValueId target = none;  // of the result
   };
 
   /// A manipulator with its argument, if it has one.
@@ -226,7 +234,8 @@ class Model {
   ValueId read_argument(const LibraryCall& call, std::size_t index);
   ValueId read_buffer(ValueId first, Flags flags, ValueId count = none);
   ValueId measure_string(ValueId first);
-  static bool fills_argument(const LibraryCall& call, std::size_t index, const Operand& object);
+  static std::optional<Effects::Filled> filled_through(const LibraryCall& call, std::size_t index,
+                                                       const Operand& object);
   ValueId fill_buffer(const LibraryCall& call, const Operand& first, library::Length length, ValueId value,
                       ValueId succeeds);
   ValueId count_of(const LibraryCall& call, const Operand& first, library::Length length, ValueId value);

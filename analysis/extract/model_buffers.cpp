@@ -34,7 +34,7 @@ ValueId Model::read_buffer(ValueId first, Flags flags, ValueId count) {
 }
 
 /// Without a model, the signature decides. Bytes with one number behind them are that many, and text with none is a C
-/// string. Of any other pointer, all that it leads to may be read.
+/// string to the standard library. Of any other pointer, all that it leads to may be read.
 ValueId Model::read_argument(const LibraryCall& call, std::size_t index) {
   const Operand& argument = call.arguments[index];
   const std::optional<Buffer>& described = call.model().reads;
@@ -54,7 +54,10 @@ ValueId Model::read_argument(const LibraryCall& call, std::size_t index) {
   // With a position and a count, as in `text.find(p, 0, n)`, the pointer is to no string.
   const bool is_known_string =
       call.has(Trait::reads_strings) && !(call.object && has_number_at(index + 1) && has_number_at(index + 2));
-  if (may_be_string && (!has_numbers || is_known_string)) return read_buffer(first.value, Flag::terminated);
+  const bool is_standard =
+      !call.is_own && (call.callee->getBuiltinID() != 0 || is_in_library_namespace(*call.callee, "std"));
+  if (may_be_string && (is_known_string || (is_standard && !has_numbers)))
+    return read_buffer(first.value, Flag::terminated);
   const bool has_length = has_number_at(index + 1) && !has_number_at(index + 2) &&
                           (!may_be_string || same(parameter_type(call, index + 1), unit_.context().getSizeType()));
   return read_buffer(first.value, {}, has_length ? value_of(call.arguments[index + 1]) : none);
@@ -69,12 +72,18 @@ ValueId Model::measure_string(ValueId first) {
 }
 
 /// `object` is what the function may write through that argument.
-bool Model::fills_argument(const LibraryCall& call, std::size_t index, const Operand& object) {
+std::optional<Model::Effects::Filled> Model::filled_through(const LibraryCall& call, std::size_t index,
+                                                            const Operand& object) {
   const std::optional<Buffer>& filled = call.model().fills;
-  if (!filled || !call.arguments[index].type->isPointerType()) return false;
-  if (filled->argument == Buffer::variadic)
-    return index >= call.callee->getNumParams() && !object.type->isPointerType();
-  return filled->argument == index && (is_byte(object.type) || !filled->length.is_terminated());
+  if (!filled || !call.arguments[index].type->isPointerType()) return std::nullopt;
+  if (filled->argument == index && (is_byte(object.type) || !filled->length.is_terminated()))
+    return {{object, filled->length, 0}};
+  if (filled->argument != Buffer::variadic || index < call.callee->getNumParams() || object.type->isPointerType())
+    return std::nullopt;
+  const std::size_t output = index - call.callee->getNumParams();
+  if (!is_byte(object.type)) return {{object, filled->length, output}};
+  if (output < call.scanned.size()) return {{object, call.scanned[output], output}};
+  return std::nullopt;
 }
 
 /// Returns the number of elements. `succeeds` is as `success_of` gives it.

@@ -64,9 +64,8 @@ ValueId Model::call_by_default(const LibraryCall& call) {
     if (stretch.is_written) write_stretch(call, as_written(call, stretch, effects.target), source, value);
   }
   write_objects(call, effects, value);
-  for (const auto& [index, buffer] : llvm::enumerate(effects.filled)) {
-    const auto& [first, length] = buffer;
-    const ValueId count = fill_buffer(call, first, length, value, success_of(call, value, index));
+  for (const auto& [first, length, output] : effects.filled) {
+    const ValueId count = fill_buffer(call, first, length, value, success_of(call, value, output));
     if (length.kind != library::Length::Kind::up_to_result) continue;
     const ValueId end = code_.offset(first.value, count);
     const ValueId result = give(call, end, value);
@@ -89,8 +88,8 @@ ValueId Model::give_unseen(const LibraryCall& call, ValueId target, ValueId valu
 
 void Model::use_argument(const LibraryCall& call, std::size_t index, Effects& effects) {
   const std::optional<Operand> changed = written_through(call, index);
-  if (const auto& buffer = call.model().fills; buffer && changed && fills_argument(call, index, *changed)) {
-    effects.filled.emplace_back(*changed, buffer->length);
+  if (const auto filled = changed ? filled_through(call, index, *changed) : std::nullopt) {
+    effects.filled.push_back(*filled);
     return;
   }
   const bool is_replaced = changed && is_overwritten(call, *changed, is_position(call.arguments[index]));
