@@ -78,6 +78,7 @@ void Channel::widen_for(std::size_t lanes, std::size_t parallelism) noexcept {
   if (!is_capped_)
     capacity_.raise_most(std::max(lanes * least_capacity, largest_capacity_bytes * parallelism / size_of(type())));
   capacity_.raise_least(lanes);
+  if (std::cmp_greater(parallelism, few_cores)) capacity_.raise_horizon(split_horizon);
 }
 
 void Channel::look() noexcept {

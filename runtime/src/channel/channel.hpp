@@ -19,6 +19,12 @@ class Node;
 /// How much of its reader's time a channel holds, in a pipeline of ordinary length.
 inline constexpr Nanoseconds channel_horizon = std::chrono::milliseconds(2);
 
+/// On more cores than this, a source leaves the lanes of a split to other threads, and parks.
+inline constexpr int few_cores = 4;
+
+/// The channel before such a split holds more, since the woken source may wait for a time slice on a busy core.
+inline constexpr Nanoseconds split_horizon = std::chrono::milliseconds(8);
+
 struct ChannelLimits {
   std::size_t capacity = 0;  // from [[sluice::capacity]], or 0
   Nanoseconds horizon{};

@@ -32,6 +32,7 @@ class Capacity {
   std::size_t most() const noexcept { return most_; }
   void raise_least(std::size_t least) noexcept;
   void raise_most(std::size_t most) noexcept { most_ = std::max(most_, most); }
+  void raise_horizon(Nanoseconds horizon) noexcept { horizon_ = std::max(horizon_, horizon); }
   void force(std::size_t value) noexcept;
   void note_taken(std::size_t count, Time time) noexcept;
 

@@ -192,7 +192,7 @@ void Graph::work(Lock& lock, Worker& worker, const Statement* only) {
     const bool is_router = node->is_router();
     if (!is_router) trail = {&node->statement, node->index};
     execute(lock, *node);
-    if (!is_router && pool().wants_token() && !worker.is_lent()) return;
+    if (!is_router && pool().asks_for_token() && !worker.is_lent()) return;
     idleness = {};
   }
 }

@@ -14,7 +14,6 @@ namespace sluice::detail {
 namespace {
 
 constexpr int deepest_nesting = 64;
-constexpr int few_cores = 4;
 
 /// Whether pushes fail. The output of an aborted statement may be that of a filter that goes on.
 bool is_refused(const Channel& channel) {
@@ -144,7 +143,7 @@ bool Graph::is_fit_to_wait_with(const Node& writer, const Node& guest) const {
   const bool is_left_alone = is_requested_ && awake_ == 1 && pool().is_fully_booked();
   const bool expects_help = !seems_brief_ && !is_left_alone;
   if (cost == Node::Cost::unmeasured && expects_help) return false;
-  // Parking costs one core about a tenth of its time, and an action that turns out slow would idle all the others.
+  // Parking costs one core some of its time, and an action that turns out slow would idle all the others.
   if (settings().parallelism() > few_cores && !guest.has_trait(is_brief) && expects_help) return false;
   return writer.starved_others < std::chrono::milliseconds(2) + (age() / 50);
 }

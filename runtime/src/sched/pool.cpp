@@ -290,7 +290,8 @@ void Pool::dispatch(Section& section) noexcept {
     satisfy(section, *std::exchange(demand, demand->links.next));
   if (!demands_.empty()) heartbeat_.touch();
 
-  Pressure pressure = sleepers_queued_ > 0 || running_ > eager_limit() ? Pressure::low : Pressure::none;
+  Pressure pressure = running_ > eager_limit() ? Pressure::slight : Pressure::none;
+  if (sleepers_queued_ > 0 || running_ > eager_limit() + 1) pressure = Pressure::low;
   const int tolerated = limit_ >= settings().cores ? limit_ + 1 : limit_;  // see unpark()
   if (running_ > tolerated || (time_slice_over_ && running_ >= limit_)) pressure = Pressure::high;
   pressure_.refresh(pressure);

@@ -127,8 +127,12 @@ class Pool {
   void park(Worker& worker) noexcept;
   void unpark(Worker& worker) noexcept;
 
-  /// Whether a worker between two steps should pass its token on.
+  /// Whether a worker should pass its token on rather than look for work.
   bool wants_token() const noexcept { return pressure_ != Pressure::none; }
+
+  /// The same for a worker that has its next step at hand. It does not make way for one woken source, which will soon
+  /// park again and leave a core idle.
+  bool asks_for_token() const noexcept { return pressure_ >= Pressure::low; }
 
   /// The same for a worker in the middle of a step, for which that costs more.
   bool insists_on_token() const noexcept { return pressure_ == Pressure::high; }
@@ -158,7 +162,7 @@ class Pool {
   bool inspect() noexcept;
 
  private:
-  enum class Pressure : std::uint8_t { none, low, high };
+  enum class Pressure : std::uint8_t { none, slight, low, high };
 
   /// Holds the mutex. Waking a thread takes microseconds and starting one far longer, so it does both afterwards.
   class Section {
