@@ -174,6 +174,9 @@ void Graph::work(Lock& lock, Worker& worker, const Statement* only) {
            is_allowed(node);
   };
   Idleness idleness;
+  // A sender keeps the token for a whole time slice. If its readers got only one small batch in turn, they would never
+  // catch up.
+  const Time end_of_turn = recent_time + longest_batch_time;
   // A thread of the pool gives this back before it lets go of the lock outside a step. So once the statement has
   // ended, no thread of the runtime can take a signal that the program goes on to block and wait for.
   BorrowedSignalMask mask(signal_mask_);
@@ -192,7 +195,8 @@ void Graph::work(Lock& lock, Worker& worker, const Statement* only) {
     const bool is_router = node->is_router();
     if (!is_router) trail = {&node->statement, node->index};
     execute(lock, *node);
-    if (!is_router && pool().asks_for_token() && !worker.is_lent()) return;
+    const bool is_turn_over = recent_time >= end_of_turn ? pool().asks_for_token() : pool().insists_on_token();
+    if (!is_router && is_turn_over && !worker.is_lent()) return;
     idleness = {};
   }
 }
