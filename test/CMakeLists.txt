@@ -12,3 +12,8 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 foreach(suite IN ITEMS runtime analysis projects inspection tuners examples codegen tools docs frontend editors)
   add_test(NAME ${suite} COMMAND ${SLUICE_PYTHON} ${SLUICE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}/${suite})
 endforeach()
+
+# The part of those suites that checks diagnostics, for `tools/dev test --quick`.
+set(quick_suites frontend analysis/messages analysis/rules analysis/tuning)
+list(TRANSFORM quick_suites PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+add_test(NAME quick CONFIGURATIONS quick COMMAND ${SLUICE_PYTHON} ${SLUICE_LIT} -sv ${quick_suites})
