@@ -92,6 +92,21 @@ TEST(Channel, TellsOfElementsInThePlaceOfThoseThatWereTakenBack) {
   EXPECT_TRUE(lane.take_news());
 }
 
+TEST(Channel, LetsAReaderThatHasCaughtUpWaitForTheNextAnnouncement) {
+  Budget budget(0);
+  Channel channel(element_type<long>, {.created = {}, .budget = &budget});
+  write(channel, 0L, 8);
+  EXPECT_FALSE(channel.has_announced());
+  channel.take_news();
+  write(channel, 1L, 8);
+  EXPECT_TRUE(channel.has_announced());
+  EXPECT_EQ(read_all(channel), numbers(0, 2));
+  write(channel, 2L, 8);
+  EXPECT_FALSE(channel.has_announced());
+  channel.closed = true;
+  EXPECT_TRUE(channel.has_announced());
+}
+
 TEST(ElementQueue, DestroysWhatIsLeftInItOrInASlice) {
   const auto shared = std::make_shared<int>();
   Slice slice;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "../support/settings.hpp"
 #include "debugging.hpp"
 
 namespace sluice::detail {
@@ -43,6 +44,10 @@ void Channel::push_mark() {
   counted_marks_ = counted_marks_ + 1;
 }
 
+bool Channel::has_announced() const noexcept {
+  return announced_ > released() || (marks != nullptr && announced_marks_ > marks->released()) || closed || halt;
+}
+
 std::size_t Channel::capacity() const noexcept {
   std::size_t usual = capacity_.value();
   if (budget().is_exceeded() && type() != nullptr && (!is_capped_ || budget().is_stated())) {
@@ -74,11 +79,12 @@ void Channel::lend_room() noexcept {
   lent_.fetch_add(excess + growth_step());
 }
 
-void Channel::widen_for(std::size_t lanes, std::size_t parallelism) noexcept {
+void Channel::widen_for(std::size_t lanes) noexcept {
+  const auto parallelism = static_cast<std::size_t>(settings().parallelism());
   if (!is_capped_)
     capacity_.raise_most(std::max(lanes * least_capacity, largest_capacity_bytes * parallelism / size_of(type())));
   capacity_.raise_least(lanes);
-  if (std::cmp_greater(parallelism, few_cores)) capacity_.raise_horizon(split_horizon);
+  if (settings().has_many_cores()) capacity_.raise_horizon(split_horizon);
 }
 
 void Channel::look() noexcept {
@@ -120,9 +126,9 @@ void Channel::recharge() noexcept {
 bool Channel::take_news() noexcept {
   const Position elements = total();
   const std::uint64_t mark_count = marks_written();
-  if (elements == told_ && mark_count == marks_told_) return false;
-  told_ = elements;
-  marks_told_ = mark_count;
+  if (elements == announced_ && mark_count == announced_marks_) return false;
+  announced_ = elements;
+  announced_marks_ = mark_count;
   fence();
   recharge();
   return true;
@@ -130,13 +136,13 @@ bool Channel::take_news() noexcept {
 
 char* Channel::retract() noexcept {
   char* const element = ElementQueue::retract();
-  told_ = std::min(told_, written);
+  announced_ = std::min(announced_.load(), written);
   return element;
 }
 
 std::vector<Slice> Channel::take_back(Position first) {
   std::vector<Slice> slices = ElementQueue::take_back(first);
-  told_ = std::min(told_, first);
+  announced_ = std::min(announced_.load(), first);
   return slices;
 }
 
@@ -186,7 +192,7 @@ void Channel::arm() noexcept {
 
 bool Channel::has_gone_quiet() noexcept {
   const Position elements = total();
-  return std::exchange(last_seen_, elements) == elements && elements != told_;
+  return std::exchange(last_seen_, elements) == elements && elements != announced_;
 }
 
 // A run of actions ends where a block does, so the blocks of a long stream grow beyond its capacity.

@@ -19,10 +19,8 @@ class Node;
 /// How much of its reader's time a channel holds, in a pipeline of ordinary length.
 inline constexpr Nanoseconds channel_horizon = std::chrono::milliseconds(2);
 
-/// On more cores than this, a source leaves the lanes of a split to other threads, and parks.
-inline constexpr int few_cores = 4;
-
-/// The channel before such a split holds more, since the woken source may wait for a time slice on a busy core.
+/// On many cores a source parks while the lanes of its split work. The channel before the split then holds more, since
+/// the woken source may wait for a time slice on a busy core.
 inline constexpr Nanoseconds split_horizon = std::chrono::milliseconds(8);
 
 struct ChannelLimits {
@@ -70,6 +68,9 @@ class alignas(cache_line) Channel : public ElementQueue {
   // For any thread.
   bool is_drained() const noexcept { return size() == 0 && !has_marks(); }
   bool is_exhausted() const noexcept { return closed && is_drained(); }
+  /// Whether the writer has announced something that the reader has not taken. A reader that has caught up waits for
+  /// that. If it took each push as it came, the two cores would pass the same cache lines to and fro.
+  bool has_announced() const noexcept;
   std::size_t capacity() const noexcept;
   std::size_t room() const noexcept;
   bool is_full() const noexcept { return room() == 0; }
@@ -89,7 +90,7 @@ class alignas(cache_line) Channel : public ElementQueue {
   void lend_room() noexcept;
 
   /// Before the statement starts: makes room for the batches of so many readers.
-  void widen_for(std::size_t lanes, std::size_t parallelism) noexcept;
+  void widen_for(std::size_t lanes) noexcept;
   void raise_least_capacity(std::size_t least) noexcept { capacity_.raise_least(least); }
 
   // For the reader.
@@ -160,8 +161,8 @@ class alignas(cache_line) Channel : public ElementQueue {
   Position burst_start_ = 0;
   Position weighed_ = 0;
   std::size_t suspected_bytes_ = 0;  // as `heap_bytes`, for what cannot be weighed
-  Position told_ = 0;
-  std::uint64_t marks_told_ = 0;
+  Atomic<Position> announced_ = 0;
+  Atomic<std::uint64_t> announced_marks_ = 0;
   Position last_seen_ = 0;
 };
 

@@ -25,6 +25,9 @@ namespace {
 
 constexpr std::size_t most_held_blocks = 16;
 
+/// The copy of a larger one is a long run of stores, whose waits for their cache lines overlap anyway.
+constexpr std::size_t largest_small_element = 16 * cache_line;
+
 void drop(Block* block) noexcept {
   if (block == nullptr || block->users.fetch_sub(1) != 1) return;
   if (block->stale > 0) block->type->reclaim(block->data, block->stale);
@@ -135,7 +138,12 @@ Block* ElementQueue::obtain_block(std::size_t length) {
     --block_count_;
     if (!is_idle || block->length < length || block->length > 4 * length) drop(std::exchange(block, nullptr));
   }
-  if (block == nullptr) block = make_block(*type_, length);
+  if (block == nullptr) {
+    block = make_block(*type_, length);
+  } else if (type_->size <= largest_small_element) {
+    own_cache_lines(block->data, block->length * type_->size);
+    if (block->stale > 0) type_->own_heap(block->data, block->stale);
+  }
   block->newer = nullptr;
   (newest_block_ != nullptr ? newest_block_->newer : oldest_block_) = block;
   ++block_count_;

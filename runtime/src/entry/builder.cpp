@@ -334,7 +334,7 @@ class Builder {
     InArena<Region> region;
     if (split != nullptr) {
       attach_input(*split, input);
-      if (input != statement_.entry) input->widen_for(lanes.count, settings().parallelism());
+      if (input != statement_.entry) input->widen_for(lanes.count);
       if (lanes.region) split->serve(*(region = statement_.make<Region>(*split, *lanes.region, place.region)));
     }
     const bool is_ordered = lanes.region == Region::Order::of_input;

@@ -176,7 +176,8 @@ void Graph::work(Lock& lock, Worker& worker, const Statement* only) {
   Idleness idleness;
   // A sender keeps the token for a whole time slice. If its readers got only one small batch in turn, they would never
   // catch up.
-  const Time end_of_turn = recent_time + longest_batch_time;
+  constexpr std::chrono::microseconds shortest_turn{1500};
+  const Time end_of_turn = recent_time + shortest_turn;
   // A thread of the pool gives this back before it lets go of the lock outside a step. So once the statement has
   // ended, no thread of the runtime can take a signal that the program goes on to block and wait for.
   BorrowedSignalMask mask(signal_mask_);
@@ -195,7 +196,8 @@ void Graph::work(Lock& lock, Worker& worker, const Statement* only) {
     const bool is_router = node->is_router();
     if (!is_router) trail = {&node->statement, node->index};
     execute(lock, *node);
-    const bool is_turn_over = recent_time >= end_of_turn ? pool().asks_for_token() : pool().insists_on_token();
+    const bool is_turn_over =
+        recent_time >= end_of_turn ? pool().must_yield_between_steps() : pool().must_yield_within_step();
     if (!is_router && is_turn_over && !worker.is_lent()) return;
     idleness = {};
   }
@@ -323,7 +325,7 @@ void Graph::settle_soon(Lock& lock) {
 bool Graph::begin_spin(Lock& lock, Idleness& idleness) {
   const bool is_first = idleness.deadline == never;
   if (is_first) idleness.deadline = update_time() + idleness.patience;
-  if (recent_time >= idleness.deadline || pool().wants_token() || current_worker->is_lent()) return false;
+  if (recent_time >= idleness.deadline || pool().must_yield_when_idle() || current_worker->is_lent()) return false;
   // Work that this thread must not take, or has failed to, needs its token. But at the start, a writer gives
   // the first worker time to arrive and measure the lanes.
   if (idleness.misses > 1 && (idleness.takes_any_node || age() > longest_batch_time || settings().parallelism() == 1))

@@ -141,7 +141,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
     if (!has_news || !idleness.takes_any_node) {
       const Unlocked unlocked(*this, lock);
       has_news |= spin_until(recent_time + idleness.interval,
-                             [&] { return stripes.offers() != seen || is_over() || pool().wants_token(); });
+                             [&] { return stripes.offers() != seen || is_over() || pool().must_yield_when_idle(); });
     }
     end_spin(lock, idleness, has_news);
     return true;

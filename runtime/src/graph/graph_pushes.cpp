@@ -93,7 +93,7 @@ bool Graph::overflow(Lock& lock, Channel& channel) {
 
   Worker& worker = *current_worker;
   // A step that ends soon passes the token on with no change of thread, which could leave a core idle for a while.
-  if (pool().insists_on_token() && !worker.is_lent() && std::exchange(writer.has_overstayed, true)) {
+  if (pool().must_yield_within_step() && !worker.is_lent() && std::exchange(writer.has_overstayed, true)) {
     writer.has_overstayed = false;
     const Unlocked unlocked(*this, lock);
     pool().yield(worker);
@@ -144,7 +144,7 @@ bool Graph::is_fit_to_wait_with(const Node& writer, const Node& guest) const {
   const bool expects_help = !seems_brief_ && !is_left_alone;
   if (cost == Node::Cost::unmeasured && expects_help) return false;
   // Parking costs one core some of its time, and an action that turns out slow would idle all the others.
-  if (settings().parallelism() > few_cores && !guest.has_trait(is_brief) && expects_help) return false;
+  if (settings().has_many_cores() && !guest.has_trait(is_brief) && expects_help) return false;
   return writer.starved_others < std::chrono::milliseconds(2) + (age() / 50);
 }
 

@@ -46,7 +46,7 @@ void* FilterNode::thread_main(void* node) {
   current_worker->is_pinned = true;
   adopt_shared_affinity();
   graph.signal_mask().apply();
-  if (graph.pool().insists_on_token()) graph.pool().yield(*current_worker);
+  if (graph.pool().must_yield_within_step()) graph.pool().yield(*current_worker);
   graph.run_on_own_thread(self);
   return nullptr;
 }

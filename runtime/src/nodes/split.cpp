@@ -73,7 +73,7 @@ Router::Outcome Split::advance(Lock& lock) {
   if (full_lane_ != nullptr) full_lane_.exchange(nullptr);
   if (!has_ended()) {
     fence();
-    input_->look();
+    if (input_->has_announced()) input_->look();
     const Position before = input_->released();
     const std::uint64_t marks_before = input_->marks != nullptr ? input_->marks->released() : 0;
     const bool has_more = deal(lock);

@@ -256,7 +256,7 @@ Router::Outcome TeleportMerge::advance(Lock& lock) {
   // Ordinary elements enter an empty channel only, a batch at a time, so that teleported ones can overtake.
   Channel* const ordinary = predecessor();
   if (has_taken_all && ordinary != nullptr && !ordinary->abandoned && output_->size() == 0) {
-    ordinary->look();
+    if (ordinary->has_announced()) ordinary->look();
     const std::size_t most =
         std::min(output_->room(), std::max<std::size_t>(output_->consumer->batch_size, first_capacity));
     if (transfer(*ordinary, *output_, most) > 0) graph.note_taken(*ordinary);

@@ -17,7 +17,9 @@ constexpr Nanoseconds quick_action_time = std::chrono::microseconds(5);
 
 }  // namespace
 
-bool WorkNode::has_batch() const { return input().size() > 0 ? !output().is_full() : input().has_marks(); }
+bool WorkNode::has_batch() const {
+  return input().has_announced() && (input().size() > 0 ? !output().is_full() : input().has_marks());
+}
 
 bool WorkNode::can_run() const {
   if (cancelled_ || phase_ == Phase::unstarted || phase_ == Phase::ending) return true;

@@ -181,7 +181,7 @@ class ParallelLoop final : public Forkable {
         if (is_overdue && cut_chunk(victim, thief)) return true;
         may_come_free = may_come_free || left > 0 || (is_watched && !is_overdue);
       }
-      if (!may_come_free || pool->wants_token()) break;
+      if (!may_come_free || pool->must_yield_when_idle()) break;
       recent_time - start < spin_time ? relax_cpu() : yield_cpu();
     }
     return false;

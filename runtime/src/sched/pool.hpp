@@ -128,14 +128,14 @@ class Pool {
   void unpark(Worker& worker) noexcept;
 
   /// Whether a worker should pass its token on rather than look for work.
-  bool wants_token() const noexcept { return pressure_ != Pressure::none; }
+  bool must_yield_when_idle() const noexcept { return pressure_ != Pressure::none; }
 
   /// The same for a worker that has its next step at hand. It does not make way for one woken source, which will soon
   /// park again and leave a core idle.
-  bool asks_for_token() const noexcept { return pressure_ >= Pressure::low; }
+  bool must_yield_between_steps() const noexcept { return pressure_ >= Pressure::low; }
 
   /// The same for a worker in the middle of a step, for which that costs more.
-  bool insists_on_token() const noexcept { return pressure_ == Pressure::high; }
+  bool must_yield_within_step() const noexcept { return pressure_ == Pressure::high; }
 
   /// Whether a request for a thread has to wait for a token.
   bool is_fully_booked() const noexcept { return is_fully_booked_; }

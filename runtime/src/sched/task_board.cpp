@@ -93,7 +93,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
   void serve(Worker& worker) override {
     is_requested_.exchange(false);
     fence();
-    const auto may_go_on = [&] { return !pool_.wants_token() || worker.is_lent(); };
+    const auto may_go_on = [&] { return !pool_.must_yield_when_idle() || worker.is_lent(); };
     do {
       Offer* offer = look_for_work();
       if (offer == nullptr) return;
@@ -170,7 +170,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
     const Environment::Scope environment(offer.environment);
     std::optional<std::size_t> piece = claim(offer);
     recruit();
-    for (; piece; piece = pool_.wants_token() ? std::nullopt : claim(offer)) run_piece(offer, *piece);
+    for (; piece; piece = pool_.must_yield_when_idle() ? std::nullopt : claim(offer)) run_piece(offer, *piece);
   }
 
   void sign_out(Offer& offer) noexcept {
@@ -185,7 +185,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
     };
     for (Time deadline = never; !is_done();) {
       const std::uint64_t seen = versions();
-      if (Offer* const other = seen != 0 && !pool_.insists_on_token() && has_stack_room()
+      if (Offer* const other = seen != 0 && !pool_.must_yield_within_step() && has_stack_room()
                                    ? sign_in(is_descendant, /*newest_first=*/false)
                                    : nullptr) {
         steal(*other);
@@ -193,7 +193,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
         deadline = never;
         continue;
       }
-      if (deadline == never) deadline = now() + (pool_.wants_token() ? spin_time : time_to_seek);
+      if (deadline == never) deadline = now() + (pool_.must_yield_when_idle() ? spin_time : time_to_seek);
       if (spin_until(deadline, [&] { return is_done() || versions() != seen; }) && now() < deadline) continue;
       if (offer.thieves.fetch_add(Offer::owner_is_parked) != 0) pool_.park(offer.owner);
       return;
@@ -231,7 +231,7 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
   /// A thread that is held up is most likely waiting for a task of its newest offer. Taking older ones first would
   /// start a thread for each leaf of a recursion before any could finish.
   Offer* sign_in_anywhere() {
-    const auto may_be_awaited = [is_rescue = pool_.insists_on_token()](const Offer& offer) {
+    const auto may_be_awaited = [is_rescue = pool_.must_yield_within_step()](const Offer& offer) {
       return (offer.work.may_wait() && offer.owner.is_lent()) || (offer.work.may_spin() && is_rescue);
     };
     Offer* const awaited = waiting_offers_ > 0 ? sign_in(may_be_awaited, /*newest_first=*/true) : nullptr;
@@ -243,7 +243,8 @@ class TaskBoard final : public Job, public std::enable_shared_from_this<TaskBoar
     Offer* offer = sign_in_anywhere();
     if (offer != nullptr) return offer;
     seekers_.fetch_add(1);
-    for (const Time deadline = now() + time_to_seek; offer == nullptr && now() < deadline && !pool_.wants_token();) {
+    for (const Time deadline = now() + time_to_seek;
+         offer == nullptr && now() < deadline && !pool_.must_yield_when_idle();) {
       if (spin_until(deadline, [&] { return versions() != 0; })) offer = sign_in_anywhere();
     }
     seekers_.fetch_sub(1);

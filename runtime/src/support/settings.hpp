@@ -25,6 +25,8 @@ struct Settings {
 
   /// How many threads it pays to run at once. Chaos runs them all, to meet more interleavings.
   int parallelism() const noexcept { return is_chaotic() || threads < cores ? threads : cores; }
+  /// Whether a source can spare its core, and so leaves the lanes of a split to other threads.
+  bool has_many_cores() const noexcept { return parallelism() > 4; }
   bool is_chaotic() const noexcept { return strategy == Strategy::chaos; }
   bool searches_everything() const noexcept { return strategy > Strategy::off && strategy < Strategy::chaos; }
 };

@@ -37,6 +37,14 @@ void discard_elements(void* first, std::size_t count) noexcept {
 }
 
 template <class T>
+void own_buffers(void* first, std::size_t count) noexcept {
+  for (std::size_t i = 0; i < count; ++i) {
+    T& buffer = static_cast<T*>(first)[i];
+    own_cache_lines(buffer.data(), buffer.size() * sizeof(typename T::value_type));
+  }
+}
+
+template <class T>
 std::size_t weigh_element(const void* element) noexcept {
   return heap_bytes_of(*static_cast<const T*>(element));
 }
@@ -58,7 +66,10 @@ constexpr ElementType describe_element() {
                      construct_from<T, T>,
                      discard_elements<T>};
     if constexpr (heap_of<T>().is_weighed) type.weigh = weigh_element<T>;
-    if constexpr (is_reclaimed<T>) type.reclaim = destroy_elements<T>;
+    if constexpr (is_reclaimed<T>) {
+      type.reclaim = destroy_elements<T>;
+      type.own_heap = own_buffers<T>;
+    }
     return type;
   }
   // NOLINTEND(bugprone-sizeof-expression)
@@ -71,27 +82,6 @@ template <class T>
 inline constexpr const ElementType* element_type = &element_description<T>;
 template <>
 inline constexpr const ElementType* element_type<void> = nullptr;
-
-/// A free slot was last read by another core, and a store has to take it back. Processors foresee loads but not that,
-/// so a writer asks for its slots this far ahead.
-// NOLINTBEGIN(bugprone-sizeof-expression): an element may be a pointer
-template <class T>
-inline constexpr Position prefetched_elements = sizeof(T) <= 32 ? 128 : 1 + (4095 / sizeof(T));
-
-template <class T>
-SLUICE_INLINE inline void prefetch_for_writing(const T* slot) noexcept {
-  constexpr std::size_t most = 16 * cache_line;
-#pragma GCC unroll 8
-  for (std::size_t offset = 0; offset < (sizeof(T) < most ? sizeof(T) : most); offset += cache_line) {
-    const char& byte = static_cast<const char*>(static_cast<const void*>(slot))[offset];
-#ifdef __x86_64__
-    __asm__("prefetchw %0" : : "m"(byte));  // the builtin gives a prefetch for reading, unless -march allows this one
-#else
-    __builtin_prefetch(&byte, 1);
-#endif
-  }
-}
-// NOLINTEND(bugprone-sizeof-expression)
 
 /// `guess` is the position that the writer expects. Checking it is a branch that the processor predicts, whereas using
 /// the outlet's would make each push wait for the store of the one before.
@@ -123,11 +113,10 @@ SLUICE_INLINE inline bool append(Outlet& outlet, Position& guess, Value&& value)
   guess = ++position;
   __atomic_store_n(&outlet.written, position, __ATOMIC_RELEASE);
   const Position limit = __atomic_load_n(&outlet.limit, __ATOMIC_RELAXED);
-  if (position + prefetched_elements<T> < limit && !is_heavy) [[likely]] {
-    prefetch_for_writing(static_cast<T*>(slot) + prefetched_elements<T>);
+  if (position < limit && !is_heavy) [[likely]] {
     return true;
   }
-  return (position < limit && !is_heavy) || overflow(outlet);
+  return overflow(outlet);
 }
 
 /// The range of a work block. It destroys each element after its action, however that ends.
