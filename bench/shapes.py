@@ -37,18 +37,19 @@ def measure(program: Path, *words: object, **variables: str) -> Figures:
 
 
 def compare_shapes(program: Path, jobs: Jobs) -> bool:
-    print_row(["shape", "work", "loop", "oneTBB", "OpenMP", "Sluice", "speed over the best rival's", "over the loop's"])
+    print_row(["shape", "work", "loop", "oneTBB", "OpenMP", "Sluice", "speed over the best rival's", "over the loop's",
+               "a cache line's round trip"])
     over_loop, over_rival, over_rival_where_due = [], [], []
     for shape, grain in jobs:
         times = measure(program, shape, grain)
-        own = times.pop("sluice")
+        own, round_trip = times.pop("sluice"), times.pop("round trip")
         over_loop.append(times["loop"] / own)
         over_rival.append(min(times.values()) / own)
         if grain != GRAINS[0]:
             over_rival_where_due.append(over_rival[-1])
         cells = [f"{times[each]:.4g}" if each in times else "" for each in ["loop", "tbb", "openmp"]]
         print_row([shape, f"{grain} ns" if grain else "", *cells, f"{own:.4g}", f"{over_rival[-1]:.2f}",
-                   f"{over_loop[-1]:.2f}"])
+                   f"{over_loop[-1]:.2f}", f"{round_trip:.0f} ns"])
     return all([meets_target("the least over the loop's", min(over_loop), 0.9, unit=""),
                 meets_target("the least over the best rival's, from 200 ns", min(over_rival_where_due, default=1), 0.9,
                              unit=""),
@@ -89,14 +90,15 @@ def crowd(program: Path, jobs: Jobs) -> bool:
 
 def project(_: Path, jobs: Jobs) -> bool:
     program = build("counting", "-DSLUICE_TEST_STATISTICS")
-    print_row(["shape", "under a shared lock", "in routers", "shared updates for each batch", "Amdahl's bound"])
+    print_row(["shape", "under a shared lock", "in routers", "shared updates for each batch", "Amdahl's bound",
+               "a cache line's round trip"])
     shares = []
     for shape, grain in (each for each in jobs if each[1] == GRAINS[-1] or each[0] == "stencil 1024"):
         counts = measure(program, shape, grain)
         locked, routers = (100 * counts[each] / counts["cpu"] for each in ["locked", "routers"])
         shares.append(locked + routers)
         print_row([shape, f"{locked:.2f}%", f"{routers:.2f}%", f"{counts['updates'] / counts['batches']:.0f}",
-                   f"{100 / shares[-1]:.0f}"])
+                   f"{100 / shares[-1]:.0f}", f"{counts['round trip']:.0f} ns"])
     return meets_target("the largest serial share", max(shares, default=0), 0.5, is_most=True)
 
 

@@ -1,4 +1,6 @@
 // Times one job of the shapes benchmark, and prints a JSON object. bench/shapes.py says which, and judges the figures.
+#include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -32,6 +34,31 @@ double seconds_of(const std::function<void()>& code) {
   const auto start = std::chrono::steady_clock::now();
   code();
   return Seconds(std::chrono::steady_clock::now() - start).count();
+}
+
+/// The nanoseconds that a cache line takes to another core and back. On a virtual machine this changes as the host
+/// moves the cores, and the speed of cheap work changes with it.
+double time_round_trip() {
+  cpu_set_t elsewhere;
+  sched_getaffinity(0, sizeof elsewhere, &elsewhere);
+  CPU_CLR(sched_getcpu(), &elsewhere);
+  if (CPU_COUNT(&elsewhere) == 0) return 0;
+
+  constexpr int trips = 5000;
+  alignas(64) std::atomic<int> ball = 0;
+  const auto play = [&](int first, int last) {
+    for (int turn = first; turn <= last; turn += 2) {
+      while (ball != turn) {
+      }
+      ball.store(turn + 1, std::memory_order_release);
+    }
+  };
+  std::jthread other(play, 1, 2 * trips + 1);
+  pthread_setaffinity_np(other.native_handle(), sizeof elsewhere, &elsewhere);
+  play(0, 2);  // until the other has started
+  const auto start = std::chrono::steady_clock::now();
+  play(4, 2 * trips);
+  return Seconds(std::chrono::steady_clock::now() - start).count() * 1e9 / trips;
 }
 
 /// The size at which the plain loop takes so long for an element, and `length_of_run` in all.
@@ -77,7 +104,9 @@ struct Contender {
 void compare(const std::vector<Contender>& contenders, double units, bool have_one_result = true) {
   const Word expected = contenders[0].run();
   std::vector<std::vector<double>> times(contenders.size());
+  std::vector<double> round_trips;
   for (int repeat = 0; repeat < repeats; ++repeat) {
+    round_trips.push_back(time_round_trip());
     for (std::size_t i = 0; i < contenders.size(); ++i) {
       Word hash = 0;
       times[i].push_back(seconds_of([&] { hash = contenders[i].run(); }));
@@ -88,7 +117,8 @@ void compare(const std::vector<Contender>& contenders, double units, bool have_o
     std::ranges::sort(times[i]);
     std::printf("%s\"%s\": %g", i == 0 ? "{" : ", ", contenders[i].name.c_str(), times[i][repeats / 2] * 1e9 / units);
   }
-  std::puts("}");
+  std::ranges::sort(round_trips);
+  std::printf(", \"round trip\": %g}\n", round_trips[repeats / 2]);
 }
 
 /// With `who` as "sluice", it leaves out the rivals.
@@ -99,12 +129,14 @@ void measure_shape(const std::string& shape, double nanoseconds, const std::stri
   const Size size = calibrate(rivals.loop, nanoseconds);
 #ifdef SLUICE_TEST_STATISTICS
   const Size longer{10 * size.count, size.rounds};
+  const double round_trip_before = time_round_trip();
   const std::clock_t start = std::clock();
   sluice(longer);
+  const double cpu = static_cast<double>(std::clock() - start) * 1e9 / CLOCKS_PER_SEC;
   const auto& counts = sluice::detail::statistics;
-  std::printf(R"({"cpu": %g, "locked": %ld, "routers": %ld, "updates": %ld, "batches": %ld})",
-              static_cast<double>(std::clock() - start) * 1e9 / CLOCKS_PER_SEC, counts[0].load(), counts[1].load(),
-              counts[2].load(), counts[3].load());
+  std::printf(R"({"cpu": %g, "locked": %ld, "routers": %ld, "updates": %ld, "batches": %ld, "round trip": %g})", cpu,
+              counts[0].load(), counts[1].load(), counts[2].load(), counts[3].load(),
+              (round_trip_before + time_round_trip()) / 2);
   return;
 #endif
   std::vector<Contender> contenders{{"loop", [&] { return rivals.loop(size); }},
