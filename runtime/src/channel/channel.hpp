@@ -68,8 +68,9 @@ class alignas(cache_line) Channel : public ElementQueue {
   // For any thread.
   bool is_drained() const noexcept { return size() == 0 && !has_marks(); }
   bool is_exhausted() const noexcept { return closed && is_drained(); }
-  /// Whether the writer has announced something that the reader has not taken. A reader that has caught up waits for
-  /// that. If it took each push as it came, the two cores would pass the same cache lines to and fro.
+  /// Whether the writer has announced something that the reader has not taken, or has ended or halted. A reader that
+  /// has caught up waits for that. If it took each push as it came, two cores would pass the same cache lines to and
+  /// fro.
   bool has_announced() const noexcept;
   std::size_t capacity() const noexcept;
   std::size_t room() const noexcept;
@@ -105,7 +106,7 @@ class alignas(cache_line) Channel : public ElementQueue {
   void note_taken(Time time, RandomSource* chaos) noexcept;
 
   // For the writer.
-  /// Whether there are elements or marks that the consumer has not been told of. Counts them as told, and books them.
+  /// Whether there are elements or marks that are not announced yet. Counts them for has_announced(), and books them.
   bool take_news() noexcept;
   // As the queue's. What is written in the place of those elements is news again.
   char* retract() noexcept;
@@ -137,7 +138,7 @@ class alignas(cache_line) Channel : public ElementQueue {
   // For a thread that holds the writer's stripe of the lock.
   /// Makes the next push call the scheduler. Returns false if it would have anyway.
   bool poke() noexcept { return __atomic_exchange_n(&limit, 0, __ATOMIC_RELAXED) != 0; }
-  /// Whether there are pushes that the reader was not told of, and none has come since this was last asked.
+  /// Whether there are pushes that are not announced, and none has come since this was last asked.
   bool has_gone_quiet() noexcept;
 
  private:

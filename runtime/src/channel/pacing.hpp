@@ -47,7 +47,7 @@ class Capacity {
   Time since_;
 };
 
-/// How many elements a writer pushes before it tells the reader.
+/// How many elements a writer pushes before it announces them to the reader.
 class Burst {
  public:
   std::size_t value() const noexcept { return value_; }
@@ -56,8 +56,8 @@ class Burst {
   void restart(Time time) noexcept { since_ = time; }
   Time since() const noexcept { return since_; }
 
-  /// The writer was found waiting for something, with pushes that it had not told. It may be waiting for their results,
-  /// so for a while it tells each push at once.
+  /// The writer was found waiting for something, with pushes that it had not announced. It may be waiting for their
+  /// results, so for a while it announces each push at once.
   void note_stall() noexcept;
   bool is_stalling() const noexcept { return single_pushes_ > 0; }
 

@@ -141,8 +141,8 @@ Block* ElementQueue::obtain_block(std::size_t length) {
   if (block == nullptr) {
     block = make_block(*type_, length);
   } else if (type_->size <= largest_small_element) {
-    own_cache_lines(block->data, block->length * type_->size);
-    if (block->stale > 0) type_->own_heap(block->data, block->stale);
+    take_cache_lines(block->data, block->length * type_->size);
+    if (block->stale > 0) type_->take_heap_lines(block->data, block->stale);
   }
   block->newer = nullptr;
   (newest_block_ != nullptr ? newest_block_->newer : oldest_block_) = block;

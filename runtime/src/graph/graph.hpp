@@ -57,7 +57,7 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
   /// The same, even if the graph was expected to be brief.
   void go_parallel();
   void flush_stops(Lock& lock);
-  /// The producer has published elements or marks.
+  /// The producer has published elements or marks. The consumer may leave them until this is called.
   static void announce(Channel& channel);
   /// The consumer has released some.
   void note_taken(Channel& channel);

@@ -159,6 +159,9 @@ void Graph::await_room(Lock& lock, Node& writer, Channel& channel) {
   const auto must_wait = [&] { return !is_refused(channel) && channel.is_overfull(); };
   const auto is_fit = [&](const Node& guest) { return is_fit_to_wait_with(writer, guest); };
   if (!must_wait()) return;
+  // The room may come only once other readers have had their elements, and the monitor passes over a parked writer.
+  if (Channel& output = *writer.outputs()[0]; output.producer == &writer) announce(output);
+  for (Channel* side : writer.side_outputs) announce(*side);
   for (Idleness idleness = idleness_of(writer); must_wait();) {
     if (!seems_brief_ && stops_.empty()) lock.downgrade();
     if (channel.consumer->waits_elsewhere(channel) && !channel.is_capped() && !channel.budget().is_exceeded()) {

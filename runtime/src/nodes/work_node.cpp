@@ -194,7 +194,7 @@ std::size_t WorkNode::count_single_batches(std::size_t most) {
   return count;
 }
 
-/// Makes the element that a debugger follows the first of a run, and announces it then.
+/// Makes the element that a debugger follows the first of a run, and tells the debugger then.
 std::size_t WorkNode::cut_at_followed(std::size_t count) noexcept {
   const Position offset = input().followed - input().released();
   if (!takes_input_) return count;

@@ -54,8 +54,8 @@ struct ElementType {
   void (*discard)(void* first, std::size_t count) noexcept = nullptr;
   /// If this is set, `discard` only frees what is large, and this destroys the rest later. See `is_reclaimed`.
   void (*reclaim)(void* first, std::size_t count) noexcept = nullptr;
-  /// Goes with `reclaim`: calls own_cache_lines() on the memory that it will free, and that the next pushes will get.
-  void (*own_heap)(void* first, std::size_t count) noexcept = nullptr;
+  /// Goes with `reclaim`: calls take_cache_lines() on the memory that it will free, and that the next pushes will get.
+  void (*take_heap_lines)(void* first, std::size_t count) noexcept = nullptr;
 };
 
 /// The writing end of a channel. There is always a free slot for the element at `written`. A push fills it, publishes
@@ -77,10 +77,14 @@ inline constexpr std::size_t cache_line = 64;
 /// Takes memory that another core has read back into this one's cache, for writing, and leaves its bytes as they are.
 /// A store has to wait up to 200 ns for that. The waits overlap in this loop, but not between the other stores of a
 /// push, and some processors ignore a prefetch of a line that they hold for reading.
-inline void own_cache_lines(void* memory, std::size_t size) noexcept {
+inline void take_cache_lines(void* memory, std::size_t size) noexcept {
   auto* const bytes = static_cast<volatile unsigned char*>(memory);
-  for (std::size_t offset = 0; offset < size; offset += cache_line) bytes[offset] = +bytes[offset];
-  if (size > 0) bytes[size - 1] = +bytes[size - 1];
+  const auto rewrite = [&](std::size_t offset) {
+    const unsigned char byte = bytes[offset];
+    bytes[offset] = byte;
+  };
+  for (std::size_t offset = 0; offset < size; offset += cache_line) rewrite(offset);
+  if (size > 0) rewrite(size - 1);  // the memory may start in the middle of a line
 }
 
 /// What the allocator adds to a block of memory.

@@ -37,10 +37,10 @@ void discard_elements(void* first, std::size_t count) noexcept {
 }
 
 template <class T>
-void own_buffers(void* first, std::size_t count) noexcept {
+void take_lines_of_buffers(void* first, std::size_t count) noexcept {
   for (std::size_t i = 0; i < count; ++i) {
     T& buffer = static_cast<T*>(first)[i];
-    own_cache_lines(buffer.data(), buffer.size() * sizeof(typename T::value_type));
+    take_cache_lines(buffer.data(), buffer.size() * sizeof(typename T::value_type));
   }
 }
 
@@ -68,7 +68,7 @@ constexpr ElementType describe_element() {
     if constexpr (heap_of<T>().is_weighed) type.weigh = weigh_element<T>;
     if constexpr (is_reclaimed<T>) {
       type.reclaim = destroy_elements<T>;
-      type.own_heap = own_buffers<T>;
+      type.take_heap_lines = take_lines_of_buffers<T>;
     }
     return type;
   }

@@ -21,6 +21,7 @@ struct VectorIterator<Iterator<Pointer, String>, Vector> {
 template <class T>
 inline constexpr bool is_reclaimed = requires {
   requires is_buffer<T> && std::is_trivially_copyable_v<typename T::value_type>;
+  requires std::is_same_v<decltype(std::declval<T&>().data()), typename T::value_type*>;
   requires std::is_same_v<typename T::allocator_type, std::allocator<typename T::value_type>>;
   requires std::is_same_v<typename T::iterator, typename VectorIterator<std::string::iterator, T>::Type>;
 };
