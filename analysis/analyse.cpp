@@ -76,7 +76,7 @@ class Analysis {
 
   void check_state() {
     const Execution& execution = facts_.execution;
-    for (InstanceId instance = 1; instance < execution.instances().size(); ++instance) {
+    for (const InstanceId instance : execution.filter_instances()) {
       const StageId replicated = dealing_stage(execution, instance);
       if (replicated == none && options_.dump != Dump::graphs) continue;
       const std::optional<State>& state = judge_.state_of(instance);

@@ -1,7 +1,6 @@
 #include "frontend/frontend.hpp"
 
 #include <algorithm>
-#include <fstream>
 
 #include "frontend/clang/phases.hpp"
 #include "frontend/clang/preamble.hpp"
@@ -12,25 +11,25 @@
 namespace sluice::frontend {
 namespace {
 
-/// Brings the preambles up to date on the way, if they are kept.
-Preprocessed preprocess_with_preambles(const SourceRef& main_file, const Options& options, Unit& unit) {
-  Preamble preamble(options, Preamble::Layer::system);
-  const std::string precompiled = preamble.precompiled();
+/// Brings the preamble up to date on the way, if one is kept.
+Preprocessed preprocess_with_preamble(const SourceRef& main_file, const Options& options, Unit& unit) {
+  if (options.preamble_folder.empty()) return preprocess(main_file, options, "", unit);
+  const Preamble preamble(options.preamble_folder);
+  const std::string precompiled = preamble.system_layer();
   Preprocessed result = preprocess(main_file, options, precompiled, unit);
-  if (!precompiled.empty() && (unit.files.empty() || !preamble.is_of(result.preamble))) {
+  if (!precompiled.empty() && (unit.files.empty() || !preamble.has_system_headers_of(result, options))) {
     if (unit.files.empty()) preamble.discard();  // Clang has refused it, since a header has changed
     unit = {};
     result = preprocess(main_file, options, "", unit);
   }
-  if (unit.files.empty()) return result;
-  preamble.update(result.preamble);
-  Preamble(options, Preamble::Layer::plain).update(result.plain, result.plain_key);
+  if (!unit.files.empty()) preamble.update(result, options);
   return result;
 }
 
 std::string best_preamble(const Options& options) {
-  const std::string plain = options.is_quick ? Preamble(options, Preamble::Layer::plain).precompiled() : "";
-  return plain.empty() ? Preamble(options, Preamble::Layer::system).precompiled() : plain;
+  if (options.preamble_folder.empty()) return "";
+  const Preamble preamble(options.preamble_folder);
+  return options.is_quick ? preamble.highest_layer() : preamble.system_layer();
 }
 
 std::string find_leading_headers(const Preprocessed& preprocessed, const Options& options) {
@@ -43,11 +42,7 @@ std::string find_leading_headers(const Preprocessed& preprocessed, const Options
       key += flag + '\n';
     }
   }
-  const auto write = [&](const std::string& header, const std::string& result) {
-    std::ofstream(header) << preprocessed.leading;
-    precompile(header, options, result);
-  };
-  return options.find_precompiled({key, write});
+  return options.find_precompiled({preprocessed.leading, key}, options);
 }
 
 /// Returns false, and leaves the unit as it was, unless the check passes. So a damaged file is never the user's error.
@@ -80,7 +75,7 @@ bool includes_sluice_file(const SourceRef& main_file, const Options& options) {
 Unit check_unit(const SourceRef& main_file, const Options& options) {
   Unit unit;
   if (!is_readable_text(*main_file, unit.diagnostics)) return unit;
-  const Preprocessed preprocessed = preprocess_with_preambles(main_file, options, unit);
+  const Preprocessed preprocessed = preprocess_with_preamble(main_file, options, unit);
   if (unit.diagnostics.has_errors()) return unit;
 
   std::vector<std::optional<EditedText>> views(unit.files.size());

@@ -149,7 +149,7 @@ bool ArrayDefinitions::is_made_in_every_round(const ArrayDefinition& stores, Nod
   return stores.is_counted || llvm::all_of(stores.anchors, [&](NodeId store) {
            return !execution_.at(store).has(Flag::may_fail) ||
                   llvm::all_of(execution_.control_flow_of(header).predecessors(loop), [&](BlockId from) {
-                    return from < loop || outcomes_.is_made(store, end_of(from, header), header);
+                    return from < loop || outcomes_.is_made(store, execution_.end_of(from, header), header);
                   });
          });
 }
@@ -157,7 +157,7 @@ bool ArrayDefinitions::is_made_in_every_round(const ArrayDefinition& stores, Nod
 bool ArrayDefinitions::is_in_every_round(const ArrayDefinition& inner, NodeId header) const {
   const BlockId loop = execution_.block_of(header);
   return llvm::all_of(execution_.control_flow_of(header).predecessors(loop), [&](BlockId from) {
-    return from < loop || must_pass(header, inner.anchors, end_of(from, header));
+    return from < loop || must_pass(header, inner.anchors, execution_.end_of(from, header));
   });
 }
 
@@ -198,11 +198,11 @@ ArrayDefinition ArrayDefinitions::up_to_exits(ArrayDefinition open, AtomId count
   const ControlFlow& flow = execution_.control_flow_of(header);
   const BlockId loop = execution_.block_of(header);
   execution_.budget().spend(function.blocks.size());
-  for (BlockId from = loop; from < function.blocks.size(); ++from) {
+  for (const BlockId from : function.blocks.ids_from(loop)) {
     if (!flow.is_in_loop(from, loop)) continue;
     for (const auto& [side, to] : llvm::enumerate(function.blocks[from].successors)) {
       if (flow.is_in_loop(to, loop)) continue;
-      const NodeId branch = end_of(from, header);
+      const NodeId branch = execution_.end_of(from, header);
       if (const TermId bound = staying_bound(branch, side != 0, counter); bound != none) {
         open.bounds.push_back(terms_.replace(bound, counter, terms_.of_atom(open.free_indices.back())));
       } else {

@@ -49,9 +49,6 @@ class ArrayDefinitions {
 
  private:
   /// The terminator of a block in the frame of `node`.
-  NodeId end_of(BlockId block, NodeId node) const {
-    return execution_.frame_of(node).first + execution_.function_of(node).blocks[block].end - 1;
-  }
   ArrayDefinition of_stores(llvm::ArrayRef<NodeId> alike);
   void add_cursor(const ArrayDefinition& stores, AtomId counter, std::vector<ArrayDefinition>& found);
   bool stores_at_each_step(NodeId value, NodeId phi, llvm::ArrayRef<NodeId> stores, llvm::DenseSet<NodeId>& seen);

@@ -41,9 +41,9 @@ class CarryFinder {
     find_filling_loops();
     Solution before;
     solve_forward(
-        facts_.flow, {true, false}, execution_.frames()[execution_.instances()[instance_].frame].first, 0, before,
-        [&](NodeId node, NodeId next, Id state) { return transfer(node, next, state); },
-        [&](Id left, Id right) { return meet(left, right); });
+        facts_.flow, {true, false}, execution_.frames()[execution_.instances()[instance_].frame].first, empty_state,
+        before, [&](NodeId node, NodeId next, StateId state) { return transfer(node, next, state); },
+        [&](StateId left, StateId right) { return meet(left, right); });
     for (const NodeId node : actions_) {
       const bool reads = execution_.at(node).op == Op::load || execution_.at(node).has(Flag::guessed);
       if (reads && before.contains(node)) check_read(node, states_[before[node]], is_exempt);
@@ -164,7 +164,7 @@ class CarryFinder {
     return moves;
   }
 
-  Id transfer(NodeId node, NodeId next, Id id) {
+  StateId transfer(NodeId node, NodeId next, StateId id) {
     if (execution_.at(node).op == Op::leave && execution_.frame_id(node) == execution_.instances()[instance_].frame)
       return none;
     const bool ends_action = next == head_;
@@ -275,7 +275,7 @@ class CarryFinder {
                                  : known.location == wanted.location && known.address == wanted.address;
   }
 
-  Id meet(Id left, Id right) {
+  StateId meet(StateId left, StateId right) {
     std::vector<Clean> common;
     for (const auto& [one, other] : {std::pair(left, right), std::pair(right, left)}) {
       for (Clean each : states_[one]) {
@@ -427,8 +427,8 @@ class CarryFinder {
   FillCoverage coverage_;
   Outcomes outcomes_;
   ScratchProver scratch_;
-  std::map<Id, std::vector<std::pair<LocationId, NodeId>>> writes_;  // by object
-  llvm::DenseMap<NodeId, llvm::SmallVector<Filling, 1>> fillings_;   // by the start of the loop
+  std::map<ObjectId, std::vector<std::pair<LocationId, NodeId>>> writes_;
+  llvm::DenseMap<NodeId, llvm::SmallVector<Filling, 1>> fillings_;  // by the start of the loop
   llvm::DenseSet<NodeId> ragged_stores_;
   std::map<std::pair<NodeId, LocationId>, bool> past_fills_;  // what reads_past_fills() has answered
   States<Clean> states_;

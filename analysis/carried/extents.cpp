@@ -31,7 +31,7 @@ Extent Extents::extent_of(NodeId access) {
     (part.coefficient < 0 ? extent.first : extent.last) += part.coefficient * highest.value_or(0);
   }
   Polynomial start =
-      terms_[terms_.rewrite(address, [&](AtomId id) { return is_cursor(id) ? terms_.constant(0) : none; })];
+      terms_[terms_.rewrite(address, [&](AtomId id) -> TermId { return is_cursor(id) ? terms_.constant(0) : none; })];
   llvm::erase_if(start, [](const Monomial& part) { return part.atoms.empty(); });
   extent.start = terms_.of(start);
   // A function whose body is not analysed gets the start, and goes on as far as it likes.
@@ -74,7 +74,7 @@ bool Extents::has_fixed_index(NodeId load) {
 bool Extents::pads(NodeId store) {
   const TermId address = facts_.values.of(execution_.operand(store, 0));
   const std::vector<TermId> bounds = bounds_of(store);
-  const TermId end = terms_.rewrite(address, [&](AtomId id) {
+  const TermId end = terms_.rewrite(address, [&](AtomId id) -> TermId {
     const Atom atom = terms_.atom(id);
     if (!moves_in_action(atom)) return none;
     if (atom.kind == Kind::spread) return atom.operands[0];
@@ -114,7 +114,8 @@ bool Extents::count_varies(TermId count, NodeId access) {
     return size != none && each.kind == Kind::load && each.node != none && is_write(each.node) &&
            memory_.overlap(facts_.targets_of(each.node), size);
   };
-  return varies(terms_.rewrite(count, [&](AtomId id) { return is_own_size(terms_.atom(id)) ? any_size : none; }));
+  return varies(
+      terms_.rewrite(count, [&](AtomId id) -> TermId { return is_own_size(terms_.atom(id)) ? any_size : none; }));
 }
 
 bool Extents::has_varying_bound(NodeId branch, NodeId store) {
@@ -129,7 +130,8 @@ bool Extents::has_varying_bound(NodeId branch, NodeId store) {
 }
 
 TermId Extents::at_start(TermId term) {
-  return terms_.rewrite(term, [&](AtomId id) { return moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none; });
+  return terms_.rewrite(
+      term, [&](AtomId id) -> TermId { return moves_in_action(terms_.atom(id)) ? terms_.constant(0) : none; });
 }
 
 std::vector<TermId> Extents::bounds_of(NodeId access) {

@@ -125,7 +125,7 @@ bool FillCoverage::add_exits(NodeId header, NodeId store, Fill& fill) {
   const ControlFlow& flow = execution_.control_flow_of(header);
   const BlockId loop = execution_.block_of(header);
   std::vector<std::pair<BlockId, BlockId>> exits;
-  for (BlockId from = loop; from < function.blocks.size(); ++from) {
+  for (const BlockId from : function.blocks.ids_from(loop)) {
     if (!flow.is_in_loop(from, loop) || flow.terminator(from).operands.empty()) continue;
     for (const BlockId to : function.blocks[from].successors) {
       if (!flow.is_in_loop(to, loop)) exits.emplace_back(from, to);
@@ -140,7 +140,7 @@ bool FillCoverage::add_exits(NodeId header, NodeId store, Fill& fill) {
 
   std::vector<Facts> cases;
   for (const auto& [from, to] : exits) {
-    const NodeId branch = execution_.frame_of(header).first + function.blocks[from].end - 1;
+    const NodeId branch = execution_.end_of(from, header);
     for (const Facts& each : fill.cases) {
       assume(terms_, facts_.values.of(execution_.operand(branch, 0)), to == function.blocks[from].successors[0],
              cases.emplace_back(each));

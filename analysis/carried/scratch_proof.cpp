@@ -194,7 +194,7 @@ std::optional<Facts> ScratchProver::match(const ArrayDefinition& definition, con
   if (definition.place.size() > place.size() || definition.place[0].outer != place[0].outer) return std::nullopt;
   llvm::SmallDenseMap<AtomId, TermId> guesses;
   const auto guessed = [&](TermId term, AtomId one = none) {
-    return terms_.rewrite(term, [&](AtomId id) {
+    return terms_.rewrite(term, [&](AtomId id) -> TermId {
       if (!llvm::is_contained(definition.free_indices, id)) return none;
       return guesses.contains(id) ? guesses[id] : terms_.constant(id == one ? 1 : 0);
     });

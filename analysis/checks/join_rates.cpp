@@ -29,7 +29,7 @@ std::optional<Rate> rate_of_action(const Execution& execution, FrameId frame) {
     return all;
   };
   after[head] = Rate{0, 0};
-  for (BlockId block = head + 1; block < filter.blocks.size(); ++block) {
+  for (const BlockId block : filter.blocks.ids_from(head + 1)) {
     if (!flow.is_in_loop(block, head)) continue;
     const auto pushes = static_cast<unsigned>(llvm::count_if(
         filter.code_of(filter.blocks[block]), [](const Instruction& each) { return each.op == Op::push; }));
@@ -84,7 +84,7 @@ std::vector<UnequalBranches> find_unequal_branches(const Execution& execution, c
     return llvm::any_of(execution.stages(),
                         [&](const PlacedStage& each) { return each.root == root && each.label != none; });
   };
-  for (StageId id = 0; id < execution.stages().size(); ++id) {
+  for (const StageId id : execution.stages().ids()) {
     const PlacedStage& stage = execution.stages()[id];
     if (stage.written->kind != GraphKind::branches || !deals_evenly_and_joins_in_turn(execution, id)) continue;
     std::vector<std::pair<StageId, Rate>> rates;

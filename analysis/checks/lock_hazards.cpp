@@ -142,7 +142,7 @@ bool sets_before(const ProgramFacts& facts, NodeId write, LocationId location, I
 
 std::vector<Nesting> find_nestings(const ProgramFacts& facts) {
   std::vector<Nesting> nestings;
-  for (NodeId node = 0; node < facts.execution.node_count(); ++node) {
+  for (const NodeId node : facts.execution.nodes()) {
     if (!takes_lock(facts, node)) continue;
     // `std::lock` takes its arguments one after another here, but in no order.
     llvm::ArrayRef<HeldLock> held = facts.locksets.at(node);
@@ -187,7 +187,7 @@ std::vector<BlockedWait> find_blocked_waits(ProgramFacts& facts) {
   const Execution& execution = facts.execution;
   llvm::DenseMap<LocationId, std::vector<NodeId>> takers;
   std::vector<NodeId> waits;
-  for (NodeId node = 0; node < execution.node_count(); ++node) {
+  for (const NodeId node : execution.nodes()) {
     for (const LocationId lock : takes_lock(facts, node) ? facts.targets_of(node) : Locations())
       takers[lock].push_back(node);
     const Op op = execution.at(node).op;
@@ -218,7 +218,7 @@ std::vector<ThreadBinding> find_thread_bindings(ProgramFacts& facts) {
   const bool has_thread_locals =
       llvm::any_of(facts.module.globals, [](const Global& each) { return each.is_thread_local; });
   std::vector<ThreadBinding> bindings;
-  for (InstanceId instance = 1; instance < execution.instances().size(); ++instance) {
+  for (const InstanceId instance : execution.filter_instances()) {
     const NodeId work = execution.work_of(instance);
     if (work == none || execution.filter_of(instance).is_pinned) continue;
     for (const HeldLock& held : facts.locksets.at(work)) {
@@ -245,8 +245,8 @@ std::vector<ForeignThreadLocal> find_foreign_thread_locals(const ProgramFacts& f
     std::vector<std::pair<NodeId, LocationId>> reads;
     std::vector<std::pair<NodeId, LocationId>> writes;
   };
-  std::map<Id, Accesses> by_variable;
-  for (NodeId node = 0; node < execution.node_count(); ++node) {
+  std::map<Index, Accesses> by_variable;
+  for (const NodeId node : execution.nodes()) {
     const Instruction& each = execution.at(node);
     if ((each.op != Op::load && each.op != Op::store && each.op != Op::copy) || each.has(Flag::keeps_value)) continue;
     for (const LocationId location : facts.targets_of(node)) {

@@ -18,7 +18,7 @@ class RaceFinder {
   explicit RaceFinder(ProgramFacts& facts) : facts_(facts), execution_(facts.execution), memory_(facts.memory()) {}
 
   std::vector<Race> run() {
-    for (NodeId node = 0; node < execution_.node_count(); ++node) {
+    for (const NodeId node : execution_.nodes()) {
       if (is_access(facts_, node)) collect(node);
     }
     for (const auto& [key, accesses] : accesses_) {
@@ -119,7 +119,7 @@ class RaceFinder {
   }
 
   void compare_writes(const Group& writers, const Group& others) {
-    const Id object = memory_[writers.location].object;
+    const ObjectId object = memory_[writers.location].object;
     for (const Access& write : writers.accesses) {
       if (!write.is_write) continue;
       execution_.budget().spend(1 + (others.accesses.size() / 8));
@@ -143,8 +143,8 @@ class RaceFinder {
   }
 
   /// A declaration is one variable in all its frames, and a member of heap objects is one for all of them.
-  std::vector<Id> key_of(LocationId location) const {
-    std::vector<Id> key;
+  std::vector<Index> key_of(LocationId location) const {
+    std::vector<Index> key;
     LocationId each = variable_of(facts_, location);
     for (; memory_[each].parent != none; each = memory_[each].parent) key.push_back(memory_[each].step);
     const Object& object = memory_.object_of(each);
@@ -159,7 +159,7 @@ class RaceFinder {
   std::map<std::pair<StageId, LocationId>, std::vector<Access>> accesses_;
   llvm::DenseSet<std::pair<NodeId, LocationId>> racy_;
   std::set<std::tuple<LocationId, LocationId, bool>> joined_;
-  std::map<std::vector<Id>, Race> races_;
+  std::map<std::vector<Index>, Race> races_;
 };
 
 }  // namespace
@@ -183,7 +183,7 @@ LocationId variable_of(const ProgramFacts& facts, LocationId location) {
   return location;
 }
 
-std::optional<Fork> find_conflict(ProgramFacts& facts, NodeId left, NodeId right, Id object) {
+std::optional<Fork> find_conflict(ProgramFacts& facts, NodeId left, NodeId right, ObjectId object) {
   const Execution& execution = facts.execution;
   execution.budget().spend();
   if (execution.at(left).has(Flag::atomic) && execution.at(right).has(Flag::atomic)) return std::nullopt;

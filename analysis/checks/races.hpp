@@ -28,7 +28,7 @@ bool is_write(const ProgramFacts& facts, NodeId access);
 LocationId variable_of(const ProgramFacts& facts, LocationId location);
 
 /// The fork under which two accesses to one object conflict, if there is one.
-std::optional<Fork> find_conflict(ProgramFacts& facts, NodeId left, NodeId right, Id object);
+std::optional<Fork> find_conflict(ProgramFacts& facts, NodeId left, NodeId right, ObjectId object);
 
 std::vector<Race> find_races(ProgramFacts& facts);
 

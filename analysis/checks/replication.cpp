@@ -71,7 +71,7 @@ Verdicts ReplicationJudge::judge_calls(bool is_linked) {
   Verdicts verdicts;
   const auto is_any = [](Replication suffix) { return suffix != Replication::none; };
   const SenderFinder senders(execution_, facts_.points_to, order_, is_linked);
-  for (StageId id = 0; id < execution_.stages().size(); ++id) {
+  for (const StageId id : execution_.stages().ids()) {
     const PlacedStage& stage = execution_.stages()[id];
     const bool is_replicated = has_suffix(execution_, id, is_any);
     if (!order_.is_call(id) || stage.written->site == none || (!is_replicated && !senders.has_labels())) continue;
@@ -99,7 +99,7 @@ bool ReplicationJudge::has_ordered_join(StageId stage) const {
 
 std::vector<std::pair<StageId, Disorder>> ReplicationJudge::find_unordered() const {
   std::vector<std::pair<StageId, Disorder>> found;
-  for (StageId id = 0; id < execution_.stages().size(); ++id) {
+  for (const StageId id : execution_.stages().ids()) {
     if (!frontend::leaves_count_open(execution_.stages()[id].written->replication) || !has_ordered_join(id)) continue;
     const std::optional<Disorder> disorder = order_.find_disorder(id);
     if (disorder && disorder->kind != Disorder::Kind::unknown) found.emplace_back(id, *disorder);

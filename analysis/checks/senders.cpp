@@ -15,7 +15,7 @@ bool has_send(const Function& function) {
 SenderFinder::SenderFinder(const Execution& execution, const PointsTo& points_to, const StageOrder& order,
                            bool is_linked)
     : execution_(execution), points_to_(points_to), order_(order) {
-  for (StageId id = 0; id < execution.stages().size(); ++id) {
+  for (const StageId id : execution.stages().ids()) {
     if (execution.stages()[id].label == none) continue;
     labels_.push_back(id);
     for (const LocationId teleport : points_to.of(execution.stages()[id].label)) teleports_.insert(teleport);
@@ -39,7 +39,7 @@ bool SenderFinder::are_sends_enclosed() const {
         !function.is_filter && !function.stages.empty() && !execution_.is_reached(static_cast<FunctionId>(id));
     if (is_hidden || has_unseen_statement || (!function.is_filter && has_send(function))) return false;
   }
-  for (NodeId node = 0; node < execution_.node_count(); ++node) {
+  for (const NodeId node : execution_.nodes()) {
     if (execution_.at(node).op != Op::send) continue;
     InstanceId level = execution_.instance_of(node);
     if (level == main_program) return false;

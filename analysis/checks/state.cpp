@@ -12,7 +12,7 @@ namespace {
 class Dependences {
  public:
   Dependences(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
-              const llvm::DenseSet<Id>& own_objects)
+              const llvm::DenseSet<ObjectId>& own_objects)
       : facts_(facts),
         execution_(facts.execution),
         memory_(facts.memory()),
@@ -33,14 +33,14 @@ class Dependences {
     values_.clear();
     cells_.clear();
     controls_.clear();
-    for (const auto& [index, each] : llvm::enumerate(carried)) values_[each.read] = static_cast<Id>(index);
+    for (const auto& [index, each] : llvm::enumerate(carried)) values_[each.read] = static_cast<Index>(index);
     for (has_changed_ = true; std::exchange(has_changed_, false);) {
       execution_.budget().spend(actions_.size());
       for (const NodeId node : actions_) update(node);
     }
     for (const State::Effect effect : {State::Effect::push, State::Effect::write, State::Effect::end}) {
       for (const NodeId node : actions_) {
-        const Id taint = taint_of_effect(node, effect);
+        const Index taint = taint_of_effect(node, effect);
         if (taint != none) return State{instance_, carried[taint], node, effect};
       }
       if (only_pushes) break;
@@ -48,24 +48,26 @@ class Dependences {
     return std::nullopt;
   }
 
-  static Id find(const llvm::DenseMap<Id, Id>& taints, Id key) {
+  template <class Key>
+  static Index find(const llvm::DenseMap<Key, Index>& taints, Key key) {
     const auto found = taints.find(key);
     return found != taints.end() ? found->second : none;
   }
 
-  void mark(llvm::DenseMap<Id, Id>& taints, Id key, Id taint) {
+  template <class Key>
+  void mark(llvm::DenseMap<Key, Index>& taints, Key key, Index taint) {
     if (taint != none) has_changed_ |= taints.try_emplace(key, taint).second;
   }
 
-  Id of_operands(NodeId node) const {
-    Id taint = none;
+  Index of_operands(NodeId node) const {
+    Index taint = none;
     for (std::size_t i = 0; i < execution_.at(node).operands.size(); ++i)
       taint = std::min(taint, find(values_, execution_.operand(node, i)));
     return taint;
   }
 
-  Id of_memory(NodeId address) const {
-    Id taint = none;
+  Index of_memory(NodeId address) const {
+    Index taint = none;
     for (const LocationId location : cells_.empty() ? Locations() : facts_.points_to.of(address)) {
       memory_.for_each_part(location, [&](LocationId part) { taint = std::min(taint, find(cells_, part)); });
       for (LocationId outer = memory_[location].parent; outer != none; outer = memory_[outer].parent)
@@ -74,11 +76,11 @@ class Dependences {
     return taint;
   }
 
-  Id of_control(NodeId node) const { return find(controls_, execution_.start_of(execution_.block_of(node), node)); }
+  Index of_control(NodeId node) const { return find(controls_, execution_.start_of(execution_.block_of(node), node)); }
 
   /// Of the way out of a block.
-  Id of_exit(BlockId block, NodeId in_frame) const {
-    const NodeId last = execution_.frame_of(in_frame).first + execution_.function_of(in_frame).blocks[block].end - 1;
+  Index of_exit(BlockId block, NodeId in_frame) const {
+    const NodeId last = execution_.end_of(block, in_frame);
     return std::min(of_control(last), execution_.at(last).op == Op::branch ? of_operands(last) : none);
   }
 
@@ -86,7 +88,7 @@ class Dependences {
     const Instruction& instruction = execution_.at(node);
     const BlockId block = execution_.block_of(node);
     if (node == execution_.start_of(block, node)) update_control(node, block);
-    Id taint = of_operands(node);
+    Index taint = of_operands(node);
     switch (instruction.op) {
       case Op::phi:
         for (const BlockId from : execution_.control_flow_of(node).predecessors(block)) {
@@ -133,14 +135,14 @@ class Dependences {
       mark(controls_, first, std::min(of_control(caller), find(values_, execution_.operand(caller, 0))));
   }
 
-  Id of_write(NodeId node) const {
-    const Id taint = std::min(of_operands(node), of_control(node));
+  Index of_write(NodeId node) const {
+    const Index taint = std::min(of_operands(node), of_control(node));
     // A copy comes after a load of all its source.
     const bool follows_load = execution_.at(node).op == Op::copy && execution_.at(node - 1).op == Op::load;
     return follows_load ? std::min(taint, find(values_, node - 1)) : taint;
   }
 
-  void update_memory(NodeId node, Id taint) {
+  void update_memory(NodeId node, Index taint) {
     const Instruction& instruction = execution_.at(node);
     if (instruction.has(Flag::keeps_value)) return;
     taint = std::min(taint, of_write(node));
@@ -150,7 +152,7 @@ class Dependences {
     }
   }
 
-  Id of_push(NodeId push) const {
+  Index of_push(NodeId push) const {
     return std::min({of_operands(push), of_control(push), of_memory(execution_.operand(push, 0))});
   }
 
@@ -159,7 +161,7 @@ class Dependences {
                         [&](LocationId each) { return !own_objects_.contains(memory_[each].object); });
   }
 
-  Id taint_of_effect(NodeId node, State::Effect effect) const {
+  Index taint_of_effect(NodeId node, State::Effect effect) const {
     const Instruction& instruction = execution_.at(node);
     if (effect == State::Effect::push) {
       if (instruction.op != Op::push && instruction.op != Op::send) return none;
@@ -185,8 +187,8 @@ class Dependences {
   }
 
   /// Of what a pushed pointer leads to.
-  Id of_pointees(NodeId push) const {
-    Id taint = none;
+  Index of_pointees(NodeId push) const {
+    Index taint = none;
     llvm::SmallDenseSet<LocationId> seen;
     for (llvm::SmallVector<LocationId> pending(facts_.targets_of(push)); !pending.empty();) {
       memory_.for_each_part(pending.pop_back_val(), [&](LocationId part) {
@@ -203,10 +205,10 @@ class Dependences {
   const Memory& memory_;
   InstanceId instance_;
   llvm::ArrayRef<NodeId> actions_;
-  const llvm::DenseSet<Id>& own_objects_;
-  llvm::DenseMap<NodeId, Id> values_;
-  llvm::DenseMap<LocationId, Id> cells_;
-  llvm::DenseMap<NodeId, Id> controls_;  // by the start of the block
+  const llvm::DenseSet<ObjectId>& own_objects_;
+  llvm::DenseMap<NodeId, Index> values_;
+  llvm::DenseMap<LocationId, Index> cells_;
+  llvm::DenseMap<NodeId, Index> controls_;  // by the start of the block
   std::map<FunctionId, std::vector<llvm::SmallVector<BlockId, 2>>> deciders_;
   bool has_changed_ = false;
 };
@@ -219,8 +221,8 @@ bool holds_own_lock(const ProgramFacts& facts, NodeId node, InstanceId instance)
 }
 
 /// The objects that an instance's elements lead to.
-llvm::DenseSet<Id> objects_received(const ProgramFacts& facts, llvm::ArrayRef<NodeId> actions) {
-  llvm::DenseSet<Id> objects;
+llvm::DenseSet<ObjectId> objects_received(const ProgramFacts& facts, llvm::ArrayRef<NodeId> actions) {
+  llvm::DenseSet<ObjectId> objects;
   llvm::SmallVector<LocationId> pending;
   for (const NodeId node : actions) {
     if (facts.execution.at(node).op == Op::receive) llvm::append_range(pending, facts.targets_of(node));
@@ -239,13 +241,13 @@ llvm::DenseSet<Id> objects_received(const ProgramFacts& facts, llvm::ArrayRef<No
 /// What the instances share, and their actions write and read with no lock, and not each its own element: members,
 /// statics, globals, and variables that they were given by reference.
 std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
-                                               const llvm::DenseSet<Id>& own_objects) {
+                                               const llvm::DenseSet<ObjectId>& own_objects) {
   const Execution& execution = facts.execution;
   const Frame& frame = execution.frames()[execution.instances()[instance].frame];
   const Locations self = execution.filter_of(instance).has_this
-                             ? facts.points_to.of(frame.first + execution.control_flow(frame.function).parameters()[0])
+                             ? facts.points_to.of(frame.node(execution.control_flow(frame.function).parameters()[0]))
                              : Locations();
-  const llvm::DenseSet<Id> received = objects_received(facts, actions);
+  const llvm::DenseSet<ObjectId> received = objects_received(facts, actions);
   const auto is_shared = [&](LocationId location) {
     const Location& place = facts.memory()[location];
     if (const Global* const global = facts.memory().object_of(location).global) return !global->is_safe;
@@ -263,14 +265,14 @@ std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId i
 
 /// The objects of which each instance has its own.
 struct OwnObjects {
-  llvm::DenseSet<Id> all;
-  llvm::DenseSet<Id> lasting;  // from a prologue on
+  llvm::DenseSet<ObjectId> all;
+  llvm::DenseSet<ObjectId> lasting;  // from a prologue on
 
   void add(const ProgramFacts& facts, NodeId node, InstanceId owner) {
     const Execution& execution = facts.execution;
     const Op op = execution.at(node).op;
     if (op != Op::local && op != Op::allocate) return;
-    const Id object = facts.memory()[facts.points_to.of(node)[0]].object;
+    const ObjectId object = facts.memory()[facts.points_to.of(node)[0]].object;
     all.insert(object);
     const bool outlives_call = op == Op::allocate || execution.frame_id(node) == execution.instances()[owner].frame;
     if (outlives_call && execution.instance_of(node) == owner && execution.phase_of(node) == Phase::prologue)

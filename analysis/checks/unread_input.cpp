@@ -78,7 +78,7 @@ class InputSearch {
   /// The nodes that could read some input, or keep a handle on it.
   const std::vector<NodeId>& uses() {
     if (!uses_.empty()) return uses_;
-    for (NodeId node = 0; node < execution_.node_count(); ++node) {
+    for (const NodeId node : execution_.nodes()) {
       const Instruction& each = execution_.at(node);
       const InstanceId instance = execution_.instance_of(node);
       if (instance != main_program && has_lockstep(execution_.filter_of(instance))) continue;  // its `start` counts
@@ -260,7 +260,7 @@ StageId find_slowed_stage(const ProgramFacts& facts, StageId source) {
            execution.module().functions[execution.frames()[filter].function].name != "channel::sink";
   };
   StageId parallel = none;
-  for (StageId id = source + 1; id < execution.stages().size(); ++id) {
+  for (const StageId id : execution.stages().ids_from(source + 1)) {
     const PlacedStage& stage = execution.stages()[id];
     if (stage.root != execution.stages()[source].root) break;
     if (parallel == none && (stage.is_replicated || stage.written->kind == frontend::GraphKind::branches))
@@ -281,7 +281,7 @@ std::vector<UnreadInput> find_unread_inputs(ProgramFacts& facts) {
   }
   InputSearch search(facts);
   std::vector<UnreadInput> found;
-  for (StageId id = 0; id < execution.stages().size(); ++id) {
+  for (const StageId id : execution.stages().ids()) {
     const PlacedStage& stage = execution.stages()[id];
     if (stage.instances.empty() || stage.written->site == none || !search.reads_once(stage.start)) continue;
     UnreadInput input{id};

@@ -7,7 +7,7 @@ namespace sluice::analysis {
 Escape::Escape(const Execution& execution, const PointsTo& points_to, const Streams& streams)
     : execution_(execution), points_to_(points_to), streams_(streams), depths_(execution.node_count()) {
   std::vector<NodeId> nodes;
-  for (NodeId node = 0; node < execution.node_count(); ++node) {
+  for (const NodeId node : execution.nodes()) {
     depths_[node] = execution.depth_of(node);
     if (depths_[node] > 0 && (execution.at(node).has(Flag::pointer) || !points_to.of(node).empty()))
       nodes.push_back(node);
@@ -79,7 +79,7 @@ unsigned Escape::depth_of_value(NodeId node) const {
         depth = std::min(depth, depth_in(cell, execution_.instance_of(node)));
       break;
     default:
-      for (const ValueId source : instruction.pointer_sources()) take(execution_.frame_of(node).first + source);
+      for (const ValueId source : instruction.pointer_sources()) take(execution_.frame_of(node).node(source));
   }
   return depth;
 }

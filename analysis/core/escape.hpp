@@ -25,7 +25,7 @@ class Escape {
   const Execution& execution_;
   const PointsTo& points_to_;
   const Streams& streams_;
-  std::vector<unsigned> depths_;
+  Table<NodeId, unsigned> depths_;
   llvm::DenseMap<LocationId, llvm::SmallVector<InstanceId, 1>> labels_;  // the holders whose pointers went to a cell
   bool has_changed_ = true;
 };

@@ -1,7 +1,6 @@
 #include "analysis/core/execution.hpp"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/Sequence.h>
 
 namespace sluice::analysis {
 namespace {
@@ -25,7 +24,7 @@ Execution::Execution(const Module& module, Budget& budget)
       is_reached_(module.functions.size()),
       only_computes_(module.functions.size()),
       control_flows_(module.functions.size()) {
-  for (FunctionId id = 0; id < module.functions.size(); ++id) functions_[module.functions[id].id] = id;
+  for (const FunctionId id : module.functions.ids()) functions_[module.functions[id].id] = id;
 }
 
 FunctionId Execution::find_function(NameId id) const {
@@ -42,10 +41,10 @@ const ControlFlow& Execution::control_flow(FunctionId function) const {
 FrameId Execution::add_root(FunctionId function) { return add_frame(function, main_program, none); }
 
 FrameId Execution::add_frame(FunctionId function, InstanceId instance, NodeId caller) {
+  SLUICE_CHECK(caller != none || instance == main_program);
   const std::size_t size = module_.functions[function].code.size();
   budget_.spend(size * steps_for_node);
-  const FrameId id = size_of(frames_);
-  frames_.push_back({function, instance, node_count(), size_of(stages_), {}});
+  const FrameId id = frames_.add({function, instance, frame_ids_.end_id(), stages_.end_id(), {}});
   if (caller != none) frames_.back().callers.push_back(caller);
   frame_ids_.resize(frame_ids_.size() + size, id);
   instances_[instance].frames.push_back(id);
@@ -56,6 +55,7 @@ FrameId Execution::add_frame(FunctionId function, InstanceId instance, NodeId ca
 }
 
 FrameId Execution::enter(NodeId caller, FunctionId function) {
+  SLUICE_CHECK(at(caller).op == Op::call || at(caller).op == Op::start);
   for (const FrameId known : callees(caller)) {
     if (frames_[known].function == function) return known;
   }
@@ -104,18 +104,18 @@ FrameId Execution::enter_filter(NodeId start, FunctionId function) {
     connections_.emplace_back(output_of(active.stage), output_of(stage));
     return active.frame;
   }
-  const InstanceId id = size_of(instances_);
+  const InstanceId id = instances_.end_id();
   const StageId outermost = holder == main_program ? stages_[stage].root : instances_[holder].outermost;
-  instances_.push_back({size_of(frames_), stage, holder, outermost, instances_[holder].depth + 1, is_recursive, {}});
+  instances_.push_back({frames_.end_id(), stage, holder, outermost, instances_[holder].depth + 1, is_recursive, {}});
   stages_[stage].instances.push_back(id);
   return add_frame(function, id, start);
 }
 
 void Execution::place_stages(FrameId frame) {
   const Function& function = module_.functions[frames_[frame].function];
-  const StageId first = size_of(stages_);
+  const StageId first = stages_.end_id();
   for (const Stage& written : function.stages) {
-    const StageId id = size_of(stages_);
+    const StageId id = stages_.end_id();
     PlacedStage& stage = stages_.emplace_back();
     stage.written = &written;
     stage.frame = frame;
@@ -139,7 +139,7 @@ void Execution::place_stages(FrameId frame) {
       stages_[each].start = std::min(stages_[each].start, node);
   }
   const ControlFlow& flow = control_flow(frames_[frame].function);
-  for (StageId id = first; id < stages_.size(); ++id) {
+  for (const StageId id : stages_.ids_from(first)) {
     PlacedStage& stage = stages_[id];
     stage.run = stages_[stage.root].run;
     if (stage.parent == none || !stages_[stage.parent].written->is_block || stage.start == none || stage.run == none)
@@ -147,7 +147,7 @@ void Execution::place_stages(FrameId frame) {
     const BlockId loop = flow.loop_of(block_of(stage.start));
     stage.is_repeated = loop != none && !flow.is_in_loop(block_of(stage.run), loop);
   }
-  for (StageId id = first; id < stages_.size(); ++id) connect(id);
+  for (const StageId id : stages_.ids_from(first)) connect(id);
 }
 
 void Execution::connect(StageId id) {
@@ -180,7 +180,7 @@ void Execution::connect(StageId id) {
 bool Execution::only_computes(FunctionId function) {
   if (const std::optional<bool> known = only_computes_[function]) return *known;
   only_computes_[function] = false;
-  const std::vector<Instruction>& code = module_.functions[function].code;
+  const Table<ValueId, Instruction>& code = module_.functions[function].code;
   const bool result = llvm::all_of(code, [&](const Instruction& each) {
     if (each.op != Op::call)
       return !each.has(Flag::pointer) &&
@@ -199,26 +199,27 @@ llvm::ArrayRef<FrameId> Execution::callees(NodeId node) const {
 }
 
 NodeId Execution::argument(NodeId parameter, NodeId caller) const {
+  SLUICE_CHECK(at(parameter).op == Op::parameter);
   const auto index = static_cast<std::size_t>(at(parameter).number) + 1;
   return index < at(caller).operands.size() ? operand(caller, index) : none;
 }
 
 NodeId Execution::exit_of(FrameId frame) const {
   const ValueId exit = control_flow(frames_[frame].function).exit();
-  return exit == none ? none : frames_[frame].first + exit;
+  return exit == none ? none : frames_[frame].node(exit);
 }
 
 NodeId Execution::work_of(InstanceId instance) const {
   const Frame& frame = frames_[instances_[instance].frame];
   const ValueId work = control_flow(frame.function).work();
-  return work == none ? none : frame.first + work;
+  return work == none ? none : frame.node(work);
 }
 
 std::vector<NodeId> Execution::nodes_of(InstanceId instance) const {
   std::vector<NodeId> nodes;
   for (const FrameId id : instances_[instance].frames) {
     const Frame& frame = frames_[id];
-    llvm::append_range(nodes, llvm::seq(frame.first, frame.first + size_of(module_.functions[frame.function].code)));
+    llvm::append_range(nodes, ids_between(frame.first, frame.first + size_of(module_.functions[frame.function].code)));
   }
   return nodes;
 }
@@ -237,6 +238,7 @@ NodeId Execution::local_caller(NodeId node) const {
 }
 
 NodeId Execution::lift(NodeId node, InstanceId holder) const {
+  SLUICE_CHECK(is_within(instance_of(node), holder));
   while (instance_of(node) != holder) node = caller_of(frames_[instances_[instance_of(node)].frame].first);
   return node;
 }

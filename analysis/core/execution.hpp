@@ -12,13 +12,13 @@
 namespace sluice::analysis {
 
 /// An instruction in a frame, and its value there.
-using NodeId = Id;
-using FrameId = Id;
-using InstanceId = Id;
-using StageId = Id;
+using NodeId = Id<struct NodeTag>;
+using FrameId = Id<struct FrameTag>;
+using InstanceId = Id<struct InstanceTag>;
+using StageId = Id<struct StageTag>;
 
 /// The code outside all filters.
-inline constexpr InstanceId main_program = 0;
+inline constexpr InstanceId main_program{0};
 
 struct Frame {
   FunctionId function = none;
@@ -28,6 +28,8 @@ struct Frame {
   llvm::SmallVector<NodeId, 1> callers;  // the one that it was made for comes first
   bool is_shared = false;                // between callers, because the function has too many frames
   bool is_recursive = false;
+
+  NodeId node(ValueId value) const { return first + Index{value}; }
 };
 
 struct Instance {
@@ -60,9 +62,10 @@ struct PlacedStage {
 };
 
 /// Where elements enter or leave a stage.
-using Port = Id;
+using Port = Index;
 inline Port input_of(StageId stage) { return 2 * stage; }
 inline Port output_of(StageId stage) { return (2 * stage) + 1; }
+inline StageId stage_of(Port port) { return StageId(port / 2); }
 
 class Execution {
  public:
@@ -70,12 +73,15 @@ class Execution {
 
   const Module& module() const { return module_; }
   Budget& budget() const { return budget_; }
-  const std::vector<Frame>& frames() const { return frames_; }
-  const std::vector<Instance>& instances() const { return instances_; }
-  const std::vector<PlacedStage>& stages() const { return stages_; }
+  const Table<FrameId, Frame>& frames() const { return frames_; }
+  const Table<InstanceId, Instance>& instances() const { return instances_; }
+  const Table<StageId, PlacedStage>& stages() const { return stages_; }
   /// Elements flow from the first port to the second.
   const std::vector<std::pair<Port, Port>>& connections() const { return connections_; }
-  Id node_count() const { return size_of(frame_ids_); }
+  Index node_count() const { return size_of(frame_ids_); }
+  auto nodes() const { return frame_ids_.ids(); }
+  /// All instances but the main program.
+  auto filter_instances() const { return instances_.ids_from(main_program + 1); }
 
   FunctionId find_function(NameId id) const;
   bool is_reached(FunctionId function) const { return is_reached_[function]; }
@@ -90,16 +96,23 @@ class Execution {
   const ControlFlow& control_flow(FunctionId function) const;
   const ControlFlow& control_flow_of(NodeId node) const { return control_flow(frame_of(node).function); }
   const Instruction& at(NodeId node) const { return function_of(node).code[value_of(node)]; }
-  ValueId value_of(NodeId node) const { return node - frame_of(node).first; }
+  ValueId value_of(NodeId node) const { return ValueId(node - frame_of(node).first); }
   BlockId block_of(NodeId node) const { return control_flow_of(node).block_of(value_of(node)); }
-  NodeId operand(NodeId node, std::size_t index) const { return frame_of(node).first + at(node).operands[index]; }
+  NodeId operand(NodeId node, std::size_t index) const { return frame_of(node).node(at(node).operands[index]); }
   /// The first node of a block in the frame of `node`.
   NodeId start_of(BlockId block, NodeId node) const {
-    return frame_of(node).first + function_of(node).blocks[block].begin;
+    return frame_of(node).node(function_of(node).blocks[block].begin);
+  }
+  /// Likewise its last node, which leads to its successors.
+  NodeId end_of(BlockId block, NodeId node) const {
+    return frame_of(node).node(function_of(node).blocks[block].last());
   }
   InstanceId instance_of(NodeId node) const { return frame_of(node).instance; }
   unsigned depth_of(NodeId node) const { return instances_[instance_of(node)].depth; }
-  StageId stage_named_by(NodeId node) const { return frame_of(node).first_stage + static_cast<Id>(at(node).number); }
+  StageId stage_named_by(NodeId node) const {
+    SLUICE_CHECK(at(node).op >= Op::receive && at(node).op <= Op::run && at(node).number >= 0);
+    return frame_of(node).first_stage + static_cast<Index>(at(node).number);
+  }
   llvm::ArrayRef<FrameId> callees(NodeId node) const;
   /// The argument for a parameter at one of its frame's callers, or none.
   NodeId argument(NodeId parameter, NodeId caller) const;
@@ -136,17 +149,17 @@ class Execution {
 
   const Module& module_;
   Budget& budget_;
-  std::vector<Frame> frames_;
-  std::vector<Instance> instances_;
-  std::vector<PlacedStage> stages_;
+  Table<FrameId, Frame> frames_;
+  Table<InstanceId, Instance> instances_;
+  Table<StageId, PlacedStage> stages_;
   std::vector<std::pair<Port, Port>> connections_;
-  std::vector<FrameId> frame_ids_;
+  Table<NodeId, FrameId> frame_ids_;
   llvm::DenseMap<NameId, FunctionId> functions_;
   llvm::DenseMap<NodeId, llvm::SmallVector<FrameId, 1>> callees_;
   llvm::DenseMap<std::pair<InstanceId, FunctionId>, llvm::SmallVector<FrameId, 1>> copies_;
-  std::vector<bool> is_reached_;
-  std::vector<std::optional<bool>> only_computes_;
-  mutable std::vector<std::unique_ptr<ControlFlow>> control_flows_;
+  Table<FunctionId, bool> is_reached_;
+  Table<FunctionId, std::optional<bool>> only_computes_;
+  mutable Table<FunctionId, std::unique_ptr<ControlFlow>> control_flows_;
 };
 
 }  // namespace sluice::analysis

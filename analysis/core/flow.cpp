@@ -6,7 +6,7 @@ namespace sluice::analysis {
 
 // Blocks are in reverse postorder, so it is enough to put each callee's nodes behind its call.
 Flow::Flow(const Execution& execution) : execution_(execution), ranks_(execution.node_count(), none) {
-  Id next = 0;
+  Index next = 0;
   std::vector<NodeId> pending;
   for (const Frame& frame : llvm::reverse(execution.frames())) {
     if (frame.callers.empty()) pending.push_back(frame.first);
@@ -70,7 +70,7 @@ llvm::SmallVector<NodeId, 2> Flow::predecessors(NodeId node) const {
     llvm::append_range(previous, llvm::ArrayRef(frame.callers).take_front(frame.is_shared ? frame.callers.size() : 1));
   } else if (node == execution_.start_of(block, node)) {
     for (const BlockId from : execution_.control_flow_of(node).predecessors(block))
-      previous.push_back(frame.first + execution_.function_of(node).blocks[from].end - 1);
+      previous.push_back(execution_.end_of(from, node));
   } else if (execution_.at(node - 1).op != Op::call || execution_.callees(node - 1).empty()) {
     previous.push_back(node - 1);
   } else {

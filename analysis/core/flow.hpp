@@ -28,16 +28,19 @@ class Flow {
   /// The nodes of an instance that can follow `starts` without passing `barrier`.
   llvm::DenseSet<NodeId> reachable(llvm::ArrayRef<NodeId> starts, NodeId barrier) const;
   /// A node's place in an order in which loops alone lead backwards.
-  Id rank(NodeId node) const { return ranks_[node]; }
+  Index rank(NodeId node) const { return ranks_[node]; }
 
  private:
   void add_returns(NodeId exit, Reach reach, llvm::SmallVector<NodeId, 2>& next) const;
 
   const Execution& execution_;
-  std::vector<Id> ranks_;
+  Table<NodeId, Index> ranks_;
 };
 
-/// Gives each distinct state a number, since most nodes leave the state as it is. The empty one is 0.
+using StateId = Id<struct StateTag>;
+inline constexpr StateId empty_state{0};
+
+/// Gives each distinct state a number, since most nodes leave the state as it is.
 template <class Element>
 class States {
  public:
@@ -45,27 +48,27 @@ class States {
 
   States() { add({}); }
 
-  Id add(State state) {
-    const auto [entry, is_new] = ids_.try_emplace(std::move(state), size_of(states_));
+  StateId add(State state) {
+    const auto [entry, is_new] = ids_.try_emplace(std::move(state), states_.end_id());
     if (is_new) states_.push_back(&entry->first);
     return entry->second;
   }
 
-  const State& operator[](Id id) const { return *states_[id]; }
+  const State& operator[](StateId id) const { return *states_[id]; }
 
  private:
-  std::map<State, Id> ids_;
-  std::vector<const State*> states_;
+  std::map<State, StateId> ids_;
+  Table<StateId, const State*> states_;
 };
 
 /// The state before each node that can be reached.
-using Solution = llvm::DenseMap<NodeId, Id>;
+using Solution = llvm::DenseMap<NodeId, StateId>;
 
 /// `transfer(node, successor, state)` gives the state on an edge, or none to leave it out. `join(old, new)` merges.
 template <class Transfer, class Join>
-void solve_forward(const Flow& flow, Flow::Reach reach, NodeId entry, Id initial, Solution& before, Transfer transfer,
-                   Join join) {
-  std::priority_queue<std::pair<Id, NodeId>, std::vector<std::pair<Id, NodeId>>, std::greater<>> pending;
+void solve_forward(const Flow& flow, Flow::Reach reach, NodeId entry, StateId initial, Solution& before,
+                   Transfer transfer, Join join) {
+  std::priority_queue<std::pair<Index, NodeId>, std::vector<std::pair<Index, NodeId>>, std::greater<>> pending;
   before[entry] = initial;
   pending.emplace(flow.rank(entry), entry);
   while (!pending.empty()) {
@@ -73,10 +76,11 @@ void solve_forward(const Flow& flow, Flow::Reach reach, NodeId entry, Id initial
     while (!pending.empty() && pending.top().second == node) pending.pop();
     flow.execution().budget().spend();
     for (const NodeId next : flow.successors(node, reach)) {
-      const Id state = transfer(node, next, before[node]);
+      const StateId state = transfer(node, next, before[node]);
       if (state == none) continue;
       const auto [known, is_new] = before.try_emplace(next, state);
-      const Id merged = known->second == state ? state : join(known->second, state);
+      const StateId merged = known->second == state ? state : join(known->second, state);
+      SLUICE_CHECK(merged != none);
       if (is_new || merged != known->second) pending.emplace(flow.rank(next), next);
       known->second = merged;
     }

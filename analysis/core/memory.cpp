@@ -5,9 +5,7 @@
 namespace sluice::analysis {
 
 LocationId Memory::add_object(Object object) {
-  locations_.push_back({size_of(objects_), none, none, false, {}});
-  objects_.push_back(std::move(object));
-  return size() - 1;
+  return locations_.add({objects_.add(std::move(object)), none, none, false, {}});
 }
 
 LocationId Memory::child(LocationId parent, NameId step) {
@@ -20,8 +18,7 @@ LocationId Memory::child(LocationId parent, NameId step) {
   }
   LocationId id = repeats.size() > 1 ? repeats.front() : parent;
   if (repeats.size() <= 1 && length < longest_path) {
-    id = size();
-    locations_.push_back(
+    id = locations_.add(
         {locations_[parent].object, parent, step, locations_[parent].is_many || step == element_step, {}});
     locations_[parent].children.push_back(id);
   }

@@ -6,12 +6,13 @@
 
 namespace sluice::analysis {
 
-using LocationId = Id;
+using LocationId = Id<struct LocationTag>;
+using ObjectId = Id<struct ObjectTag>;
 
 /// The step to the elements of an array or container.
-inline constexpr NameId element_step = none - 2;
+inline constexpr NameId element_step = NameId(none) - 2;
 /// The step to what a pointer in an external object leads to.
-inline constexpr NameId pointee_step = none - 3;
+inline constexpr NameId pointee_step = NameId(none) - 3;
 
 struct Object {
   enum class Kind : std::uint8_t { local, heap, global, function, port };
@@ -26,7 +27,7 @@ struct Object {
 };
 
 struct Location {
-  Id object = none;
+  ObjectId object = none;
   LocationId parent = none;
   NameId step = none;
   bool is_many = false;  // it is in an array
@@ -40,7 +41,8 @@ class Memory {
   LocationId child(LocationId parent, NameId step);
   LocationId find_child(LocationId parent, NameId step) const;
 
-  Id size() const { return size_of(locations_); }
+  Index size() const { return size_of(locations_); }
+  auto ids() const { return locations_.ids(); }
   const Location& operator[](LocationId id) const { return locations_[id]; }
   const Object& object_of(LocationId id) const { return objects_[locations_[id].object]; }
   Object& object_of(LocationId id) { return objects_[locations_[id].object]; }
@@ -54,8 +56,8 @@ class Memory {
   void for_each_part(LocationId id, llvm::function_ref<void(LocationId)> visit) const;
 
  private:
-  std::vector<Object> objects_;
-  std::vector<Location> locations_;
+  Table<ObjectId, Object> objects_;
+  Table<LocationId, Location> locations_;
   llvm::DenseMap<std::pair<LocationId, NameId>, LocationId> children_;
 };
 

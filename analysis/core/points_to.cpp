@@ -37,11 +37,10 @@ class PointsTo::Solver {
     add_roots([&](const Function& each) { return main == none && !mentioned.contains(each.id) && !each.is_assumed; });
     add_roots([](const Function& each) { return !each.stages.empty(); });
     result_.node_sets_.resize(execution_.node_count(), none);
+    SLUICE_CHECK(gains_.empty() && links_to_make_.empty() && next_frame_ == execution_.frames().end_id());
   }
 
  private:
-  using SetId = Id;
-
   struct Rule {
     enum class Kind : std::uint8_t {
       include,
@@ -58,12 +57,21 @@ class PointsTo::Solver {
     };
 
     Kind kind;
-    Id first;   // a set, or for the last four a node
-    Id second;  // a step, the set of the objects, or the receiver
+    Index first;   // what the rule acts on
+    Index second;  // a step, the set of the objects, or the receiver
+
+    SetId set() const {
+      SLUICE_CHECK(kind < Kind::call);
+      return SetId(first);
+    }
+    NodeId call() const {
+      SLUICE_CHECK(kind >= Kind::call);
+      return NodeId(first);
+    }
   };
 
   void add_roots(llvm::function_ref<bool(const Function&)> is_wanted) {
-    for (FunctionId id = 0; id < module_.functions.size(); ++id) {
+    for (const FunctionId id : module_.functions.ids()) {
       if (execution_.is_reached(id) || !is_wanted(module_.functions[id])) continue;
       execution_.add_root(id);
       solve();
@@ -74,7 +82,7 @@ class PointsTo::Solver {
     do {
       while (true) {
         if (next_frame_ < execution_.frames().size()) {
-          add_frame(next_frame_++);
+          add_frame(std::exchange(next_frame_, next_frame_ + 1));
         } else if (next_connection_ < execution_.connections().size()) {
           const auto [from, to] = execution_.connections()[next_connection_++];
           const LocationId target = port(to);
@@ -111,8 +119,9 @@ class PointsTo::Solver {
     if (first == none) first = id;
     const bool is_repeat = mode_ == PointsToMode::insensitive && first != id;
     const Function& function = module_.functions[frame.function];
-    for (NodeId node = frame.first; node < frame.first + function.code.size(); ++node) {
-      const Instruction& instruction = function.code[node - frame.first];
+    for (const ValueId value : function.code.ids()) {
+      const NodeId node = frame.node(value);
+      const Instruction& instruction = function.code[value];
       if (instruction.op >= Op::call) {
         add_call_or_stream(node, instruction);
       } else if (!is_repeat) {
@@ -145,7 +154,7 @@ class PointsTo::Solver {
         return;
       default:
         for (const ValueId source : instruction.pointer_sources())
-          include(set_of(node), set_of(execution_.frame_of(node).first + source));
+          include(set_of(node), set_of(execution_.frame_of(node).node(source)));
     }
   }
 
@@ -175,33 +184,34 @@ class PointsTo::Solver {
   void apply(Rule rule, LocationId location) {
     execution_.budget().spend();
     switch (rule.kind) {
-      case Rule::Kind::include: return add(rule.first, location);
-      case Rule::Kind::step: return add(rule.first, child(location, rule.second));
+      case Rule::Kind::include: return add(rule.set(), location);
+      case Rule::Kind::step: return add(rule.set(), child(location, NameId(rule.second)));
       case Rule::Kind::member:
         if (memory_.object_of(location).kind == Object::Kind::function)
-          watch(rule.second, {Rule::Kind::step, rule.first, memory_.object_of(location).symbol});
+          watch(SetId(rule.second), {Rule::Kind::step, rule.set(), memory_.object_of(location).symbol});
         return;
-      case Rule::Kind::owned: return enter(rule.first, execution_.at(execution_.operand(rule.first, 0)).name, location);
+      case Rule::Kind::owned:
+        return enter(rule.call(), execution_.at(execution_.operand(rule.call(), 0)).name, location);
       case Rule::Kind::load:
         if (memory_.object_of(location).is_external) add(cell(location), child(location, pointee_step));
-        return include(rule.first, cell(location));
-      case Rule::Kind::store: return include(cell(location), rule.first);
+        return include(rule.set(), cell(location));
+      case Rule::Kind::store: return include(cell(location), rule.set());
       case Rule::Kind::copy_to:
-        for (const LocationId to : result_.sets_[rule.first]) link(to, location);
+        for (const LocationId to : result_.sets_[rule.set()]) link(to, location);
         return;
       case Rule::Kind::copy_from:
-        for (const LocationId from : result_.sets_[rule.first]) link(location, from);
+        for (const LocationId from : result_.sets_[rule.set()]) link(location, from);
         return;
       case Rule::Kind::call:
         if (memory_.object_of(location).kind == Object::Kind::function)
-          enter(rule.first, memory_.object_of(location).symbol, none);
+          enter(rule.call(), memory_.object_of(location).symbol, none);
         return;
       case Rule::Kind::receiver:
-        if (table_step_ != none) watch(cell(child(location, table_step_)), {Rule::Kind::table, rule.first, location});
+        if (table_step_ != none) watch(cell(child(location, table_step_)), {Rule::Kind::table, rule.call(), location});
         return;
       case Rule::Kind::table: {
-        const auto target = overrides_.find({memory_.object_of(location).symbol, execution_.at(rule.first).name});
-        if (target != overrides_.end()) enter(rule.first, target->second, rule.second);
+        const auto target = overrides_.find({memory_.object_of(location).symbol, execution_.at(rule.call()).name});
+        if (target != overrides_.end()) enter(rule.call(), target->second, LocationId(rule.second));
       }
     }
   }
@@ -215,7 +225,7 @@ class PointsTo::Solver {
     if (first == none) first = frame;
     const bool is_new = entered_.insert({call, frame}).second;
     for (const ValueId value : execution_.control_flow(function).parameters()) {
-      const NodeId parameter = execution_.frames()[frame].first + value;
+      const NodeId parameter = execution_.frames()[frame].node(value);
       const NodeId argument = execution_.argument(parameter, call);
       if (receiver != none && execution_.at(parameter).number == 0) {
         add(set_of(parameter), receiver);
@@ -231,12 +241,12 @@ class PointsTo::Solver {
   // Sets
 
   SetId new_set() {
-    result_.sets_.emplace_back();
     rules_.emplace_back();
-    return size_of(rules_) - 1;
+    return result_.sets_.add({});
   }
 
-  SetId set_at(std::vector<SetId>& sets, Id index) {
+  template <class Key>
+  SetId set_at(Table<Key, SetId>& sets, Key index) {
     if (index >= sets.size()) sets.resize(index + 1, none);
     return sets[index] != none ? sets[index] : sets[index] = new_set();
   }
@@ -244,7 +254,7 @@ class PointsTo::Solver {
   SetId set_of(NodeId node) {
     if (mode_ == PointsToMode::filter) return set_at(result_.node_sets_, node);
     const FrameId first = first_frames_[execution_.frame_of(node).function];
-    const SetId set = set_at(result_.node_sets_, execution_.frames()[first].first + execution_.value_of(node));
+    const SetId set = set_at(result_.node_sets_, execution_.frames()[first].node(execution_.value_of(node)));
     if (node >= result_.node_sets_.size()) result_.node_sets_.resize(node + 1, none);
     return result_.node_sets_[node] = set;
   }
@@ -302,7 +312,7 @@ class PointsTo::Solver {
   }
 
   LocationId child(LocationId parent, NameId step) {
-    const Id before = memory_.size();
+    const Index before = memory_.size();
     const LocationId id = memory_.child(parent, step);
     if (id < before) return id;
     execution_.budget().spend();
@@ -313,7 +323,7 @@ class PointsTo::Solver {
   // Objects
 
   LocationId local(NodeId node) {
-    const auto index = static_cast<Id>(execution_.at(node).number);
+    const VariableId index = execution_.at(node).variable();
     const auto [entry, is_new] = locals_.try_emplace({execution_.frame_id(node), index});
     const Variable& variable = execution_.function_of(node).variables[index];
     if (is_new)
@@ -348,7 +358,7 @@ class PointsTo::Solver {
   PointsToMode mode_;
   NameId table_step_;
 
-  std::vector<llvm::SmallVector<Rule, 1>> rules_;
+  Table<SetId, llvm::SmallVector<Rule, 1>> rules_;
   std::deque<std::pair<SetId, LocationId>> gains_;
   llvm::DenseSet<std::pair<SetId, SetId>> inclusions_;
   llvm::DenseSet<std::pair<LocationId, LocationId>> linked_;
@@ -356,13 +366,13 @@ class PointsTo::Solver {
   llvm::DenseMap<LocationId, llvm::SmallVector<LocationId, 2>> links_;  // by their sources
   llvm::DenseSet<std::pair<NodeId, FrameId>> entered_;
   std::vector<NodeId> virtual_calls_;
-  FrameId next_frame_ = 0;
+  FrameId next_frame_{0};
   std::size_t next_connection_ = 0;
 
-  std::vector<FrameId> first_frames_;
+  Table<FunctionId, FrameId> first_frames_;
   llvm::DenseMap<NameId, const Global*> declared_globals_;
   llvm::DenseMap<std::pair<NameId, NameId>, NameId> overrides_;
-  llvm::DenseMap<std::pair<FrameId, Id>, LocationId> locals_;
+  llvm::DenseMap<std::pair<FrameId, VariableId>, LocationId> locals_;
   llvm::DenseMap<NameId, LocationId> symbols_;
   llvm::DenseMap<Port, LocationId> ports_;
 };

@@ -35,13 +35,14 @@ class PointsTo {
 
  private:
   class Solver;
+  using SetId = Id<struct SetTag>;
 
-  Locations contents(Id set) const { return set == none ? Locations() : Locations(sets_[set]); }
+  Locations contents(SetId set) const { return set == none ? Locations() : Locations(sets_[set]); }
 
   Memory memory_;
-  std::vector<llvm::SmallVector<LocationId, 2>> sets_;
-  std::vector<Id> node_sets_;
-  std::vector<Id> cell_sets_;
+  Table<SetId, llvm::SmallVector<LocationId, 2>> sets_;
+  Table<NodeId, SetId> node_sets_;
+  Table<LocationId, SetId> cell_sets_;
 };
 
 }  // namespace sluice::analysis

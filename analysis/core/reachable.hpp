@@ -9,7 +9,7 @@ namespace sluice::analysis {
 
 /// What can be reached from some locations by following pointers.
 struct Reachable {
-  llvm::SmallSetVector<Id, 4> objects;
+  llvm::SmallSetVector<ObjectId, 4> objects;
   llvm::SmallSetVector<LocationId, 4> cells;
 
   void add_contents(const PointsTo& points_to, LocationId location) {

@@ -27,7 +27,7 @@ llvm::SmallVector<StageId, 1> StageOrder::reading_statements(FrameId filter) con
   const Frame& frame = execution_.frames()[filter];
   llvm::SmallVector<StageId, 1> roots;
   for (const auto& [index, stage] : llvm::enumerate(execution_.module().functions[frame.function].stages)) {
-    if (stage.reads) roots.push_back(frame.first_stage + static_cast<Id>(index));
+    if (stage.reads) roots.push_back(frame.first_stage + static_cast<Index>(index));
   }
   return roots;
 }

@@ -12,16 +12,16 @@ Streams::Streams(const Execution& execution, const PointsTo& points_to)
       pushes_(execution.instances().size()),
       leaves_early_(execution.instances().size()) {
   std::vector<NodeId> sends;
-  for (NodeId node = 0; node < execution.node_count(); ++node) {
+  for (const NodeId node : execution.nodes()) {
     const Op op = execution.at(node).op;
     if (op == Op::push || op == Op::send) pushes_[execution.instance_of(node)].push_back(node);
     if (op == Op::send) sends.push_back(node);
   }
   std::vector<llvm::SmallVector<Port, 1>> sources(2 * execution.stages().size());
   for (const auto& [from, to] : execution.connections()) sources[to].push_back(from);
-  for (StageId stage = 0; stage < execution.stages().size(); ++stage) find_inlet(stage, sources, sends);
+  for (const StageId stage : execution.stages().ids()) find_inlet(stage, sources, sends);
 
-  for (InstanceId id = size_of(execution.instances()); id-- > 1;) {
+  for (const InstanceId id : llvm::reverse(execution.filter_instances())) {
     const Instance& instance = execution.instances()[id];
     if (execution.control_flow(execution.frames()[instance.frame].function).leaves_early()) leaves_early_[id] = true;
     const bool is_read_by_holder = execution.stages()[execution.stages()[instance.stage].root].written->reads;
@@ -36,8 +36,8 @@ void Streams::find_inlet(StageId stage, const std::vector<llvm::SmallVector<Port
   for (llvm::SmallVector<Port> pending{input_of(stage)}; !pending.empty();) {
     execution_.budget().spend();
     const Port port = pending.pop_back_val();
-    const PlacedStage& owner = execution_.stages()[port / 2];
-    if (port == output_of(port / 2)) {
+    const PlacedStage& owner = execution_.stages()[stage_of(port)];
+    if (port == output_of(stage_of(port))) {
       for (const InstanceId feeder : owner.instances) {
         inlet.feeders.push_back(feeder);
         llvm::copy_if(pushes_[feeder], std::back_inserter(inlet.pushes),
@@ -64,6 +64,7 @@ void Streams::find_inlet(StageId stage, const std::vector<llvm::SmallVector<Port
 }
 
 const Inlet& Streams::inlet_at(NodeId receive) const {
+  SLUICE_CHECK(execution_.at(receive).op == Op::receive);
   if (execution_.at(receive).number >= 0) return inlets_[execution_.stage_named_by(receive)];
   const StageId stage = execution_.instances()[execution_.instance_of(receive)].stage;
   return stage == none ? inlets_.back() : inlets_[stage];
@@ -108,7 +109,8 @@ bool Streams::ends_before(InstanceId from, InstanceId to) const {
   const auto [entry, is_new] = ended_.try_emplace(to, upstream(to, true));
   if (is_new && leaves_early_[to]) entry->second.reset();
   if (is_new) {
-    for (const InstanceId between : upstream(to, true).set_bits()) {
+    for (const Index bit : upstream(to, true).set_bits()) {
+      const InstanceId between(bit);
       if (leaves_early_[between]) entry->second.reset(upstream(between, true));
     }
   }

@@ -12,7 +12,7 @@ namespace sluice::analysis {
 
 /// Where the elements that enter a stage come from.
 struct Inlet {
-  Id id = none;                // the same for stages that share one stream
+  Index id = none;             // the same for stages that share one stream
   std::vector<NodeId> pushes;  // and sends
   std::vector<InstanceId> feeders;
   bool has_broadcast = false;
@@ -44,10 +44,10 @@ class Streams {
 
   const Execution& execution_;
   const PointsTo& points_to_;
-  std::vector<Inlet> inlets_;
-  std::vector<std::vector<NodeId>> pushes_;
-  std::vector<bool> leaves_early_;
-  std::map<std::vector<NodeId>, Id> inlet_ids_;
+  Table<StageId, Inlet> inlets_;
+  Table<InstanceId, std::vector<NodeId>> pushes_;
+  Table<InstanceId, bool> leaves_early_;
+  std::map<std::vector<NodeId>, Index> inlet_ids_;
   mutable std::map<std::pair<InstanceId, bool>, llvm::BitVector> upstream_;
   mutable std::map<InstanceId, llvm::BitVector> ended_;
 };

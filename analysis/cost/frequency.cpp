@@ -1,7 +1,6 @@
 #include "analysis/cost/frequency.hpp"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/Sequence.h>
 #include <llvm/Support/CheckedArithmetic.h>
 
 #include <cmath>
@@ -101,7 +100,7 @@ class Predictor {
 
   bool initialises(BlockId block) const {
     const Block& range = function_.blocks[block];
-    return llvm::any_of(llvm::seq(range.begin, range.end), [&](ValueId id) { return at(id).has(Flag::initialiser); });
+    return llvm::any_of(ids_between(range.begin, range.end), [&](ValueId id) { return at(id).has(Flag::initialiser); });
   }
 
   Test test_of(ValueId condition) const {
@@ -179,7 +178,7 @@ double combine_odds(double first, double second) {
 BranchOdds estimate_branches(const Function& function, const ControlFlow& flow, const Arguments& arguments) {
   const Predictor predictor(function, flow, arguments);
   BranchOdds odds;
-  for (BlockId block = 0; block < function.blocks.size(); ++block) odds.push_back(predictor.odds_of(block));
+  for (const BlockId block : function.blocks.ids()) odds.push_back(predictor.odds_of(block));
   return odds;
 }
 
@@ -187,18 +186,18 @@ BranchOdds estimate_branches(const Function& function, const ControlFlow& flow, 
 // around it needs that. The last pass is from the entry.
 std::vector<double> block_frequencies(const Function& function, const ControlFlow& flow, const BranchOdds& odds) {
   constexpr double almost_endless = 1 - 1e-9;
-  const Id count = size_of(function.blocks);
+  const Index count = size_of(function.blocks);
   const BlockId work = flow.work() != none ? flow.block_of(flow.work()) : none;
   std::vector<double> returning(count);  // for a loop's header, the chance that a run leads to another
   std::vector<double> frequencies;
-  for (const BlockId head : llvm::reverse(llvm::seq(count))) {
-    if (head != 0 && (flow.loop_of(head) != head || head == work)) continue;
+  for (const BlockId head : llvm::reverse(function.blocks.ids())) {
+    if (head != entry_block && (flow.loop_of(head) != head || head == work)) continue;
     frequencies.assign(count, 0);
     frequencies[head] = 1;
     double back = 0;
-    for (BlockId block = head; block < count; ++block) {
+    for (const BlockId block : function.blocks.ids_from(head)) {
       if (block == work) frequencies[block] = 1;
-      if (frequencies[block] == 0 || (head != 0 && !flow.is_in_loop(block, head))) continue;
+      if (frequencies[block] == 0 || (head != entry_block && !flow.is_in_loop(block, head))) continue;
       frequencies[block] /= 1 - returning[block];
       for (const auto& [next, chance] : llvm::zip(function.blocks[block].successors, odds[block])) {
         if (next == head) back += frequencies[block] * chance;

@@ -8,7 +8,7 @@ std::vector<double> measured_frequencies(const Function& function, const Control
                                          llvm::ArrayRef<double> estimates, const std::vector<MeasuredPiece>& pieces) {
   std::vector<double> frequencies = estimates;
   const BlockId work = flow.work() != none ? flow.block_of(flow.work()) : none;
-  for (BlockId block = 1; block < function.blocks.size(); ++block) {
+  for (const BlockId block : function.blocks.ids_from(entry_block + 1)) {
     const MeasuredPiece* piece = nullptr;
     for (const frontend::Offset offset : function.blocks[block].statements) {
       if (piece == nullptr) piece = piece_at(pieces, offset);

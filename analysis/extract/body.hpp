@@ -27,7 +27,7 @@ class Body {
   /// What a variable of the view stands for.
   struct Role {
     Op op = Op::push;
-    Id stage = none;
+    Index stage = none;
     const clang::VarDecl* element = nullptr;  // for a send
     SiteId site = none;
   };
@@ -93,11 +93,11 @@ class Body {
 
   // body_streams.cpp
   void plan_construct(const frontend::Marked& marked);
-  Id add_stage(const frontend::UnitFile& file, const frontend::Graph& graph, Id parent);
-  Id add_stage(const frontend::UnitFile& file, const frontend::Operand& operand, Id parent);
-  void note_streams(Id root, const frontend::UnitFile& file, frontend::Offset statement);
+  Index add_stage(const frontend::UnitFile& file, const frontend::Graph& graph, Index parent);
+  Index add_stage(const frontend::UnitFile& file, const frontend::Operand& operand, Index parent);
+  void note_streams(Index root, const frontend::UnitFile& file, frontend::Offset statement);
   void play_role(const clang::VarDecl& declaration, const Role& role);
-  void emit_key(const clang::VarDecl& key, Id stage);
+  void emit_key(const clang::VarDecl& key, Index stage);
   void start_filter(const clang::CallExpr& call, llvm::ArrayRef<ValueId> operands, bool is_virtual);
   void pass_mark(const clang::CallExpr& mark);
 
@@ -115,9 +115,9 @@ class Body {
 
   ValueId this_ = none;
   ValueId result_address_ = none;
-  Id result_ = none;                                        // the variable for a result that is not of class type
-  llvm::DenseMap<const clang::ValueDecl*, Id> variables_;   // locals
-  llvm::DenseMap<const clang::ValueDecl*, ValueId> bound_;  // references, and parameters of class type
+  VariableId result_ = none;  // the variable for a result that is not of class type
+  llvm::DenseMap<const clang::ValueDecl*, VariableId> variables_;  // locals
+  llvm::DenseMap<const clang::ValueDecl*, ValueId> bound_;         // references, and parameters of class type
   llvm::DenseMap<const clang::ValueDecl*, clang::FieldDecl*> captures_;
   clang::FieldDecl* captured_this_ = nullptr;
   std::vector<ValueId> arguments_;  // as they were passed
@@ -128,11 +128,11 @@ class Body {
   llvm::DenseMap<const clang::Expr*, ValueId> allocations_;  // of `new`, and of temporaries to destroy
   llvm::DenseSet<const clang::Stmt*> deferred_;  // the parts of a static's initialiser, which is emitted whole
 
-  std::map<frontend::Offset, Id> stages_by_offset_;  // of their calls, and of blocks
+  std::map<frontend::Offset, Index> stages_by_offset_;  // of their calls, and of blocks
   std::map<frontend::Offset, Role> roles_by_offset_;
-  std::map<unsigned, Id> roots_;  // by the statement's number
-  llvm::DenseMap<const clang::Expr*, Id> stages_by_call_;
-  llvm::DenseMap<Id, clang::QualType> stage_inputs_;
+  std::map<unsigned, Index> roots_;  // by the statement's number
+  llvm::DenseMap<const clang::Expr*, Index> stages_by_call_;
+  llvm::DenseMap<Index, clang::QualType> stage_inputs_;
   llvm::DenseMap<const clang::VarDecl*, Role> roles_;
 };
 

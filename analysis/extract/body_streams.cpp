@@ -39,15 +39,15 @@ void Body::plan_construct(const frontend::Marked& marked) {
     if (roles_by_offset_.contains(marked.number)) roles_[variable_in(marked)] = roles_by_offset_[marked.number];
   } else if (marked.kind == Mark::call) {
     const clang::CallExpr& call = *frontend::as_filter_call(content_of(marked));
-    const Id stage = stages_by_call_[&call] = stages_by_offset_.at(marked.number);
+    const Index stage = stages_by_call_[&call] = stages_by_offset_.at(marked.number);
     const auto types = frontend::stream_types_of(call.getDirectCallee());
-    for (Id above = stage; types && above != none; above = code_.function().stages[above].parent)
+    for (Index above = stage; types && above != none; above = code_.function().stages[above].parent)
       stage_inputs_.try_emplace(above, types->input);
   } else if (const frontend::Statement& statement = syntax.statements[marked.number];
              statement.kind == frontend::Statement::Kind::addfilter) {
     add_stage(*marked.file, statement.graph, stages_by_offset_.at(statement.block));
   } else {
-    Id root = size_of(code_.function().stages);
+    Index root = size_of(code_.function().stages);
     if (statement.kind == frontend::Statement::Kind::block) {
       Stage& block = code_.function().stages.emplace_back();
       block.kind = statement.graph.kind;
@@ -62,7 +62,7 @@ void Body::plan_construct(const frontend::Marked& marked) {
   }
 }
 
-void Body::note_streams(Id root, const frontend::UnitFile& file, frontend::Offset statement) {
+void Body::note_streams(Index root, const frontend::UnitFile& file, frontend::Offset statement) {
   Stage& stage = code_.function().stages[root];
   stage.reads = file.facts.reading.contains(statement);
   stage.writes = file.facts.writing.contains(statement);
@@ -73,13 +73,13 @@ void Body::note_streams(Id root, const frontend::UnitFile& file, frontend::Offse
   }
 }
 
-Id Body::add_stage(const frontend::UnitFile& file, const frontend::Graph& graph, Id parent) {
+Index Body::add_stage(const frontend::UnitFile& file, const frontend::Graph& graph, Index parent) {
   if (graph.kind == frontend::GraphKind::single) return add_stage(file, graph.operands[0], parent);
   std::vector<Stage>& stages = code_.function().stages;
-  const Id id = size_of(stages);
+  const Index id = size_of(stages);
   stages.push_back({graph.kind, {}, {}, parent, unit_.site(file, graph.range)});
   for (std::size_t i = 0; i < graph.operands.size(); ++i) {
-    const Id child = add_stage(file, graph.operands[i], id);
+    const Index child = add_stage(file, graph.operands[i], id);
     if (i < graph.connectors.size()) stages[child].joins_first_come = graph.connectors[i].joins_first_come;
     if (i == 0) continue;
     const frontend::Connector& before = graph.connectors[i - 1];
@@ -89,9 +89,9 @@ Id Body::add_stage(const frontend::UnitFile& file, const frontend::Graph& graph,
   return id;
 }
 
-Id Body::add_stage(const frontend::UnitFile& file, const frontend::Operand& operand, Id parent) {
+Index Body::add_stage(const frontend::UnitFile& file, const frontend::Operand& operand, Index parent) {
   std::vector<Stage>& stages = code_.function().stages;
-  const Id id = size_of(stages);
+  const Index id = size_of(stages);
   if (operand.graph && operand.graph->kind != frontend::GraphKind::single) {
     add_stage(file, *operand.graph, parent);
   } else if (operand.graph) {  // a pipeline of one, since both levels may be replicated
@@ -126,7 +126,7 @@ void Body::play_role(const clang::VarDecl& declaration, const Role& role) {
   }
 }
 
-void Body::emit_key(const clang::VarDecl& key, Id stage) {
+void Body::emit_key(const clang::VarDecl& key, Index stage) {
   const Operand element = model_.temporary(stage_inputs_.lookup(stage));
   code_.emit_numbered(Op::receive, stage, {element.value}, Flag::pointer);
   const Operand result = model_.invoke(variable(key), element);
@@ -136,7 +136,7 @@ void Body::emit_key(const clang::VarDecl& key, Id stage) {
 void Body::start_filter(const clang::CallExpr& call, llvm::ArrayRef<ValueId> operands, bool is_virtual) {
   const clang::FunctionDecl& filter = *call.getDirectCallee();
   const bool is_lone = !stages_by_call_.contains(&call);
-  const Id stage = is_lone ? size_of(code_.function().stages) : stages_by_call_[&call];
+  const Index stage = is_lone ? size_of(code_.function().stages) : stages_by_call_[&call];
   if (is_lone) {
     code_.function().stages.emplace_back().site = code_.site;
     if (const frontend::Spot spot = unit_.checker().locator().spot(call.getBeginLoc()))

@@ -11,15 +11,6 @@ using clang::QualType;
 
 namespace {
 
-bool is_narrower_than_siblings(const clang::FieldDecl& field) {
-  const clang::ASTContext& context = field.getASTContext();
-  const auto width = [&](const clang::FieldDecl* each) -> std::uint64_t {
-    return each->isBitField() ? each->getBitWidthValue(context) : context.getTypeSize(each->getType());
-  };
-  return llvm::any_of(field.getParent()->fields(),
-                      [&](const clang::FieldDecl* each) { return width(each) > width(&field); });
-}
-
 /// That of a C array or a `std::array`, or else 0.
 std::int64_t fixed_length(QualType type) {
   if (type.isNull()) return 0;
@@ -61,7 +52,7 @@ Operand Model::member(const Operand& object, const clang::FieldDecl& field) {
   ValueId address = step == none ? object.value : code_.emit_named(Op::field, step, {object.value});
   // The members of a union share one location, which a store counts as replacing. A narrow member leaves the other
   // bytes as they were, so whatever is done through its address depends on them.
-  if (field.getParent()->isUnion() && is_narrower_than_siblings(field)) {
+  if (unit_.is_narrow_union_member(field)) {
     const ValueId old = code_.emit(Op::load, {address}, Flag::quiet);
     address = code_.emit(Op::choose, {old, address, address}, Flag::pointer);
   }

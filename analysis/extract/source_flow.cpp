@@ -33,7 +33,7 @@ class FlowTracer {
       if (has_hidden_jumps_) same_.join(junction, outside);
     }
     if (has_hidden_exits_ || has_conditionals(result_.place)) {
-      for (Id junction = 0; junction < junctions_; ++junction) same_.join(junction, outside);
+      for (Index junction = 0; junction < junctions_; ++junction) same_.join(junction, outside);
     }
     same_.compress();
     result_.junctions = same_.getNumClasses();
@@ -41,18 +41,18 @@ class FlowTracer {
   }
 
  private:
-  static constexpr Id outside = SourceFunction::outside;
+  static constexpr Index outside = SourceFunction::outside;
 
   struct Targets {
-    Id of_break = outside;
-    Id of_continue = outside;
-    Id of_case = outside;
+    Index of_break = outside;
+    Index of_continue = outside;
+    Index of_case = outside;
   };
 
   // The walk is either in the block `open_`, or at the junction `at_`.
-  Id new_junction() { return same_.grow(junctions_ + 1), junctions_++; }
+  Index new_junction() { return same_.grow(junctions_ + 1), junctions_++; }
 
-  Id close() {
+  Index close() {
     if (open_ != none) at_ = result_.blocks[std::exchange(open_, none)].to = new_junction();
     return at_;
   }
@@ -63,19 +63,19 @@ class FlowTracer {
     result_.blocks.push_back({at_, none, *probe, {}});
   }
 
-  void merge_with(Id junction) { same_.join(close(), junction); }
+  void merge_with(Index junction) { same_.join(close(), junction); }
 
-  void jump_to(Id junction) {
+  void jump_to(Index junction) {
     merge_with(junction);
     at_ = new_junction();
   }
 
-  Id junction_of(const clang::LabelDecl* label) {
+  Index junction_of(const clang::LabelDecl* label) {
     const auto [entry, is_new] = labels_.try_emplace(label);
     return is_new ? entry->second = new_junction() : entry->second;
   }
 
-  void add_piece(Id block, clang::SourceRange code) {
+  void add_piece(Index block, clang::SourceRange code) {
     const frontend::Range range = places_.text_of(code);
     if (block != none && !range.empty()) result_.blocks[block].pieces.push_back(range);
   }
@@ -125,7 +125,7 @@ class FlowTracer {
   /// For a jump from the middle of something, such as a statement expression.
   void allow_any_jump() {
     has_hidden_jumps_ = true;
-    for (const Id junction : {close(), targets_.of_break, targets_.of_continue}) same_.join(junction, outside);
+    for (const Index junction : {close(), targets_.of_break, targets_.of_continue}) same_.join(junction, outside);
   }
 
   void walk(const clang::Stmt* code, Slot slot) {
@@ -149,14 +149,14 @@ class FlowTracer {
   void walk_simple(const clang::Stmt& code, Slot slot) {
     if (places_.is_inserted(code.getBeginLoc())) return;
     begin(places_.before(code, slot));
-    const std::optional<Id> target = target_of(code);
+    const std::optional<Index> target = target_of(code);
     if (!target) return evaluate(&code);
     add_piece(open_, code.getSourceRange());
     for (const clang::Stmt* operand : code.children()) find_operands(operand);
     jump_to(*target);
   }
 
-  std::optional<Id> target_of(const clang::Stmt& code) {
+  std::optional<Index> target_of(const clang::Stmt& code) {
     if (llvm::isa<clang::BreakStmt>(code)) return targets_.of_break;
     if (llvm::isa<clang::ContinueStmt>(code)) return targets_.of_continue;
     if (const auto* jump = dyn_cast<clang::GotoStmt>(&code)) return junction_of(jump->getLabel());
@@ -189,7 +189,7 @@ class FlowTracer {
       walk_switch(*selection);
     } else if (const auto* guarded = dyn_cast<clang::CXXTryStmt>(&code)) {
       walk(guarded->getTryBlock(), slot);
-      const Id after = close();
+      const Index after = close();
       for (const clang::Stmt* handler : llvm::drop_begin(guarded->children())) {
         at_ = outside;
         walk(llvm::cast<clang::CXXCatchStmt>(handler)->getHandlerBlock(), slot);
@@ -211,9 +211,9 @@ class FlowTracer {
 
   void walk_if(const clang::IfStmt& code) {
     evaluate_head(code, !code.isConstexpr());
-    const Id fork = close();
+    const Index fork = close();
     walk(code.getThen(), Slot::substatement);
-    const Id after = close();
+    const Index after = close();
     at_ = fork;
     if (code.getElse() == nullptr && !code.isConstexpr() && code.getConditionVariable() == nullptr)
       begin(places_.around(code.getCond(), Slot::when_false));
@@ -235,23 +235,23 @@ class FlowTracer {
     if (const auto* counted = dyn_cast<clang::ForStmt>(&code)) {
       if (counted->getInit() != nullptr) begin(places_.before(code, slot));
       evaluate(counted->getInit());
-      const Id head = close();
-      const Id after = test(counted->getConditionVariableDeclStmt(), counted->getCond());
+      const Index head = close();
+      const Index after = test(counted->getConditionVariableDeclStmt(), counted->getCond());
       walk_body(counted->getBody(), after);
       begin(places_.around(counted->getInc(), Slot::evaluation));
       evaluate(counted->getInc());
       return end_loop(head, after);
     }
     if (const auto* loop = dyn_cast<clang::WhileStmt>(&code)) {
-      const Id head = close();
-      const Id after = test(loop->getConditionVariableDeclStmt(), loop->getCond());
+      const Index head = close();
+      const Index after = test(loop->getConditionVariableDeclStmt(), loop->getCond());
       walk_body(loop->getBody(), after);
       return end_loop(head, after);
     }
     if (const auto* loop = dyn_cast<clang::DoStmt>(&code)) {
       if (code.getBeginLoc().isMacroID()) begin(places_.before(code, slot)), add_piece(open_, code.getSourceRange());
-      const Id head = close();
-      const Id after = new_junction();
+      const Index head = close();
+      const Index after = new_junction();
       walk_body(loop->getBody(), after);
       same_.join(after, test(nullptr, loop->getCond()));
       return end_loop(head, after);
@@ -283,7 +283,7 @@ class FlowTracer {
     }
     const auto may_leave = [&](const clang::Stmt* part) { return part != loop.getBody() && exits_.may_leave(part); };
     if (is_work || llvm::any_of(loop.children(), may_leave)) merge_with(outside);
-    const Id head = close();
+    const Index head = close();
     if (is_work) begin(places_.inside(loop.getBody()));
     if (is_work && open_ != none) result_.unit = open_;
     walk_body(loop.getBody(), head);
@@ -291,7 +291,7 @@ class FlowTracer {
   }
 
   /// Returns the junction at which the loop is left.
-  Id test(const clang::DeclStmt* variable, const clang::Expr* condition) {
+  Index test(const clang::DeclStmt* variable, const clang::Expr* condition) {
     bool holds = true;
     if (condition == nullptr ||
         (is_constant(*condition) && condition->EvaluateAsBooleanCondition(holds, checker_.context())))
@@ -302,13 +302,13 @@ class FlowTracer {
     return close();
   }
 
-  void walk_body(const clang::Stmt* body, Id after) {
+  void walk_body(const clang::Stmt* body, Index after) {
     const Targets outer = std::exchange(targets_, {after, new_junction(), targets_.of_case});
     walk(body, Slot::substatement);
     merge_with(std::exchange(targets_, outer).of_continue);
   }
 
-  bool end_loop(Id head, Id after) {
+  bool end_loop(Index head, Index after) {
     merge_with(head);
     at_ = after;
     return true;
@@ -318,12 +318,12 @@ class FlowTracer {
   Exits& exits_;
   ProbePlaces places_;
   SourceFunction& result_;
-  Id junctions_ = 1;
+  Index junctions_ = 1;
   llvm::IntEqClasses same_{1};
-  Id at_ = outside;
-  Id open_ = none;
+  Index at_ = outside;
+  Index open_ = none;
   Targets targets_;
-  llvm::DenseMap<const clang::LabelDecl*, Id> labels_;
+  llvm::DenseMap<const clang::LabelDecl*, Index> labels_;
   std::set<std::pair<frontend::Range, Slot>> operands_;  // the AST may show one twice
   bool has_hidden_jumps_ = false;
   bool has_hidden_exits_ = false;  // so that every block needs a counter

@@ -130,13 +130,13 @@ void UnitExtractor::extract_function(const clang::FunctionDecl& declaration) {
     result.input = checker_.spell(streams->input);
     result.output = checker_.spell(streams->output);
   }
-  const SiteId first_site = size_of(module_.sites);
+  const SiteId first_site = module_.sites.end_id();
   result.is_assumed = !has_body || !Body(*this, builder).translate(source);
   result.is_unreadable = result.is_assumed && has_body;
   if (result.is_assumed) Model(*this, builder).assume_body(source);
   if (has_body) outline_body(*this, source);
   if (llvm::any_of(source.redecls(), [&](const clang::Decl* each) { return allows_race(*each); })) {
-    for (SiteId each = first_site; each < module_.sites.size(); ++each) allow_race(each);
+    for (const SiteId each : module_.sites.ids_from(first_site)) allow_race(each);
   }
   module_.functions.push_back(builder.finish());
 }
@@ -229,6 +229,19 @@ NameId UnitExtractor::step(const clang::FieldDecl& field) {
   return steps_[&field] = id;
 }
 
+bool UnitExtractor::is_narrow_union_member(const clang::FieldDecl& field) {
+  const clang::RecordDecl* const record = field.getParent();
+  if (!record->isUnion()) return false;
+  const auto width = [&](const clang::FieldDecl* each) -> std::uint64_t {
+    return each->isBitField() ? each->getBitWidthValue(context()) : context().getTypeSize(each->getType());
+  };
+  const auto [widest, is_new] = union_widths_.try_emplace(record);
+  if (is_new) {
+    for (const clang::FieldDecl* each : record->fields()) widest->second = std::max(widest->second, width(each));
+  }
+  return width(&field) < widest->second;
+}
+
 NameId UnitExtractor::type_name(clang::QualType type) {
   if (type.isNull()) return names().add("?");
   const clang::QualType plain = type.getCanonicalType().getUnqualifiedType();
@@ -240,7 +253,7 @@ NameId UnitExtractor::type_name(clang::QualType type) {
 UnitExtractor::KnownFile& UnitExtractor::file_of(const frontend::UnitFile& file) {
   const auto [entry, is_new] = files_.try_emplace(&file);
   if (is_new) {
-    entry->second = {size_of(module_.files), find_permits(file.syntax), &outlines_[file.real_path]};
+    entry->second = {module_.files.end_id(), find_permits(file.syntax), &outlines_[file.real_path]};
     entry->second.outline->is_sluice = file.is_sluice;
     outlines_by_file_.push_back(entry->second.outline);
     module_.files.push_back({file.source().path(), file.real_path, file.is_system});
@@ -256,8 +269,7 @@ SiteId UnitExtractor::site(clang::SourceRange range) {
 SiteId UnitExtractor::site(const frontend::UnitFile& file, frontend::Range range) {
   const KnownFile& known = file_of(file);
   const auto covers = [&](frontend::Range permit) { return permit.contains(range.begin); };
-  module_.sites.push_back({known.id, range, llvm::any_of(known.permits, covers)});
-  return size_of(module_.sites) - 1;
+  return module_.sites.add({known.id, range, llvm::any_of(known.permits, covers)});
 }
 
 bool UnitExtractor::allows_race(const clang::Decl& declaration) {

@@ -44,6 +44,8 @@ class UnitExtractor {
   NameId symbol(const clang::NamedDecl& declaration);
   /// None for a member that has no step of its own.
   NameId step(const clang::FieldDecl& field);
+  /// Whether its union has a wider member.
+  bool is_narrow_union_member(const clang::FieldDecl& field);
   NameId type_name(clang::QualType type);
 
   SiteId site(clang::SourceRange range);
@@ -56,7 +58,7 @@ class UnitExtractor {
 
  private:
   struct KnownFile {
-    Id id = none;
+    FileId id = none;
     std::vector<frontend::Range> permits;
     FileOutline* outline = nullptr;
   };
@@ -77,6 +79,7 @@ class UnitExtractor {
   std::vector<FileOutline*> outlines_by_file_;
   llvm::DenseMap<const clang::Decl*, NameId> symbols_;
   llvm::DenseMap<const clang::Decl*, NameId> steps_;
+  llvm::DenseMap<const clang::RecordDecl*, std::uint64_t> union_widths_;  // in bits
   llvm::DenseMap<const clang::Type*, NameId> type_names_;
   llvm::DenseMap<const clang::FunctionDecl*, bool> thread_local_users_;
   llvm::DenseSet<NameId> requested_;

@@ -7,6 +7,11 @@
 
 namespace sluice::analysis::archive {
 
+template <class T>
+inline constexpr bool is_id = false;
+template <class Tag>
+inline constexpr bool is_id<Id<Tag>> = true;
+
 /// Converts to any member's type, in a test that is never run.
 struct AnyMember {
   template <class T>
@@ -83,8 +88,8 @@ class Writer {
       write(part.texts());
     } else if constexpr (std::is_same_v<T, Flags>) {
       write(part.bits());
-    } else if constexpr (std::is_same_v<T, Id>) {
-      write(std::int64_t{static_cast<std::int32_t>(part)});  // none is -1
+    } else if constexpr (std::is_same_v<T, Index> || is_id<T>) {
+      write(std::int64_t{static_cast<std::int32_t>(Index{part})});  // none is -1
     } else if constexpr (std::is_scalar_v<T>) {
       checksum_.add(static_cast<std::int64_t>(part));
       values_.push_back(static_cast<std::int64_t>(part));
@@ -138,7 +143,7 @@ class Reader {
       for (const std::string& text : texts) part.add(text);
     } else if constexpr (std::is_same_v<T, Flags>) {
       part = Flags(static_cast<std::uint32_t>(number()));
-    } else if constexpr (std::is_scalar_v<T>) {
+    } else if constexpr (std::is_scalar_v<T> || is_id<T>) {
       part = static_cast<T>(number());
     } else if constexpr (std::is_same_v<T, frontend::SourceRef>) {
       auto [path, text] = take<std::pair<std::string, std::string>>();

@@ -23,7 +23,7 @@ class Builder::Promotion {
   void run() {
     find_escapes();
     std::vector<std::pair<ValueId, BlockId>> early_loads;
-    for (BlockId block = 0; block < builder_.blocks_.size(); ++block) {
+    for (const BlockId block : builder_.blocks_.ids()) {
       for (const ValueId id : builder_.blocks_[block].code) {
         if (rewrite(id, block)) early_loads.emplace_back(id, block);
       }
@@ -48,7 +48,7 @@ class Builder::Promotion {
  private:
   struct Phi {
     ValueId value;
-    Id variable;
+    VariableId variable;
     BlockId block;
   };
 
@@ -58,19 +58,19 @@ class Builder::Promotion {
       // A value could not show that a filter's variable may keep what an earlier action has left in it.
       const bool stays_in_memory = instruction.has(Flag::may_fail) && builder_.function_.is_filter;
       for (const ValueId operand : llvm::drop_begin(instruction.operands, is_access && !stays_in_memory ? 1 : 0)) {
-        if (code_[operand].op == Op::local) is_promoted_[code_[operand].number] = false;
+        if (code_[operand].op == Op::local) is_promoted_[code_[operand].variable()] = false;
       }
     }
   }
 
-  Id variable_of(ValueId access) const { return static_cast<Id>(code_[code_[access].operands[0]].number); }
+  VariableId variable_of(ValueId access) const { return code_[code_[access].operands[0]].variable(); }
 
   /// Returns true for a load whose value comes from another block.
   bool rewrite(ValueId id, BlockId block) {
     const Instruction& instruction = code_[id];
     if (instruction.op != Op::load && instruction.op != Op::store) return false;
     if (code_[instruction.operands[0]].op != Op::local || !is_promoted_[variable_of(id)]) return false;
-    const Id variable = variable_of(id);
+    const VariableId variable = variable_of(id);
     if (instruction.op == Op::store) {
       become(id, instruction.operands[1]);
       last_values_[{variable, block}] = id;
@@ -90,14 +90,14 @@ class Builder::Promotion {
     if (!is_kept) replacements_[access] = value;
   }
 
-  ValueId value_on_entry(Id variable, BlockId block) {
+  ValueId value_on_entry(VariableId variable, BlockId block) {
     while (builder_.blocks_[block].predecessors.size() == 1) {
       block = builder_.blocks_[block].predecessors[0];
       if (const auto last = last_values_.find({variable, block}); last != last_values_.end()) return last->second;
     }
-    const auto [entry, is_new] = entry_values_.try_emplace({variable, block}, size_of(code_));
+    const auto [entry, is_new] = entry_values_.try_emplace({variable, block}, code_.end_id());
     if (is_new) {
-      code_.emplace_back().op = block == 0 ? Op::compute : Op::phi;
+      code_.emplace_back().op = block == entry_block ? Op::compute : Op::phi;
       phis_.push_back({entry->second, variable, block});
     }
     return entry->second;
@@ -133,35 +133,31 @@ class Builder::Promotion {
   }
 
   Builder& builder_;
-  std::vector<Instruction>& code_;
-  std::vector<bool> is_promoted_;
-  llvm::DenseMap<std::pair<Id, BlockId>, ValueId> last_values_;
-  llvm::DenseMap<std::pair<Id, BlockId>, ValueId> entry_values_;
+  Table<ValueId, Instruction>& code_;
+  Table<VariableId, bool> is_promoted_;
+  llvm::DenseMap<std::pair<VariableId, BlockId>, ValueId> last_values_;
+  llvm::DenseMap<std::pair<VariableId, BlockId>, ValueId> entry_values_;
   llvm::DenseMap<ValueId, ValueId> replacements_;
   std::vector<Phi> phis_;
 };
 
 Builder::Builder(Names& names) : names_(names), blocks_(1) {}
 
-BlockId Builder::add_block() {
-  blocks_.emplace_back();
-  return size_of(blocks_) - 1;
-}
+BlockId Builder::add_block() { return blocks_.add({}); }
 
 void Builder::end_block(Op op, llvm::ArrayRef<ValueId> operands, llvm::ArrayRef<BlockId> successors) {
+  SLUICE_CHECK(op >= Op::jump);
   emit(op, operands);
   blocks_[current_].successors.assign(successors.begin(), successors.end());
 }
 
-Id Builder::add_variable(Variable variable, bool is_scalar) {
-  function_.variables.push_back(std::move(variable));
+VariableId Builder::add_variable(Variable variable, bool is_scalar) {
   is_scalar_.push_back(is_scalar);
-  return size_of(is_scalar_) - 1;
+  return function_.variables.add(std::move(variable));
 }
 
 ValueId Builder::emit(Op op, llvm::ArrayRef<ValueId> operands, Flags flags) {
-  const ValueId id = size_of(function_.code);
-  function_.code.push_back({op, flags, site, none, 0, {operands.begin(), operands.end()}});
+  const ValueId id = function_.code.add({op, flags, site, none, 0, {operands.begin(), operands.end()}});
   blocks_[current_].code.push_back(id);
   return id;
 }
@@ -217,24 +213,21 @@ Function Builder::finish() {
 /// Keeps the blocks that can be reached, in reverse postorder.
 void Builder::order_blocks() {
   std::vector<BlockId> postorder;
-  std::vector<BlockId> position(blocks_.size(), none);
-  std::vector<std::pair<BlockId, std::size_t>> path{{0, blocks_[0].successors.size()}};
-  position[0] = 0;
+  Table<BlockId, BlockId> position(blocks_.size(), none);
+  std::vector<std::pair<BlockId, std::size_t>> path{{entry_block, blocks_[entry_block].successors.size()}};
+  position[entry_block] = entry_block;
   while (!path.empty()) {
     auto& [block, left] = path.back();
     if (left == 0) {
       postorder.push_back(block);
       path.pop_back();
-    } else if (const BlockId next = blocks_[block].successors[--left]; std::exchange(position[next], 0) == none) {
+    } else if (const BlockId next = blocks_[block].successors[--left]; std::exchange(position[next], next) == none) {
       path.emplace_back(next, blocks_[next].successors.size());
     }
   }
-  std::vector<OpenBlock> ordered;
-  for (const BlockId block : llvm::reverse(postorder)) {
-    position[block] = size_of(ordered);
-    ordered.push_back(std::move(blocks_[block]));
-  }
-  for (BlockId block = 0; block < ordered.size(); ++block) {
+  Table<BlockId, OpenBlock> ordered;
+  for (const BlockId block : llvm::reverse(postorder)) position[block] = ordered.add(std::move(blocks_[block]));
+  for (const BlockId block : ordered.ids()) {
     for (BlockId& successor : ordered[block].successors) {
       successor = position[successor];
       ordered[successor].predecessors.push_back(block);
@@ -243,8 +236,8 @@ void Builder::order_blocks() {
   blocks_ = std::move(ordered);
 }
 
-std::vector<bool> Builder::find_live() const {
-  std::vector<bool> is_live(function_.code.size());
+Table<ValueId, bool> Builder::find_live() const {
+  Table<ValueId, bool> is_live(function_.code.size());
   std::vector<ValueId> pending;
   for (const OpenBlock& block : blocks_) {
     llvm::copy_if(block.code, std::back_inserter(pending), [&](ValueId id) { return has_effect(function_.code[id]); });
@@ -261,17 +254,16 @@ std::vector<bool> Builder::find_live() const {
 
 /// Numbers the live instructions block by block. A value from a block that cannot be reached is unknown.
 void Builder::compact() {
-  const std::vector<bool> is_live = find_live();
-  std::vector<ValueId> position(function_.code.size(), 0);
-  std::vector<Instruction> code(1);
+  const Table<ValueId, bool> is_live = find_live();
+  const ValueId unknown(0);
+  Table<ValueId, ValueId> position(function_.code.size(), unknown);
+  Table<ValueId, Instruction> code(1);
   for (const OpenBlock& open : blocks_) {
-    const ValueId begin = function_.blocks.empty() ? 0 : size_of(code);
+    const ValueId begin = function_.blocks.empty() ? unknown : code.end_id();
     for (const ValueId id : open.code) {
-      if (!is_live[id]) continue;
-      position[id] = size_of(code);
-      code.push_back(std::move(function_.code[id]));
+      if (is_live[id]) position[id] = code.add(std::move(function_.code[id]));
     }
-    function_.blocks.push_back({begin, size_of(code), open.successors, open.library_uses, open.statements});
+    function_.blocks.push_back({begin, code.end_id(), open.successors, open.library_uses, open.statements});
   }
   for (Instruction& instruction : code) {
     for (ValueId& operand : instruction.operands) operand = position[operand];

@@ -18,7 +18,7 @@ class Builder {
   void end_block(Op op, llvm::ArrayRef<ValueId> operands, llvm::ArrayRef<BlockId> successors);
 
   /// `is_scalar` says that a load or a store of its address is of all of it.
-  Id add_variable(Variable variable, bool is_scalar);
+  VariableId add_variable(Variable variable, bool is_scalar);
 
   ValueId emit(Op op, llvm::ArrayRef<ValueId> operands = {}, Flags flags = {});
   ValueId emit_numbered(Op op, std::int64_t number, llvm::ArrayRef<ValueId> operands = {}, Flags flags = {});
@@ -61,14 +61,14 @@ class Builder {
   class Promotion;
 
   void order_blocks();
-  std::vector<bool> find_live() const;
+  Table<ValueId, bool> find_live() const;
   void compact();
 
   Names& names_;
   Function function_;
-  std::vector<OpenBlock> blocks_;
-  std::vector<bool> is_scalar_;
-  BlockId current_ = 0;
+  Table<BlockId, OpenBlock> blocks_;
+  Table<VariableId, bool> is_scalar_;
+  BlockId current_ = entry_block;
 };
 
 }  // namespace sluice::analysis

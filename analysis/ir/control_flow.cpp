@@ -2,17 +2,16 @@
 
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SetVector.h>
 
 namespace sluice::analysis {
 
 ControlFlow::ControlFlow(const Function& function) : function_(function), predecessors_(function.blocks.size()) {
-  for (BlockId block = 0; block < function.blocks.size(); ++block) {
+  for (const BlockId block : function.blocks.ids()) {
     block_of_.resize(function.blocks[block].end, block);
     for (const BlockId successor : function.blocks[block].successors) predecessors_[successor].push_back(block);
   }
-  for (ValueId id = 0; id < function.code.size(); ++id) {
+  for (const ValueId id : function.code.ids()) {
     const Instruction& instruction = function.code[id];
     if (instruction.op == Op::parameter) parameters_.push_back(id);
     if (instruction.op == Op::next) work_ = id;
@@ -25,7 +24,7 @@ ControlFlow::ControlFlow(const Function& function) : function_(function), predec
   phases_.assign(function.blocks.size(), Phase::prologue);
   if (work_ == none) return;
   const BlockId head = block_of(work_);
-  for (BlockId block = 1; block < phases_.size(); ++block) {
+  for (const BlockId block : phases_.ids_from(entry_block + 1)) {
     if (block == head || block == function.blocks[head].successors[0]) {
       phases_[block] = Phase::action;
     } else {
@@ -38,16 +37,17 @@ ControlFlow::ControlFlow(const Function& function) : function_(function), predec
 void ControlFlow::find_dominators() {
   dominators_.assign(predecessors_.size(), none);
   for (bool changed = true; std::exchange(changed, false);) {
-    for (BlockId block = 1; block < dominators_.size(); ++block) {
+    for (const BlockId block : dominators_.ids_from(entry_block + 1)) {
       BlockId common = none;
       for (BlockId other : predecessors_[block]) {
-        if (other != 0 && dominators_[other] == none) continue;
+        if (other != entry_block && dominators_[other] == none) continue;
         if (common == none) common = other;
         while (other != common) {
           BlockId& later = other > common ? other : common;
           later = dominators_[later];
         }
       }
+      SLUICE_CHECK(common < block);  // blocks are in reverse postorder
       changed |= std::exchange(dominators_[block], common) != common;
     }
   }
@@ -62,7 +62,7 @@ bool ControlFlow::dominates(BlockId above, BlockId block) const {
 void ControlFlow::find_loops() {
   loops_.assign(predecessors_.size(), none);
   outer_loops_.assign(predecessors_.size(), none);
-  for (BlockId header = 0; header < loops_.size(); ++header) {
+  for (const BlockId header : loops_.ids()) {
     llvm::SmallVector<BlockId> pending;
     llvm::copy_if(predecessors_[header], std::back_inserter(pending), [&](BlockId from) { return from >= header; });
     if (pending.empty()) continue;
@@ -86,11 +86,11 @@ bool ControlFlow::has_loops() const {
 }
 
 // A call that never returns, as in a failed assertion, decides nothing about the code that goes on.
-std::vector<llvm::SmallVector<BlockId, 2>> ControlFlow::deciders() const {
-  const Id count = size_of(function_.blocks);
-  std::vector<llvm::BitVector> inevitable(count, llvm::BitVector(count, true));
+Table<BlockId, llvm::SmallVector<BlockId, 2>> ControlFlow::deciders() const {
+  const Index count = size_of(function_.blocks);
+  Table<BlockId, llvm::BitVector> inevitable(count, llvm::BitVector(count, true));
   for (bool changed = true; std::exchange(changed, false);) {
-    for (const BlockId block : llvm::reverse(llvm::seq(count))) {
+    for (const BlockId block : llvm::reverse(inevitable.ids())) {
       const Instruction& last = terminator(block);
       llvm::BitVector all(count, last.op != Op::leave && (last.op != Op::raise || last.operands.empty()));
       for (const BlockId successor : function_.blocks[block].successors) all &= inevitable[successor];
@@ -100,13 +100,13 @@ std::vector<llvm::SmallVector<BlockId, 2>> ControlFlow::deciders() const {
       changed = true;
     }
   }
-  std::vector<llvm::SmallVector<BlockId, 2>> result(count);
-  for (BlockId block = 0; block < count; ++block) {
+  Table<BlockId, llvm::SmallVector<BlockId, 2>> result(count);
+  for (const BlockId block : result.ids()) {
     if (function_.blocks[block].successors.size() < 2) continue;
     for (const BlockId successor : function_.blocks[block].successors) {
       if (inevitable[successor].all()) continue;
-      for (const BlockId decided : inevitable[successor].set_bits()) {
-        if (decided == block || !inevitable[block][decided]) result[decided].push_back(block);
+      for (const Index decided : inevitable[successor].set_bits()) {
+        if (decided == block || !inevitable[block][decided]) result[BlockId(decided)].push_back(block);
       }
     }
   }
@@ -115,7 +115,7 @@ std::vector<llvm::SmallVector<BlockId, 2>> ControlFlow::deciders() const {
 
 bool ControlFlow::is_counted(BlockId header) const {
   llvm::SmallSetVector<ValueId, 16> sources;
-  for (BlockId block = header; block < function_.blocks.size(); ++block) {
+  for (const BlockId block : function_.blocks.ids_from(header)) {
     const auto is_outside = [&](BlockId next) { return !is_in_loop(next, header); };
     if (is_in_loop(block, header) && llvm::any_of(function_.blocks[block].successors, is_outside))
       sources.insert(terminator(block).operands.begin(), terminator(block).operands.end());
@@ -137,7 +137,7 @@ bool ControlFlow::leaves_early() const {
   if (work_ == none) return false;
   const BlockId head = block_of(work_);
   if (exit_ != none && !dominates(head, block_of(exit_))) return true;
-  for (BlockId block = 0; block < phases_.size(); ++block) {
+  for (const BlockId block : phases_.ids()) {
     if (block == head || phases_[block] != Phase::action) continue;
     const auto is_outside = [&](BlockId successor) { return phases_[successor] != Phase::action; };
     if (llvm::any_of(function_.blocks[block].successors, is_outside)) return true;

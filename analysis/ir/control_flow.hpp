@@ -14,7 +14,7 @@ class ControlFlow {
 
   BlockId block_of(ValueId value) const { return block_of_[value]; }
   llvm::ArrayRef<BlockId> predecessors(BlockId block) const { return predecessors_[block]; }
-  const Instruction& terminator(BlockId block) const { return function_.code[function_.blocks[block].end - 1]; }
+  const Instruction& terminator(BlockId block) const { return function_.code[function_.blocks[block].last()]; }
 
   /// The entry has none.
   BlockId dominator(BlockId block) const { return dominators_[block]; }
@@ -29,7 +29,7 @@ class ControlFlow {
   bool is_counted(BlockId header) const;
 
   /// For each block, those whose branches decide whether it runs.
-  std::vector<llvm::SmallVector<BlockId, 2>> deciders() const;
+  Table<BlockId, llvm::SmallVector<BlockId, 2>> deciders() const;
 
   Phase phase_of(ValueId value) const;
   /// The `next` of the work block, or none.
@@ -46,13 +46,13 @@ class ControlFlow {
   void find_loops();
 
   const Function& function_;
-  std::vector<BlockId> block_of_;
-  std::vector<llvm::SmallVector<BlockId, 2>> predecessors_;
-  std::vector<BlockId> dominators_;
-  std::vector<BlockId> loops_;
-  std::vector<BlockId> outer_loops_;
+  Table<ValueId, BlockId> block_of_;
+  Table<BlockId, llvm::SmallVector<BlockId, 2>> predecessors_;
+  Table<BlockId, BlockId> dominators_;
+  Table<BlockId, BlockId> loops_;
+  Table<BlockId, BlockId> outer_loops_;
   std::vector<ValueId> parameters_;
-  std::vector<Phase> phases_;
+  Table<BlockId, Phase> phases_;
   ValueId work_ = none;
   ValueId reading_ = none;
   ValueId exit_ = none;

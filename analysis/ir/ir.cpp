@@ -55,21 +55,21 @@ void relocate(Function& function, const auto& move_name, const auto& move_site) 
 }  // namespace
 
 void Linker::add(const Module& unit) {
-  std::vector<NameId> names;
+  Table<NameId, NameId> names;
   for (const std::string& text : unit.names.texts()) names.push_back(program_.names.add(text));
-  std::vector<Id> files;
+  Table<FileId, FileId> files;
   for (const File& file : unit.files) {
-    const auto [entry, is_new] = files_.try_emplace(file.real_path, size_of(program_.files));
+    const auto [entry, is_new] = files_.try_emplace(file.real_path, program_.files.end_id());
     if (is_new) program_.files.push_back(file);
     files.push_back(entry->second);
   }
-  const SiteId first_site = size_of(program_.sites);
+  const Index first_site = size_of(program_.sites);
   for (const Site& site : unit.sites) program_.sites.push_back({files[site.file], site.range, site.allows_race});
   const auto move_name = [&](NameId& name) { name = name == none ? none : names[name]; };
   const auto move_site = [&](SiteId& site) { site = site == none ? none : site + first_site; };
 
   for (const Function& original : unit.functions) {
-    const auto [entry, is_new] = functions_.try_emplace(names[original.id], size_of(program_.functions));
+    const auto [entry, is_new] = functions_.try_emplace(names[original.id], program_.functions.end_id());
     Function& function = is_new ? program_.functions.emplace_back() : program_.functions[entry->second];
     if (!is_new && (!function.is_assumed || original.is_assumed)) continue;
     function = original;

@@ -14,23 +14,20 @@
 #include <string>
 #include <vector>
 
+#include "analysis/ir/id.hpp"
 #include "frontend/syntax/syntax.hpp"
 
 namespace sluice::analysis {
 
-using Id = std::uint32_t;
-inline constexpr Id none = ~Id{0};
+using ValueId = Id<struct ValueTag>;
+using BlockId = Id<struct BlockTag>;
+using FunctionId = Id<struct FunctionTag>;
+using NameId = Id<struct NameTag>;
+using SiteId = Id<struct SiteTag>;
+using FileId = Id<struct FileTag>;
+using VariableId = Id<struct VariableTag>;
 
-using ValueId = Id;
-using BlockId = Id;
-using FunctionId = Id;
-using NameId = Id;
-using SiteId = Id;
-
-template <class Container>
-Id size_of(const Container& container) {
-  return static_cast<Id>(container.size());
-}
+inline constexpr BlockId entry_block{0};
 
 /// Code tests for the groups by their order.
 enum class Op : std::uint8_t {
@@ -156,6 +153,11 @@ struct Instruction {
   llvm::SmallVector<ValueId, 2> operands;
 
   bool has(Flag flag) const { return flags.has(flag); }
+  /// Of a `local`.
+  VariableId variable() const {
+    SLUICE_CHECK(op == Op::local);
+    return VariableId(number);
+  }
   /// The operands that the result may point into.
   llvm::ArrayRef<ValueId> pointer_sources() const;
   /// For a load or a store: the index of the operand that says how many elements it reaches, if it has one.
@@ -176,11 +178,13 @@ struct LibraryUse {
 
 /// The instructions from `begin` up to `end`, of which the last leads to the successors.
 struct Block {
-  ValueId begin = 0;
-  ValueId end = 0;
+  ValueId begin;
+  ValueId end;
   llvm::SmallVector<BlockId, 2> successors;
   llvm::SmallVector<LibraryUse, 0> library_uses;
   llvm::SmallVector<frontend::Offset, 0> statements;  // where its code starts in the function's file, for profiles
+
+  ValueId last() const { return end - 1; }
 };
 
 struct Variable {
@@ -194,7 +198,7 @@ struct Stage {
   frontend::GraphKind kind = frontend::GraphKind::single;  // which stands for a call if it has no children
   frontend::Replication replication = frontend::Replication::none;
   frontend::Split split = frontend::Split::unmarked;
-  Id parent = none;
+  Index parent = none;
   SiteId site = none;
   bool joins_first_come = false;
   bool is_block = false;
@@ -220,13 +224,13 @@ struct Function {
   std::string input;
   std::string output;
 
-  std::vector<Variable> variables;
-  std::vector<Instruction> code;
-  std::vector<Block> blocks;  // in reverse postorder
+  Table<VariableId, Variable> variables;
+  Table<ValueId, Instruction> code;
+  Table<BlockId, Block> blocks;  // in reverse postorder
   std::vector<Stage> stages;
 
   llvm::ArrayRef<Instruction> code_of(const Block& block) const {
-    return llvm::ArrayRef(code).slice(block.begin, block.end - block.begin);
+    return llvm::ArrayRef<Instruction>(code).slice(block.begin, block.end - block.begin);
   }
 };
 
@@ -255,7 +259,7 @@ struct File {
 };
 
 struct Site {
-  Id file = none;
+  FileId file = none;
   frontend::Range range;
   bool allows_race = false;
 };
@@ -277,16 +281,16 @@ class Names {
   const std::vector<std::string>& texts() const { return texts_; }
 
  private:
-  std::vector<std::string> texts_;
+  Table<NameId, std::string> texts_;
   llvm::StringMap<NameId> ids_;
 };
 
 /// The code of one translation unit, or of a linked program.
 struct Module {
   Names names;
-  std::vector<File> files;
-  std::vector<Site> sites;
-  std::vector<Function> functions;
+  Table<FileId, File> files;
+  Table<SiteId, Site> sites;
+  Table<FunctionId, Function> functions;
   std::vector<Global> globals;
   std::vector<Override> overrides;
   std::vector<NameId> racy_fields;  // marked `allow_race`
@@ -300,9 +304,9 @@ class Linker {
 
  private:
   Module program_;
-  llvm::StringMap<Id> files_;
-  llvm::DenseMap<NameId, Id> functions_;
-  llvm::DenseMap<NameId, Id> globals_;
+  llvm::StringMap<FileId> files_;
+  llvm::DenseMap<NameId, FunctionId> functions_;
+  llvm::DenseMap<NameId, Index> globals_;
 };
 
 }  // namespace sluice::analysis

@@ -24,7 +24,7 @@ static_assert(flag_names.size() == static_cast<std::size_t>(Flag::guessed) + 1);
 std::string describe(const Module& module, const Function& function, const Instruction& instruction) {
   std::string text = op_names[static_cast<std::size_t>(instruction.op)];
   if (instruction.op == Op::local) {
-    text += fmt::format(" {}#{}", function.variables[instruction.number].name, instruction.number);
+    text += fmt::format(" {}#{}", function.variables[instruction.variable()].name, instruction.number);
   } else if (instruction.op <= Op::parameter || (instruction.op >= Op::start && instruction.op <= Op::run)) {
     text += fmt::format(" {}", instruction.number);
   }

@@ -104,7 +104,7 @@ class Verifier {
     if (fault_) return;
     for (const auto& [block, count] : llvm::zip(function.blocks, predecessors)) {
       for (const Instruction& each : function.code_of(block)) {
-        expect((each.op >= Op::jump) == (&each == &function.code[block.end - 1]), "a block's terminator is misplaced");
+        expect((each.op >= Op::jump) == (&each == &function.code[block.last()]), "a block's terminator is misplaced");
         expect(each.op != Op::phi || each.operands.size() == count, "a phi has no operand for each predecessor");
         check_instruction(function, each);
       }
@@ -114,7 +114,7 @@ class Verifier {
   /// Returns how many predecessors each block has.
   std::vector<std::size_t> check_blocks(const Function& function) {
     std::vector<std::size_t> predecessors(function.blocks.size());
-    ValueId end = 0;
+    ValueId end(0);
     for (const Block& block : function.blocks) {
       expect(block.begin == std::exchange(end, block.end) && block.begin < block.end, "the blocks leave a gap");
       for (const BlockId next : block.successors) {

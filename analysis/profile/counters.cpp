@@ -12,11 +12,11 @@ CounterPlan::CounterPlan(const SourceFunction& function) : function_(&function),
 }
 
 CounterPlan::CounterPlan(const SourceFunction& function, llvm::ArrayRef<double> weights) : CounterPlan(function) {
-  std::vector<Id> heaviest_first = std::exchange(counted_, {});
-  llvm::stable_sort(heaviest_first, [&](Id left, Id right) { return weights[left] > weights[right]; });
+  std::vector<Index> heaviest_first = std::exchange(counted_, {});
+  llvm::stable_sort(heaviest_first, [&](Index left, Index right) { return weights[left] > weights[right]; });
   llvm::IntEqClasses connected(function.junctions);
-  std::vector<Id> tree;
-  for (const Id id : heaviest_first) {
+  std::vector<Index> tree;
+  for (const Index id : heaviest_first) {
     const SourceBlock& block = function.blocks[id];
     (connected.findLeader(block.from) == connected.findLeader(block.to) ? counted_ : tree).push_back(id);
     connected.join(block.from, block.to);
@@ -25,14 +25,14 @@ CounterPlan::CounterPlan(const SourceFunction& function, llvm::ArrayRef<double> 
 }
 
 // Takes leaves off the tree until nothing is left.
-void CounterPlan::order_steps(llvm::ArrayRef<Id> tree) {
-  std::vector<llvm::SmallVector<Id, 2>> unknown(function_->junctions);
-  for (const Id id : tree) {
-    for (const Id end : {function_->blocks[id].from, function_->blocks[id].to}) unknown[end].push_back(id);
+void CounterPlan::order_steps(llvm::ArrayRef<Index> tree) {
+  std::vector<llvm::SmallVector<Index, 2>> unknown(function_->junctions);
+  for (const Index id : tree) {
+    for (const Index end : {function_->blocks[id].from, function_->blocks[id].to}) unknown[end].push_back(id);
   }
-  for (Id first = 0; first < unknown.size(); ++first) {
-    for (Id leaf = first; unknown[leaf].size() == 1;) {
-      const Id id = unknown[leaf].pop_back_val();
+  for (Index first = 0; first < unknown.size(); ++first) {
+    for (Index leaf = first; unknown[leaf].size() == 1;) {
+      const Index id = unknown[leaf].pop_back_val();
       steps_.push_back({id, leaf});
       const SourceBlock& block = function_->blocks[id];
       leaf = block.from == leaf ? block.to : block.from;
@@ -44,7 +44,7 @@ void CounterPlan::order_steps(llvm::ArrayRef<Id> tree) {
 std::vector<std::int64_t> CounterPlan::derive(llvm::ArrayRef<std::uint64_t> counters) const {
   std::vector<std::int64_t> runs(function_->blocks.size());
   std::vector<std::int64_t> surplus(function_->junctions);
-  const auto settle = [&](Id id, std::int64_t count) {
+  const auto settle = [&](Index id, std::int64_t count) {
     runs[id] = std::max<std::int64_t>(count, 0);  // a thread may have been under way when the program ended
     surplus[function_->blocks[id].from] -= count;
     surplus[function_->blocks[id].to] += count;

@@ -15,7 +15,7 @@ class CounterPlan {
   /// Spares the blocks that are likely to run most often.
   CounterPlan(const SourceFunction& function, llvm::ArrayRef<double> weights);
 
-  llvm::ArrayRef<Id> counted() const { return counted_; }
+  llvm::ArrayRef<Index> counted() const { return counted_; }
 
   /// The runs of each block, from those of the counted ones.
   std::vector<std::int64_t> derive(llvm::ArrayRef<std::uint64_t> counters) const;
@@ -23,14 +23,14 @@ class CounterPlan {
  private:
   /// A block of the tree, and an end of it at which all the other blocks are known by then.
   struct Step {
-    Id block;
-    Id junction;
+    Index block;
+    Index junction;
   };
 
-  void order_steps(llvm::ArrayRef<Id> tree);
+  void order_steps(llvm::ArrayRef<Index> tree);
 
   const SourceFunction* function_;
-  std::vector<Id> counted_;
+  std::vector<Index> counted_;
   std::vector<Step> steps_;
 };
 

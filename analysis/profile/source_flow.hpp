@@ -23,22 +23,22 @@ struct Probe {
 };
 
 struct SourceBlock {
-  Id from = 0;
-  Id to = 0;
+  Index from = 0;
+  Index to = 0;
   Probe probe;
   std::vector<frontend::Range> pieces;  // its statements and conditions; none for a bare edge such as a missing `else`
 };
 
 struct SourceFunction {
   /// Calls start here, and every way out leads back.
-  static constexpr Id outside = 0;
+  static constexpr Index outside = 0;
 
   std::string name;
   std::string real_path;
   frontend::Place place;  // from its name to the end of its body
-  Id junctions = 1;
+  Index junctions = 1;
   std::vector<SourceBlock> blocks;  // the entry first
-  Id unit = 0;                      // the block that runs once for each action, or else the entry
+  Index unit = 0;                   // the block that runs once for each action, or else the entry
 };
 
 /// A file's real path, and the offset of a function's name in it.

@@ -91,7 +91,7 @@ llvm::SmallVector<NodeId, 2> AccessDependences::users_of(NodeId value) {
   }
   llvm::SmallVector<NodeId, 2> users;
   for (const ValueId id : entry->second[execution_.value_of(value)]) {
-    const NodeId user = frame.first + id;
+    const NodeId user = frame.node(id);
     const Op op = execution_.at(user).op;
     if (op == Op::leave && execution_.local_caller(user) != none) {
       users.push_back(execution_.local_caller(user));
@@ -101,7 +101,7 @@ llvm::SmallVector<NodeId, 2> AccessDependences::users_of(NodeId value) {
     for (const FrameId callee : op == Op::call ? execution_.callees(user) : llvm::ArrayRef<FrameId>()) {
       const Frame& called = execution_.frames()[callee];
       for (const ValueId parameter : execution_.control_flow(called.function).parameters()) {
-        if (execution_.argument(called.first + parameter, user) == value) users.push_back(called.first + parameter);
+        if (execution_.argument(called.node(parameter), user) == value) users.push_back(called.node(parameter));
       }
     }
   }
@@ -112,7 +112,7 @@ llvm::SmallVector<NodeId, 2> AccessDependences::users_of(NodeId value) {
 llvm::SmallVector<NodeId, 2> AccessDependences::sources_of(NodeId address) const {
   const Instruction& made = execution_.at(address);
   llvm::SmallVector<NodeId, 2> sources;
-  for (const ValueId source : made.pointer_sources()) sources.push_back(execution_.frame_of(address).first + source);
+  for (const ValueId source : made.pointer_sources()) sources.push_back(execution_.frame_of(address).node(source));
   if (made.op == Op::field || made.op == Op::elements) sources.push_back(execution_.operand(address, 0));
   for (const FrameId callee : made.op == Op::call ? execution_.callees(address) : llvm::ArrayRef<FrameId>()) {
     const NodeId exit = execution_.exit_of(callee);
@@ -245,7 +245,7 @@ void AccessDependences::find_polling(Access& read, const Action& action) {
     for (const auto& [id, block] : llvm::enumerate(execution_.function_of(level).blocks)) {
       const auto is_outside = [&](BlockId next) { return !flow.is_in_loop(next, loop); };
       if (flow.is_in_loop(static_cast<BlockId>(id), loop) && llvm::any_of(block.successors, is_outside))
-        polling_exits_.push_back(execution_.frame_of(level).first + block.end - 1);
+        polling_exits_.push_back(execution_.frame_of(level).node(block.last()));
     }
     return;
   }

@@ -47,7 +47,7 @@ void Grouping::find_waits() {
     }
   };
   llvm::for_each(dependences_.polling_exits(), add_wait);
-  for (NodeId node = 0; node < execution_.node_count(); ++node) {
+  for (const NodeId node : execution_.nodes()) {
     const Op op = execution_.at(node).op;
     const bool locks = op == Op::lock && !execution_.at(node).has(Flag::informal);
     for (NodeId each = locks ? node : none; each != none; each = execution_.local_caller(each))
@@ -97,7 +97,7 @@ Group Grouping::make_group(const std::vector<std::size_t>& races, Dependence::Ki
 
 /// A lock would make the accesses take turns, but the consumer would still see the wrong data.
 bool Grouping::is_handed_on(const Conflict& conflict) const {
-  const Id object = facts_.memory()[conflict.written].object;
+  const ObjectId object = facts_.memory()[conflict.written].object;
   const auto pushes_to = [&](NodeId from, NodeId to) {
     const auto pushes = [&](InstanceId level) { return facts_.ownership.is_pushed(object, level); };
     return facts_.concurrency.feeds(from, to, conflict.fork) &&

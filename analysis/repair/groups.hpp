@@ -10,7 +10,7 @@
 namespace sluice::analysis {
 
 /// A file and an offset, which are the same for all the instantiations of a template.
-using FunctionKey = std::pair<Id, frontend::Offset>;
+using FunctionKey = std::pair<FileId, frontend::Offset>;
 
 /// A racy access where the program's own text has it, or has the call of a library that makes it.
 struct Occurrence {
@@ -21,7 +21,7 @@ struct Occurrence {
 
 /// The racy accesses of a group in one function.
 struct Part {
-  Id file = none;
+  FileId file = none;
   const BodyOutline* body = nullptr;
   std::vector<Occurrence> occurrences;
   std::vector<WrittenAccess> written;
@@ -95,7 +95,7 @@ class Grouping {
   llvm::ArrayRef<Race> races_;
   const RepairOptions& options_;
   AccessDependences dependences_;
-  std::map<Id, std::set<Range>> waits_;  // by file
+  std::map<FileId, std::set<Range>> waits_;
   std::map<FunctionKey, std::vector<std::pair<NodeId, NodeId>>> locks_under_;
 };
 

@@ -56,7 +56,7 @@ class Planner {
     const AccessForm* const first = group.occurrences.begin()->second.form;
     const auto self_at = [&](NodeId node) {
       const Frame& frame = execution_.frame_of(node);
-      return facts_.values.of(frame.first + execution_.control_flow(frame.function).parameters()[0]);
+      return facts_.values.of(frame.node(execution_.control_flow(frame.function).parameters()[0]));
     };
     return llvm::all_of(llvm::make_second_range(group.occurrences), [&](const Occurrence& each) {
       if (each.form == nullptr || first == nullptr || each.form->own_class.empty() ||
@@ -104,7 +104,7 @@ class Planner {
 
   /// Adds the group's lock to the order of locks, unless that closes a cycle.
   bool add_to_lock_order(Group& group) {
-    const LocationId own = facts_.memory().size() + static_cast<Id>(group.races[0]);
+    const LocationId own(facts_.memory().size() + group.races[0]);
     std::vector<LocationId> inside;
     for (const auto& [key, part] : group.parts) {
       for (const auto& [node, lock] : groups_.locks_under(key)) {
@@ -176,7 +176,7 @@ class Planner {
   const RepairOptions& options_;
   Grouping groups_;
   std::map<LocationId, std::vector<LocationId>> lock_order_;
-  std::set<std::pair<Id, Range>> atomic_sites_;
+  std::set<std::pair<FileId, Range>> atomic_sites_;
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ struct Repair {
 
   /// The edits at one place.
   struct Change {
-    Id file = none;
+    FileId file = none;
     frontend::Range range;
     std::vector<RepairEdit> generated;
     std::vector<RepairEdit> offered;

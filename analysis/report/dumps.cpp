@@ -46,7 +46,7 @@ std::string heading(const NoteBuilder& builder, InstanceId instance) {
 std::string list(const NoteBuilder& builder, llvm::function_ref<std::string(NodeId)> line_for) {
   const ProgramFacts& facts = builder.facts();
   std::string text;
-  for (InstanceId instance = 0; instance < facts.execution.instances().size(); ++instance) {
+  for (const InstanceId instance : facts.execution.instances().ids()) {
     std::vector<NodeId> nodes = facts.execution.nodes_of(instance);
     std::ranges::sort(nodes, {}, [&](NodeId each) { return facts.flow.rank(each); });
     text += heading(builder, instance);
@@ -130,7 +130,7 @@ std::string dump_points_to(const NoteBuilder& builder) {
         set_of(builder, facts.points_to.of(node)));
   });
   std::set<std::string> cells;
-  for (LocationId cell = 0; cell < facts.memory().size(); ++cell) {
+  for (const LocationId cell : facts.memory().ids()) {
     const Object& object = facts.memory().object_of(cell);
     if (!facts.points_to.held_by(cell).empty() && (!object.name.empty() || object.kind == Object::Kind::heap))
       cells.insert(

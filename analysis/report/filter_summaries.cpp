@@ -50,7 +50,7 @@ std::map<NameId, std::string> find_states(const Module& program, const FileOpene
   try {
     ProgramFacts facts(program, PointsToMode::filter, budget);
     const NoteBuilder builder(facts, open);
-    for (InstanceId instance = 1; instance < facts.execution.instances().size(); ++instance) {
+    for (const InstanceId instance : facts.execution.filter_instances()) {
       const NameId filter = facts.execution.filter_of(instance).id;
       if (const std::optional<State> state = find_state(facts, instance))
         states[filter] = describe_state(builder, *state);

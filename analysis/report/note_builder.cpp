@@ -10,7 +10,7 @@ frontend::Place NoteBuilder::place(SiteId site) const {
   return site == none ? frontend::Place{} : place(facts_.module.sites[site].file, facts_.module.sites[site].range);
 }
 
-frontend::Place NoteBuilder::place(Id file, frontend::Range range) const {
+frontend::Place NoteBuilder::place(FileId file, frontend::Range range) const {
   frontend::SourceRef source = open_(facts_.module.files[file]);
   if (source == nullptr || range.end > source->text().size()) return {};
   return {std::move(source), range};

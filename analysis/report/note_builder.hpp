@@ -19,7 +19,7 @@ class NoteBuilder {
   const ProgramFacts& facts() const { return facts_; }
 
   frontend::Place place(SiteId site) const;
-  frontend::Place place(Id file, frontend::Range range) const;
+  frontend::Place place(FileId file, frontend::Range range) const;
   /// The node itself if the user wrote it, or else the nearest call of theirs above it. For a library's filter,
   /// that is its `start`.
   NodeId written(NodeId node) const;

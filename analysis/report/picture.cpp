@@ -69,10 +69,10 @@ class Painter {
         "node [shape=box, style=\"rounded,filled\", fontname=\"Helvetica\", fontsize=12, margin=\"0.14,0.08\"];\n"
         "edge [fontname=\"Helvetica\", fontsize=10, arrowsize=0.8];\n";
     // Graphviz stacks them from the bottom. A function that is called twice has its statements twice.
-    for (StageId id = size_of(execution_.stages()); id-- > 0;) {
+    for (const StageId id : llvm::reverse(execution_.stages().ids())) {
       const PlacedStage& stage = execution_.stages()[id];
-      const bool is_first =
-          llvm::none_of(llvm::ArrayRef(execution_.stages()).take_front(id), [&](const PlacedStage& earlier) {
+      const bool is_first = llvm::none_of(
+          llvm::ArrayRef<PlacedStage>(execution_.stages()).take_front(id), [&](const PlacedStage& earlier) {
             return earlier.written == stage.written && execution_.frames()[earlier.frame].instance == main_program;
           });
       if (stage.parent != none || execution_.holder_of(id) != main_program || (!is_first && !is_marked(id))) continue;

@@ -60,7 +60,7 @@ void LockAliases::add_sorted_pair(llvm::SmallVector<HeldLock, 2>& held) {
     return id != none && terms_.atom(id).kind == Kind::is_natural ? terms_.atom(id).operands[0] : none;
   };
   const auto decide = [&](TermId lock, bool holds) {
-    return terms_.rewrite(lock, [&](AtomId id) {
+    return terms_.rewrite(lock, [&](AtomId id) -> TermId {
       const Atom& atom = terms_.atom(id);
       if (atom.kind != Kind::choice) return none;
       if (atom.operands[0] == condition) return atom.operands[holds ? 1 : 2];

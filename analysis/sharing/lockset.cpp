@@ -11,7 +11,7 @@ Locksets::Locksets(const Flow& flow, const PointsTo& points_to, Values& values)
       values_(values),
       before_(execution_.node_count(), none),
       makes_attempts_(execution_.instances().size()) {
-  for (NodeId node = 0; node < execution_.node_count(); ++node) {
+  for (const NodeId node : execution_.nodes()) {
     if (execution_.at(node).op == Op::try_lock) makes_attempts_[execution_.instance_of(node)] = true;
   }
   for (const auto& [node, state] : solve(&Locksets::intersect)) before_[node] = state;
@@ -22,29 +22,29 @@ llvm::ArrayRef<HeldLock> Locksets::possibly_at(NodeId node) {
   return states_[possible_.lookup(node)];
 }
 
-Id Locksets::unite(Id left, Id right) {
+StateId Locksets::unite(StateId left, StateId right) {
   std::vector<HeldLock> all = states_[left];
   llvm::copy_if(states_[right], std::back_inserter(all),
                 [&](const HeldLock& each) { return !llvm::is_contained(states_[left], each); });
   return states_.add(std::move(all));
 }
 
-Solution Locksets::solve(Id (Locksets::*join)(Id, Id)) {
+Solution Locksets::solve(StateId (Locksets::*join)(StateId, StateId)) {
   Solution solution(execution_.node_count());
   for (const Frame& frame : execution_.frames()) {
     if (!frame.callers.empty()) continue;
     solve_forward(
-        flow_, {true, false}, frame.first, 0, solution,
-        [&](NodeId node, NodeId next, Id state) { return transfer(node, next, state); },
-        [&](Id left, Id right) { return (this->*join)(left, right); });
+        flow_, {true, false}, frame.first, empty_state, solution,
+        [&](NodeId node, NodeId next, StateId state) { return transfer(node, next, state); },
+        [&](StateId left, StateId right) { return (this->*join)(left, right); });
   }
   return solution;
 }
 
-Id Locksets::transfer(NodeId node, NodeId next, Id state) {
+StateId Locksets::transfer(NodeId node, NodeId next, StateId state) {
   const Instruction& instruction = execution_.at(node);
   if (instruction.op == Op::lock) return acquire(state, node, !instruction.has(Flag::informal));
-  if (instruction.op == Op::unlock) return state == 0 ? 0 : release(state, node);
+  if (instruction.op == Op::unlock) return state == empty_state ? state : release(state, node);
   if (instruction.op == Op::branch && instruction.has(Flag::owning) && next == node + 1 &&
       values_.terms().as_constant(values_.of(execution_.operand(node, 0))) == 0) {
     return none;  // an owner that was moved from destroys nothing
@@ -53,7 +53,8 @@ Id Locksets::transfer(NodeId node, NodeId next, Id state) {
   return attempt != none ? acquire(state, attempt, false) : state;
 }
 
-Id Locksets::acquire(Id state, NodeId operation, bool counts) {
+StateId Locksets::acquire(StateId state, NodeId operation, bool counts) {
+  SLUICE_CHECK(execution_.at(operation).op == Op::lock || execution_.at(operation).op == Op::try_lock);
   constexpr long deepest = 4;
   const HeldLock taken{values_.of(execution_.operand(operation, 0)), execution_.at(operation).has(Flag::shared),
                        operation};
@@ -67,7 +68,7 @@ Id Locksets::acquire(Id state, NodeId operation, bool counts) {
   return states_.add(std::move(held));
 }
 
-Id Locksets::release(Id state, NodeId operation) {
+StateId Locksets::release(StateId state, NodeId operation) {
   const TermId lock = values_.of(execution_.operand(operation, 0));
   if (values_.terms().as_constant(lock)) return state;  // a guard that was moved from
   std::vector<HeldLock> held = states_[state];
@@ -99,7 +100,7 @@ NodeId Locksets::successful_attempt(NodeId branch, NodeId next) {
   return origin != none && execution_.at(origin).op == Op::try_lock ? origin : none;
 }
 
-Id Locksets::intersect(Id left, Id right) {
+StateId Locksets::intersect(StateId left, StateId right) {
   std::vector<HeldLock> others = states_[right];
   std::vector<HeldLock> common;
   for (const HeldLock& each : states_[left]) {

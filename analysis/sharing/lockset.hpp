@@ -20,7 +20,7 @@ class Locksets {
 
   bool is_reachable(NodeId node) const { return before_[node] != none; }
   /// Also those that the filter's holders had when they started it. A re-entered lock is there twice.
-  llvm::ArrayRef<HeldLock> at(NodeId node) const { return states_[is_reachable(node) ? before_[node] : 0]; }
+  llvm::ArrayRef<HeldLock> at(NodeId node) const { return states_[is_reachable(node) ? before_[node] : empty_state]; }
   /// Those that are held on some way there.
   llvm::ArrayRef<HeldLock> possibly_at(NodeId node);
   /// What a lock operation may be about.
@@ -29,22 +29,22 @@ class Locksets {
   bool is_formal(const HeldLock& held) const { return !execution_.at(held.taken).has(Flag::informal); }
 
  private:
-  Id transfer(NodeId node, NodeId next, Id state);
-  Id acquire(Id state, NodeId operation, bool counts);
-  Id release(Id state, NodeId operation);
+  StateId transfer(NodeId node, NodeId next, StateId state);
+  StateId acquire(StateId state, NodeId operation, bool counts);
+  StateId release(StateId state, NodeId operation);
   NodeId successful_attempt(NodeId branch, NodeId next);
-  Id intersect(Id left, Id right);
-  Id unite(Id left, Id right);
-  Solution solve(Id (Locksets::*join)(Id, Id));
+  StateId intersect(StateId left, StateId right);
+  StateId unite(StateId left, StateId right);
+  Solution solve(StateId (Locksets::*join)(StateId, StateId));
 
   const Flow& flow_;
   const Execution& execution_;
   const PointsTo& points_to_;
   Values& values_;
   States<HeldLock> states_;
-  std::vector<Id> before_;
+  Table<NodeId, StateId> before_;
   Solution possible_;
-  std::vector<bool> makes_attempts_;  // by instance
+  Table<InstanceId, bool> makes_attempts_;
 };
 
 }  // namespace sluice::analysis

@@ -15,32 +15,32 @@ Ownership::Ownership(const Flow& flow, const PointsTo& points_to, const Streams&
       concurrency_(concurrency),
       escape_(escape),
       values_(values) {
-  for (InstanceId instance = 1; instance < execution_.instances().size(); ++instance) track(instance);
+  for (const InstanceId instance : execution_.filter_instances()) track(instance);
   note_broadcasts();
 }
 
 void Ownership::note_broadcasts() {
-  for (StageId stage = 0; stage < execution_.stages().size(); ++stage) {
+  for (const StageId stage : execution_.stages().ids()) {
     if (execution_.stages()[stage].written->split != frontend::Split::broadcast) continue;
     for (const NodeId push : streams_.inlet(stage).pushes) {
-      for (const Id object : reachable_from(points_to_, execution_.operand(push, 0)).objects)
+      for (const ObjectId object : reachable_from(points_to_, execution_.operand(push, 0)).objects)
         broadcasts_[object].push_back(stage);
     }
   }
 }
 
-bool Ownership::is_exclusive(NodeId address, Id object) const {
+bool Ownership::is_exclusive(NodeId address, ObjectId object) const {
   return escape_.depth(address) == execution_.depth_of(address) && !stale_.contains({object, address}) &&
          !reusers_.contains(object) && !broadcasts_.contains(object);
 }
 
-bool Ownership::is_stale(NodeId address, Id object, Fork fork) const {
+bool Ownership::is_stale(NodeId address, ObjectId object, Fork fork) const {
   return llvm::any_of(concurrency_.levels_of(address, fork),
                       [&](InstanceId level) { return stale_.contains({object, execution_.lift(address, level)}); });
 }
 
 /// Whether two pointers to one object may be on their way to the two nodes.
-bool Ownership::arrives_twice(NodeId left, NodeId right, Id object, Fork fork) const {
+bool Ownership::arrives_twice(NodeId left, NodeId right, ObjectId object, Fork fork) const {
   const auto is_fed = [&](NodeId node, InstanceId from) {
     return llvm::any_of(concurrency_.levels_of(node, fork),
                         [&](InstanceId level) { return streams_.feeds(from, level); });
@@ -66,7 +66,7 @@ bool Ownership::arrives_twice(NodeId left, NodeId right, Id object, Fork fork) c
   return false;
 }
 
-bool Ownership::may_meet(NodeId left, NodeId right, Id object, Fork fork) const {
+bool Ownership::may_meet(NodeId left, NodeId right, ObjectId object, Fork fork) const {
   const unsigned outside = execution_.instances()[execution_.holder_of(fork.stage)].depth;
   const bool has_left = escape_.depth(left) > outside;
   const bool has_right = escape_.depth(right) > outside;

@@ -15,18 +15,18 @@ class Ownership {
             const Escape& escape, Values& values);
 
   /// Whether no other instance can have the object behind an address at this point, under any fork.
-  bool is_exclusive(NodeId address, Id object) const;
+  bool is_exclusive(NodeId address, ObjectId object) const;
   /// Whether two addresses on either side of a fork may lead to one object at one time.
-  bool may_meet(NodeId left, NodeId right, Id object, Fork fork) const;
+  bool may_meet(NodeId left, NodeId right, ObjectId object, Fork fork) const;
   /// Whether a pointer to the object is among what an instance pushes.
-  bool is_pushed(Id object, InstanceId instance) const { return pushed_.contains({object, instance}); }
+  bool is_pushed(ObjectId object, InstanceId instance) const { return pushed_.contains({object, instance}); }
 
  private:
   class Tracker;
 
   /// Whether the address was at hand before its object was handed on.
-  bool is_stale(NodeId address, Id object, Fork fork) const;
-  bool arrives_twice(NodeId left, NodeId right, Id object, Fork fork) const;
+  bool is_stale(NodeId address, ObjectId object, Fork fork) const;
+  bool arrives_twice(NodeId left, NodeId right, ObjectId object, Fork fork) const;
   void track(InstanceId instance);
   void note_broadcasts();
 
@@ -38,10 +38,11 @@ class Ownership {
   const Escape& escape_;
   Values& values_;
 
-  llvm::DenseSet<std::pair<Id, InstanceId>> pushed_;
-  llvm::DenseSet<std::pair<Id, NodeId>> stale_;  // objects at addresses, and at the `run` of a statement
-  llvm::DenseMap<Id, llvm::SmallVector<InstanceId, 1>> reusers_;  // who pushes an object that it has handed on before
-  llvm::DenseMap<Id, llvm::SmallVector<StageId, 1>> broadcasts_;
+  llvm::DenseSet<std::pair<ObjectId, InstanceId>> pushed_;
+  llvm::DenseSet<std::pair<ObjectId, NodeId>> stale_;  // objects at addresses, and at the `run` of a statement
+  llvm::DenseMap<ObjectId, llvm::SmallVector<InstanceId, 1>>
+      reusers_;  // who pushes an object that it has handed on before
+  llvm::DenseMap<ObjectId, llvm::SmallVector<StageId, 1>> broadcasts_;
 };
 
 }  // namespace sluice::analysis

@@ -28,25 +28,29 @@ class Ownership::Tracker {
     for (const auto& [node, given] : handed_) find_walks(node, given);
     Solution before;
     solve_forward(
-        result_.flow_, {false, true}, execution_.frames()[execution_.instances()[instance_].frame].first, 0, before,
-        [&](NodeId node, NodeId next, Id state) { return transfer(node, next, state); },
-        [&](Id left, Id right) {
+        result_.flow_, {false, true}, execution_.frames()[execution_.instances()[instance_].frame].first, empty_state,
+        before, [&](NodeId node, NodeId next, StateId state) { return transfer(node, next, state); },
+        [&](StateId left, StateId right) {
           State both;
           std::ranges::set_union(states_[left], states_[right], std::back_inserter(both));
           return states_.add(std::move(both));
         });
     for (const auto& [node, state] : before) {
-      if (state != 0) record(node, states_[state]);
+      if (state != empty_state) record(node, states_[state]);
     }
   }
 
  private:
   enum class HolderKind : std::uint8_t { value, cell, variable, filled, walked };
-  using Holder = std::pair<HolderKind, Id>;
+  using Holder = std::pair<HolderKind, Index>;
   using State = std::vector<Holder>;
 
   static Holder value(NodeId node) { return {HolderKind::value, node}; }
   static Holder cell(LocationId location) { return {HolderKind::cell, location}; }
+  static LocationId location_of(Holder holder) {
+    SLUICE_CHECK(holder.first == HolderKind::cell || holder.first == HolderKind::filled);
+    return LocationId(holder.second);
+  }
   static bool has(const State& state, Holder holder) { return std::ranges::binary_search(state, holder); }
 
   static void set(State& state, Holder holder, bool is_stale) {
@@ -76,7 +80,7 @@ class Ownership::Tracker {
     }
     execution_.budget().spend(given.cells.size());
     if (given.objects.empty()) return;
-    for (const Id object : given.objects) {
+    for (const ObjectId object : given.objects) {
       holders_.try_emplace(object);
       if (instruction.op != Op::store && instruction.op != Op::copy) result_.pushed_.insert({object, instance_});
     }
@@ -146,7 +150,7 @@ class Ownership::Tracker {
     }
   }
 
-  Id transfer(NodeId node, NodeId next, Id id) {
+  StateId transfer(NodeId node, NodeId next, StateId id) {
     const auto handed = handed_.find(node);
     const Instruction& instruction = execution_.at(node);
     const bool matters = instruction.op == Op::store || instruction.op == Op::copy || instruction.op == Op::receive ||
@@ -167,7 +171,7 @@ class Ownership::Tracker {
       }
     } else if (instruction.op == Op::run) {
       for (const Holder& each : known_) {
-        if (each.first == HolderKind::cell) fill(state, each.second);
+        if (each.first == HolderKind::cell) fill(state, location_of(each));
       }
     } else if (instruction.op != Op::phi && instruction.op != Op::parameter) {
       if (instruction.op == Op::allocate) clear(state, points_to_.of(node)[0], true);
@@ -178,12 +182,12 @@ class Ownership::Tracker {
   }
 
   void hand_on(NodeId node, State& state) {
-    for (const Id object : handed_[node].objects) {
+    for (const ObjectId object : handed_[node].objects) {
       for (const Holder& holder : holders_[object]) {
         // An object has one owner. If that has just been moved, no other owner is of this object.
         const bool is_other_owner =
-            holder.first == HolderKind::cell && owners_.contains(holder.second) && is_moved(node);
-        if (!is_other_owner && (holder.first != HolderKind::cell || is_filled(state, holder.second)))
+            holder.first == HolderKind::cell && owners_.contains(location_of(holder)) && is_moved(node);
+        if (!is_other_owner && (holder.first != HolderKind::cell || is_filled(state, location_of(holder))))
           set(state, holder, true);
       }
     }
@@ -210,7 +214,7 @@ class Ownership::Tracker {
 
   bool yields_stale(NodeId node, const State& state) const {
     const Instruction& instruction = execution_.at(node);
-    const auto is_stale = [&](ValueId operand) { return has(state, value(execution_.frame_of(node).first + operand)); };
+    const auto is_stale = [&](ValueId operand) { return has(state, value(execution_.frame_of(node).node(operand))); };
     switch (instruction.op) {
       case Op::local: return has(state, {HolderKind::variable, points_to_.of(node)[0]});
       case Op::field:
@@ -238,15 +242,17 @@ class Ownership::Tracker {
       const auto index = static_cast<std::size_t>(llvm::find(from, execution_.block_of(node)) - from.begin());
       for (NodeId phi = next; execution_.at(phi).op == Op::phi; ++phi) pass(phi, execution_.operand(phi, index));
     } else if (next == execution_.frame_of(next).first) {
-      for (const ValueId parameter : execution_.control_flow_of(next).parameters())
-        pass(next + parameter, execution_.argument(next + parameter, node));
+      for (const ValueId parameter : execution_.control_flow_of(next).parameters()) {
+        const NodeId inside = execution_.frame_of(next).node(parameter);
+        pass(inside, execution_.argument(inside, node));
+      }
     }
   }
 
   void clear(State& state, LocationId location, bool empties) const {
     std::erase_if(state, [&](Holder each) {
       return (each.first == HolderKind::cell || (empties && each.first == HolderKind::filled)) &&
-             memory_.contains(location, each.second);
+             memory_.contains(location, location_of(each));
     });
   }
 
@@ -286,7 +292,7 @@ class Ownership::Tracker {
       for (const StageId stage : stages_of(execution_.stage_named_by(node)))
         record_arguments(execution_.stages()[stage].start, node, state);
     } else if (handed_.contains(node) && (instruction.op == Op::push || instruction.op == Op::send)) {
-      for (const Id object : stale_objects(handed_[node].cells.getArrayRef(), state).objects) {
+      for (const ObjectId object : stale_objects(handed_[node].cells.getArrayRef(), state).objects) {
         if (!llvm::is_contained(result_.reusers_[object], instance_)) result_.reusers_[object].push_back(instance_);
       }
     }
@@ -303,7 +309,7 @@ class Ownership::Tracker {
       const NodeId argument = execution_.operand(start, i);
       Reachable given = stale_objects(reachable_from(points_to_, argument).cells.getArrayRef(), state);
       if (has(state, value(argument))) given.add_targets(points_to_, points_to_.of(argument));
-      for (const Id object : given.objects) result_.stale_.insert({object, run});
+      for (const ObjectId object : given.objects) result_.stale_.insert({object, run});
     }
   }
 
@@ -322,7 +328,7 @@ class Ownership::Tracker {
   InstanceId instance_;
   std::vector<NodeId> nodes_;
   std::map<NodeId, Reachable> handed_;
-  std::map<Id, std::set<Holder>> holders_;  // of each object that is handed on
+  std::map<ObjectId, std::set<Holder>> holders_;  // of each object that is handed on
   std::set<Holder> known_;
   llvm::DenseSet<LocationId> owners_;
   llvm::DenseMap<NodeId, llvm::SmallVector<LocationId, 1>> walks_;  // by the start of the loop

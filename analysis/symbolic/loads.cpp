@@ -12,7 +12,7 @@ using Kind = Atom::Kind;
 }  // namespace
 
 void Values::index_writers() {
-  for (NodeId node = 0; node < execution_.node_count(); ++node) {
+  for (const NodeId node : execution_.nodes()) {
     const Instruction& each = execution_.at(node);
     for (const LocationId array : each.op == Op::elements && each.number > 0 ? points_to_.of(node) : Locations())
       fixed_lengths_[array] = std::max(fixed_lengths_.lookup(array), each.number);
@@ -21,7 +21,7 @@ void Values::index_writers() {
     for (const LocationId target : points_to_.of(execution_.operand(node, 0))) writers_[target].push_back(node);
   }
   const Memory& memory = points_to_.memory();
-  for (LocationId cell = 0; cell < memory.size(); ++cell) {
+  for (const LocationId cell : memory.ids()) {
     const Object& object = memory.object_of(cell);
     if (!memory[cell].is_many || object.kind == Object::Kind::port) continue;
     for (const LocationId target : points_to_.held_by(cell)) ++array_holders_[memory[target].object];
@@ -235,7 +235,7 @@ TermId Values::read_element(NodeId receive, const Path& path, const Instruction&
 
 /// Whether a load is that of `next++`, and the filters write that counter in no other way.
 bool Values::takes_ticket(NodeId load, const std::vector<NodeId>& writers) const {
-  const auto incremented = [&](NodeId writer) {
+  const auto incremented = [&](NodeId writer) -> NodeId {
     if (execution_.at(writer).op != Op::store) return none;
     const NodeId sum = execution_.operand(writer, 1);
     if (execution_.at(sum).op != Op::add) return none;

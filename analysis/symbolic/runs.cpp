@@ -84,7 +84,7 @@ bool Runs::is_same(AtomId id, const MarkSet& equal) {
 }
 
 TermId Runs::prime(TermId term, const MarkSet& equal) {
-  return terms_.rewrite(term, [&](AtomId id) {
+  return terms_.rewrite(term, [&](AtomId id) -> TermId {
     if (is_same(id, equal)) return none;
     Atom primed = terms_.atom(id);
     primed.is_primed = true;

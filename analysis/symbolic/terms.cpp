@@ -28,9 +28,10 @@ std::optional<Monomial> Monomial::without(const Monomial& divisor) const {
   return rest;
 }
 
-std::pair<Id, bool> Terms::intern(llvm::DenseMap<llvm::ArrayRef<std::int64_t>, Id>& ids, const Key& key) {
+template <class AnyId>
+std::pair<AnyId, bool> Terms::intern(llvm::DenseMap<llvm::ArrayRef<std::int64_t>, AnyId>& ids, const Key& key) {
   if (const auto known = ids.find(key); known != ids.end()) return {known->second, false};
-  const Id id = size_of(ids);
+  const AnyId id(ids.size());
   ids[llvm::ArrayRef(key).copy(keys_)] = id;
   return {id, true};
 }
@@ -56,6 +57,7 @@ TermId Terms::sum_of(Parts& parts) {
   }
   const auto [id, is_new] = intern(polynomial_ids_, key);
   if (!is_new) return id;
+  SLUICE_CHECK(llvm::all_of(parts, [](const Part& each) { return llvm::is_sorted(each.atoms); }));
   Polynomial& merged = polynomials_.emplace_back();
   merged.reserve(parts.size());
   for (const Part& part : parts) merged.push_back({part.coefficient, {part.atoms.begin(), part.atoms.end()}});

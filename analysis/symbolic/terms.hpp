@@ -11,8 +11,8 @@
 
 namespace sluice::analysis {
 
-using TermId = Id;
-using AtomId = Id;
+using TermId = Id<struct TermTag>;
+using AtomId = Id<struct AtomTag>;
 
 struct Atom {
   enum class Kind : std::uint8_t {
@@ -100,16 +100,17 @@ class Terms {
   using Parts = llvm::SmallVector<Part, 16>;
 
   TermId sum_of(Parts& parts);
-  std::pair<Id, bool> intern(llvm::DenseMap<llvm::ArrayRef<std::int64_t>, Id>& ids, const Key& key);
+  template <class AnyId>
+  std::pair<AnyId, bool> intern(llvm::DenseMap<llvm::ArrayRef<std::int64_t>, AnyId>& ids, const Key& key);
   TermId simplify(const Atom& atom);
   TermId rewrite(TermId term, llvm::function_ref<TermId(AtomId)> rule, llvm::DenseMap<AtomId, TermId>& done);
 
   // Deques, since callers keep references while they make more.
   std::deque<Polynomial> polynomials_;
   std::deque<Atom> atoms_;
-  std::vector<TermId> atom_terms_;
-  llvm::DenseMap<llvm::ArrayRef<std::int64_t>, Id> polynomial_ids_;
-  llvm::DenseMap<llvm::ArrayRef<std::int64_t>, Id> atom_ids_;
+  Table<AtomId, TermId> atom_terms_;
+  llvm::DenseMap<llvm::ArrayRef<std::int64_t>, TermId> polynomial_ids_;
+  llvm::DenseMap<llvm::ArrayRef<std::int64_t>, AtomId> atom_ids_;
   llvm::BumpPtrAllocator keys_;
 };
 

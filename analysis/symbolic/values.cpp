@@ -180,7 +180,7 @@ TermId Values::of_merge(NodeId phi) {
     return opaque(phi);
   }
   return terms_.derive(Kind::choice,
-                       {of(execution_.frame_of(phi).first + flow.terminator(fork).operands[0]), arms[0], arms[1]});
+                       {of(execution_.frame_of(phi).node(flow.terminator(fork).operands[0])), arms[0], arms[1]});
 }
 
 /// Follows a value back to a loop's variable, and notes what is added on the way.
@@ -358,7 +358,7 @@ void Values::add_branch_facts(NodeId node, Facts& facts) {
       continue;
     }
     ++branches;
-    TermId condition = of(execution_.frame_of(node).first + flow.terminator(fork).operands[0]);
+    TermId condition = of(execution_.frame_of(node).node(flow.terminator(fork).operands[0]));
     bool holds = block == sides[0];
     assume(terms_, condition, holds, facts);
 

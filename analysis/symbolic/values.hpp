@@ -81,11 +81,11 @@ class Values {
   const PointsTo& points_to_;
   const Streams& streams_;
   Terms terms_;
-  std::vector<TermId> known_;
+  Table<NodeId, TermId> known_;
   llvm::DenseMap<LocationId, llvm::SmallVector<NodeId, 1>> writers_;
-  llvm::DenseMap<Id, unsigned> array_holders_;              // by object
-  llvm::DenseMap<LocationId, std::int64_t> fixed_lengths_;  // by the location of the elements
-  std::map<std::pair<Id, Path>, TermId> elements_;
+  llvm::DenseMap<ObjectId, unsigned> array_holders_;
+  llvm::DenseMap<LocationId, std::int64_t> fixed_lengths_;               // by the location of the elements
+  std::map<std::pair<Index, Path>, TermId> elements_;                    // by inlet
   std::map<std::pair<NodeId, Path>, TermId> first_arguments_;            // while their deeper ones are being read
   std::map<FrameId, llvm::SmallVector<TermId, 4>> recursive_addresses_;  // that a recursion is given
   std::map<NodeId, Facts> facts_;                                        // by the start of the block

@@ -69,14 +69,14 @@ class ChainFinder {
     bool has_thread_local_user = false;
     double light_work = 0;
     for (std::size_t index = first; index < candidates_.size(); ++index) {
-      const InliningCost& heft = candidates_[index].estimate.heft;
+      const InliningCost& inlining = candidates_[index].estimate.inlining;
       const std::optional<OpenableCall> call = call_at(index);
-      if (!call || (heft.kind == InliningCost::Kind::heavy && std::exchange(has_heavy, true))) break;
-      if (heft.uses_thread_locals && std::exchange(has_thread_local_user, true)) break;
-      if (heft.kind == InliningCost::Kind::light) light_work += heft.nanoseconds;
+      if (!call || (inlining.kind == InliningCost::Kind::heavy && std::exchange(has_heavy, true))) break;
+      if (inlining.uses_thread_locals && std::exchange(has_thread_local_user, true)) break;
+      if (inlining.kind == InliningCost::Kind::light) light_work += inlining.nanoseconds;
       if (light_work > most_light_work) break;
       calls.push_back(*call);
-      if (heft.must_be_last) break;
+      if (inlining.must_be_last) break;
     }
     return calls;
   }
@@ -102,11 +102,11 @@ class ChainFinder {
   }
 
   std::optional<OpenableCall> openable_call_at(std::size_t index) const {
-    const InliningCost::Kind kind = candidates_[index].estimate.heft.kind;
+    const InliningCost::Kind kind = candidates_[index].estimate.inlining.kind;
     const auto found = file_.facts.openable_calls.find(pipeline_.operands[index].core.begin);
     if (kind == InliningCost::Kind::barred || found == file_.facts.openable_calls.end()) return std::nullopt;
     const std::optional<OpenableCall>& call = found->second;
-    if (call && call->has_destructors && candidates_[index].estimate.heft.is_endless) return std::nullopt;
+    if (call && call->has_destructors && candidates_[index].estimate.inlining.is_endless) return std::nullopt;
     return call && needs_only_streams(unit_.files[call->file], call->filter) ? call : std::nullopt;
   }
 
@@ -117,7 +117,7 @@ class ChainFinder {
     const CallEstimate& estimate = candidates_[index].estimate;
     const bool is_marked = (index > 0 && pipeline_.connectors[index - 1].split != frontend::Split::unmarked) ||
                            (index < pipeline_.connectors.size() && pipeline_.connectors[index].joins_first_come);
-    return !is_marked && estimate.heft.kind == InliningCost::Kind::light && estimate.traits &&
+    return !is_marked && estimate.inlining.kind == InliningCost::Kind::light && estimate.traits &&
            estimate.traits->pace.is_brief &&
            preset_replicas(estimate.cost, /*can_vary=*/true).value == ReplicaCount::one;
   }
@@ -133,8 +133,8 @@ void set_presets(llvm::ArrayRef<Candidate> members, std::vector<TunedStage>& sta
   TunedStage& head = stages[members.front().stage];
   Cost whole = members.front().estimate.cost;
   for (const Candidate& member : members) {
-    if (member.estimate.heft.kind == InliningCost::Kind::light)
-      stages[member.stage].inlined_nanoseconds = std::max(member.estimate.heft.nanoseconds, 0.01);
+    if (member.estimate.inlining.kind == InliningCost::Kind::light)
+      stages[member.stage].inlined_nanoseconds = std::max(member.estimate.inlining.nanoseconds, 0.01);
   }
   for (const Candidate& member : members.drop_front()) {
     TunedStage& stage = stages[member.stage];

@@ -41,8 +41,8 @@ CallEstimate Estimates::of_call(const std::string& real_path, frontend::Offset s
     const Cost cost = costs_.of_call(*caller, {}, *call);
     estimate.cost.widen_to(cost);
     const bool is_certain = !call->has(Flag::dispatch) && !targets.empty();
-    estimate.heft.widen_to(is_certain ? weigh(functions_, *targets[0], cost)
-                                      : InliningCost{InliningCost::Kind::barred});
+    estimate.inlining.widen_to(is_certain ? inlining_cost(functions_, *targets[0], cost)
+                                          : InliningCost{InliningCost::Kind::barred});
     are_all_certain &= is_certain && !targets[0]->is_assumed;
     llvm::append_range(definitions, targets);
     estimate.is_virtual |= call->has(Flag::dispatch);
@@ -51,7 +51,7 @@ CallEstimate Estimates::of_call(const std::string& real_path, frontend::Offset s
       if (filter->is_assumed && estimate.has_work_block == false) estimate.has_work_block.reset();
       if (functions_.flow_of(*filter).work() != none) estimate.has_work_block = true;
       estimate.is_marked_replicable &= filter->is_replicable;
-      estimate.heft.uses_thread_locals |= traits_.traits_of(*filter).uses_thread_locals;
+      estimate.inlining.uses_thread_locals |= traits_.traits_of(*filter).uses_thread_locals;
       if (estimate.obstacle.empty()) estimate.obstacle = obstacle_of(*filter);
     }
   }

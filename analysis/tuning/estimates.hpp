@@ -17,7 +17,7 @@ struct CallEstimate {
   bool is_marked_replicable = false;
   bool is_virtual = false;
   std::string obstacle = "no instantiation is known";  // to switching; empty if there is none
-  InliningCost heft{InliningCost::Kind::barred};
+  InliningCost inlining{InliningCost::Kind::barred};
   std::optional<FilterTraits> traits = {};  // if the called definition is certain
 };
 

@@ -1,7 +1,5 @@
 #include "analysis/tuning/inlining.hpp"
 
-#include <llvm/ADT/Sequence.h>
-
 #include <set>
 
 namespace sluice::analysis {
@@ -25,12 +23,12 @@ bool changes_thread(llvm::StringRef name) {
       {"fesetround", "fesetenv", "feupdateenv", "feholdexcept", "feenableexcept", "_mm_setcsr", "uselocale"}, name);
 }
 
-class Scales {
+class InliningEstimator {
  public:
-  Scales(const Functions& functions, const Function& filter)
+  InliningEstimator(const Functions& functions, const Function& filter)
       : functions_(functions), filter_(filter), flow_(functions.flow_of(filter)) {}
 
-  InliningCost weigh() {
+  InliningCost estimate() {
     const bool is_source = flow_.work() == none;
     if (is_source && (filter_.input != "void" || filter_.output == "void")) return {InliningCost::Kind::barred};
     for (const auto& [id, block] : llvm::enumerate(filter_.blocks)) {
@@ -43,22 +41,22 @@ class Scales {
       if (phase == Phase::action && functions_.flow_of(*callee).has_loops()) raise_to(InliningCost::Kind::heavy);
       for (const Block& block : callee->blocks) inspect(*callee, block, phase);
     }
-    heft_.is_endless = has_endless_loop();
-    return heft_;
+    result_.is_endless = has_endless_loop();
+    return result_;
   }
 
  private:
-  void raise_to(InliningCost::Kind kind) { heft_.kind = std::max(heft_.kind, kind); }
+  void raise_to(InliningCost::Kind kind) { result_.kind = std::max(result_.kind, kind); }
 
   /// Printing may wait, but not for a neighbour, and an epilogue does it once.
   void inspect(const Function& function, const Block& block, Phase phase) {
-    const bool ends_in_throw = function.code[block.end - 1].op == Op::raise;
+    const bool ends_in_throw = function.code[block.last()].op == Op::raise;
     for (const LibraryUse& use : block.library_uses) {
       const std::string& name = functions_.module().names[use.name];
       if (name == "Tunable") raise_to(InliningCost::Kind::barred);  // its value could not change between actions
       if (changes_thread(name)) raise_to(InliningCost::Kind::barred);
       const bool asks = name == "cancelled" || name == "stop_token";
-      heft_.must_be_last |= asks;
+      result_.must_be_last |= asks;
       if (phase == Phase::epilogue && prints(name)) continue;
       if (asks || (!ends_in_throw && (!use.is_self_contained || waits(name) || reads_a_stream(name))))
         raise_to(InliningCost::Kind::heavy);
@@ -76,7 +74,7 @@ class Scales {
     const auto targets = functions_.targets_of(caller, call);
     const auto is_assumed = [](const Function* target) { return target->is_assumed; };
     if (targets.empty() || call.has(Flag::dispatch) || llvm::any_of(targets, is_assumed)) {
-      heft_.must_be_last = true;
+      result_.must_be_last = true;
       raise_to(InliningCost::Kind::heavy);
     }
     for (const Function* target : targets) {
@@ -90,9 +88,9 @@ class Scales {
         const auto is_outside = [&](BlockId next) { return !flow_.is_in_loop(next, header); };
         return flow_.is_in_loop(block, header) && llvm::any_of(filter_.blocks[block].successors, is_outside);
       };
-      return flow_.loop_of(header) == header && llvm::none_of(llvm::seq(header, size_of(filter_.blocks)), leaves_it);
+      return flow_.loop_of(header) == header && llvm::none_of(filter_.blocks.ids_from(header), leaves_it);
     };
-    return llvm::any_of(llvm::seq(BlockId{0}, size_of(filter_.blocks)), has_no_exit);
+    return llvm::any_of(filter_.blocks.ids(), has_no_exit);
   }
 
   /// The time of a loop is a guess, unless each round is an element's. Also true if the block starts no loop.
@@ -108,13 +106,13 @@ class Scales {
         return !flow_.is_in_loop(from, header) || flow_.dominates(block, from);
       });
     };
-    return llvm::any_of(llvm::seq(header, size_of(filter_.blocks)), marks_each_round);
+    return llvm::any_of(filter_.blocks.ids_from(header), marks_each_round);
   }
 
   const Functions& functions_;
   const Function& filter_;
   const ControlFlow& flow_;
-  InliningCost heft_;
+  InliningCost result_;
   std::set<std::pair<const Function*, Phase>> seen_;
   llvm::SmallVector<std::pair<const Function*, Phase>> pending_;
 };
@@ -129,12 +127,12 @@ void InliningCost::widen_to(const InliningCost& other) {
   uses_thread_locals |= other.uses_thread_locals;
 }
 
-InliningCost weigh(const Functions& functions, const Function& filter, const Cost& cost) {
+InliningCost inlining_cost(const Functions& functions, const Function& filter, const Cost& cost) {
   if (filter.is_assumed || filter.is_pinned) return {InliningCost::Kind::barred};
-  InliningCost heft = Scales(functions, filter).weigh();
-  heft.nanoseconds = cost.nanoseconds / std::max(1.0, cost.pushes);
-  if (heft.nanoseconds >= longest_light_action || cost.is_recursive) heft.widen_to({InliningCost::Kind::heavy});
-  return heft;
+  InliningCost result = InliningEstimator(functions, filter).estimate();
+  result.nanoseconds = cost.nanoseconds / std::max(1.0, cost.pushes);
+  if (result.nanoseconds >= longest_light_action || cost.is_recursive) result.widen_to({InliningCost::Kind::heavy});
+  return result;
 }
 
 }  // namespace sluice::analysis

@@ -24,6 +24,6 @@ struct InliningCost {
 };
 
 /// `cost` is that of an action, or of the whole of a source.
-InliningCost weigh(const Functions& functions, const Function& filter, const Cost& cost);
+InliningCost inlining_cost(const Functions& functions, const Function& filter, const Cost& cost);
 
 }  // namespace sluice::analysis

@@ -1,7 +1,6 @@
 #include "analysis/tuning/switching.hpp"
 
 #include <fmt/core.h>
-#include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SetVector.h>
 
 #include <map>
@@ -25,7 +24,7 @@ struct Region {
 
   Kind kind = Kind::unknown;
   const Function* function = nullptr;
-  Id id = none;
+  Index id = none;
   NameId field = none;  // the outermost
 
   Region whole() const { return {kind, function, id}; }
@@ -46,7 +45,7 @@ struct Access {
 bool only_accumulates(const Function& function, ValueId load) {
   llvm::SmallDenseSet<ValueId> derived{load};
   bool is_stored = false;
-  for (ValueId id = 0; id < function.code.size(); ++id) {
+  for (const ValueId id : function.code.ids()) {
     const Instruction& user = function.code[id];
     if (llvm::none_of(user.operands, [&](ValueId operand) { return derived.contains(operand); })) continue;
     if (user.op == Op::store && user.operands[0] == function.code[load].operands[0]) {
@@ -80,7 +79,7 @@ class SwitchCheck {
     }
     while (follow_addresses()) {
     }
-    for (ValueId id = 0; id < filter_.code.size(); ++id) {
+    for (const ValueId id : filter_.code.ids()) {
       llvm::DenseSet<const Function*> seen;
       collect_accesses(filter_, id, id, seen);
     }
@@ -143,9 +142,9 @@ class SwitchCheck {
 
   /// One pass of an analysis that tells neither calls nor places in the code apart. Returns whether to go on.
   bool follow_addresses() {
-    for (ValueId id = 0; id < filter_.code.size(); ++id) follow(filter_, id);
+    for (const ValueId id : filter_.code.ids()) follow(filter_, id);
     for (const Function* callee : callees_) {
-      for (ValueId id = 0; id < callee->code.size(); ++id) follow(*callee, id);
+      for (const ValueId id : callee->code.ids()) follow(*callee, id);
     }
     return std::exchange(has_changed_, false) || !std::exchange(is_solved_, true);
   }
@@ -159,7 +158,7 @@ class SwitchCheck {
     };
     switch (made.op) {
       case Op::parameter: return give(&function == &filter_ ? Regions{{Kind::parameter, nullptr, id}} : Regions());
-      case Op::local: return give({{Kind::variable, &function, static_cast<Id>(made.number)}});
+      case Op::local: return give({{Kind::variable, &function, static_cast<Index>(made.number)}});
       case Op::global: return give({{Kind::global, nullptr, made.name}});
       case Op::allocate: return give({made.has(Flag::external) ? Region() : Region{Kind::heap, &function, id}});
       case Op::elements: return give(operand(0));
@@ -194,7 +193,7 @@ class SwitchCheck {
   void collect_accesses(const Function& function, ValueId id, ValueId at, llvm::DenseSet<const Function*>& seen) {
     const Instruction& made = function.code[id];
     if (made.op == Op::local && &function == &filter_ && flow_.phase_of(id) == Phase::prologue)
-      lasting_variables_.insert(static_cast<Id>(made.number));
+      lasting_variables_.insert(static_cast<Index>(made.number));
     const auto add = [&](std::size_t address, bool is_write) {
       for (const Region& region : targets(function, made.operands[address])) {
         if (is_write || !region.is_outside() || made.op != Op::load || !only_accumulates(function, id))
@@ -206,13 +205,13 @@ class SwitchCheck {
     if ((made.op == Op::store || made.op == Op::copy) && !made.has(Flag::keeps_value)) add(0, true);
     const Function* const callee = made.op == Op::call ? functions_.named_by(function, made) : nullptr;
     if (callee == nullptr || !seen.insert(callee).second) return;
-    for (ValueId inner = 0; inner < callee->code.size(); ++inner) collect_accesses(*callee, inner, at, seen);
+    for (const ValueId inner : callee->code.ids()) collect_accesses(*callee, inner, at, seen);
   }
 
   bool lasts(const Region& region) const {
     if (region.kind == Kind::variable) return region.function == &filter_ && lasting_variables_.contains(region.id);
     if (region.kind != Kind::heap) return region.is_outside();
-    return region.function == &filter_ ? flow_.phase_of(region.id) == Phase::prologue
+    return region.function == &filter_ ? flow_.phase_of(ValueId(region.id)) == Phase::prologue
                                        : phases_.contains({region.function, Phase::prologue});
   }
 
@@ -222,7 +221,7 @@ class SwitchCheck {
     if (left.whole() == right.whole() && left.kind != Kind::unknown)
       return left.field == right.field || left.field == none || right.field == none;
     if (!left.is_outside() || !right.is_outside() || write.is_atomic != read.is_atomic) return false;
-    return right.kind != Kind::global || (left.kind != Kind::global && !is_constant(right.id));
+    return right.kind != Kind::global || (left.kind != Kind::global && !is_constant(NameId(right.id)));
   }
 
   bool is_constant(NameId id) const {
@@ -233,14 +232,14 @@ class SwitchCheck {
   /// Whether the action has emptied or replaced the variable on every way to a read.
   bool is_scratch(const Access& read) const {
     if (read.region.kind != Kind::variable) return false;
-    return llvm::any_of(llvm::seq(read.at), [&](ValueId id) {
+    return llvm::any_of(ids_between(ValueId(0), read.at), [&](ValueId id) {
       const Instruction& write = filter_.code[id];
       const bool resets =
           (write.op == Op::copy || (write.op == Op::store && write.has(Flag::removes))) && !write.has(Flag::partial);
       if (!resets || flow_.phase_of(id) != Phase::action) return false;
       const Instruction& address = filter_.code[write.operands[0]];
       return address.op == Op::local && address.number == read.region.id &&
-             filter_.variables[read.region.id].type == write.name &&  // and not that of a base
+             filter_.variables[address.variable()].type == write.name &&  // and not that of a base
              flow_.dominates(flow_.block_of(id), flow_.block_of(read.at));
     });
   }
@@ -273,7 +272,7 @@ class SwitchCheck {
   bool has_changed_ = false;
   bool is_solved_ = false;  // so that what has no target by now will get none
   std::vector<Access> accesses_;
-  std::set<Id> lasting_variables_;
+  std::set<Index> lasting_variables_;
 };
 
 }  // namespace

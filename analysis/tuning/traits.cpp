@@ -1,7 +1,5 @@
 #include "analysis/tuning/traits.hpp"
 
-#include <llvm/ADT/Sequence.h>
-
 #include <array>
 #include <functional>
 
@@ -53,12 +51,12 @@ TraitFinder::TraitFinder(const Functions& functions)
 
   for (const Function& function : program.functions) {
     const auto polls = [&](BlockId block) { return is_polling_loop(function, block); };
-    if (llvm::any_of(llvm::seq(size_of(function.blocks)), polls)) add(index_of(function), spins | is_seen_to_wait);
+    if (llvm::any_of(function.blocks.ids(), polls)) add(index_of(function), spins | is_seen_to_wait);
   }
 }
 
-Id TraitFinder::index_of(const Function& function) const {
-  return static_cast<Id>(&function - functions_.module().functions.data());
+Index TraitFinder::index_of(const Function& function) const {
+  return static_cast<Index>(&function - functions_.module().functions.data());
 }
 
 void TraitFinder::add_calls(const Function& function) {
@@ -109,7 +107,7 @@ bool TraitFinder::is_brief(const Function& function, const Block& block) const {
   const auto is_instant = [&](const LibraryUse& use) {
     return use.is_self_contained && takes_constant_time(functions_.module().names[use.name]);
   };
-  return function.code[block.end - 1].op == Op::raise ||
+  return function.code[block.last()].op == Op::raise ||
          (llvm::none_of(function.code_of(block), is_long) && llvm::all_of(block.library_uses, is_instant));
 }
 
@@ -121,7 +119,7 @@ bool TraitFinder::has_brief_action(const Function& filter) const {
     const Function* const callee = each.has(Flag::dispatch) ? nullptr : functions_.named_by(filter, each);
     return callee == nullptr || (effects_[index_of(*callee)] & takes_long) != 0;
   };
-  return llvm::all_of(llvm::seq(size_of(filter.blocks)), [&](BlockId id) {
+  return llvm::all_of(filter.blocks.ids(), [&](BlockId id) {
     const Block& block = filter.blocks[id];
     const bool is_inner_loop = flow.loop_of(id) == id && id != flow.block_of(flow.work());
     return flow.phase_of(block.begin) != Phase::action ||
@@ -130,9 +128,9 @@ bool TraitFinder::has_brief_action(const Function& filter) const {
 }
 
 /// Gives the effects to a function and to all that can call it.
-void TraitFinder::add(Id vertex, unsigned effects) {
-  for (llvm::SmallVector<Id> pending{vertex}; !pending.empty();) {
-    const Id each = pending.pop_back_val();
+void TraitFinder::add(Index vertex, unsigned effects) {
+  for (llvm::SmallVector<Index> pending{vertex}; !pending.empty();) {
+    const Index each = pending.pop_back_val();
     if ((effects_[each] & effects) == effects) continue;
     effects_[each] |= effects;
     llvm::append_range(pending, callers_[each]);
@@ -145,7 +143,7 @@ bool TraitFinder::is_polling_loop(const Function& function, BlockId header) cons
   const ControlFlow& flow = functions_.flow_of(function);
   if (flow.loop_of(header) != header) return false;
   bool is_watching = false;
-  for (BlockId block = header; block < function.blocks.size(); ++block) {
+  for (const BlockId block : function.blocks.ids_from(header)) {
     if (!flow.is_in_loop(block, header)) continue;
     for (const LibraryUse& use : function.blocks[block].library_uses) {
       const llvm::StringRef name = functions_.module().names[use.name];

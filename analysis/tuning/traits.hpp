@@ -30,20 +30,20 @@ class TraitFinder {
   /// What code that is not visible may do. Spinning is rare, and costs threads where it is only suspected.
   static constexpr unsigned unseen_effects = uses_thread_locals | blocks | knows_its_instance | takes_long;
 
-  Id index_of(const Function& function) const;
+  Index index_of(const Function& function) const;
   /// The vertex that stands for the target of any call through a pointer.
-  Id indirect_target() const { return size_of(functions_.module().functions); }
+  Index indirect_target() const { return size_of(functions_.module().functions); }
   void add_own_effects(const Function& function);
   bool is_brief(const Function& function, const Block& block) const;
   bool has_brief_action(const Function& filter) const;
   void add_calls(const Function& function);
-  void add(Id vertex, unsigned effects);
+  void add(Index vertex, unsigned effects);
   bool is_polling_loop(const Function& function, BlockId header) const;
 
   const Functions& functions_;
   llvm::DenseSet<NameId> thread_locals_;
   std::vector<unsigned> effects_;
-  std::vector<std::vector<Id>> callers_;
+  std::vector<std::vector<Index>> callers_;
 };
 
 }  // namespace sluice::analysis

@@ -18,7 +18,11 @@ using Activity = llvm::PrettyStackTraceFormat;
   std::abort();
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_check(const char* condition, const char* file, int line) {
+  break_invariant(llvm::Twine(condition) + " (" + file + ":" + llvm::Twine(line) + ")");
+}
+
 }  // namespace sluice::frontend
 
 #define SLUICE_CHECK(condition) \
-  ((condition) ? void() : ::sluice::frontend::break_invariant(llvm::Twine(__func__) + ": " #condition))
+  ((condition) ? void() : ::sluice::frontend::fail_check(#condition, __FILE_NAME__, __LINE__))

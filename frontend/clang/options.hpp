@@ -13,8 +13,8 @@ class Checker;
 
 /// The system headers that a unit includes before any code of its own. Precompiled, they mean just the same.
 struct LeadingHeaders {
-  std::string key;  // differs if they, or the flags, do
-  std::function<void(const std::string& header, const std::string& result)> precompile;  // writes both files
+  std::string text;  // of a header that includes them
+  std::string key;   // differs if they, or the flags, do
 };
 
 struct Options {
@@ -32,7 +32,7 @@ struct Options {
   /// only some of the system's.
   std::string preamble_folder = {};
   /// Without such a folder: gives the path of these headers in precompiled form, or an empty string.
-  std::function<std::string(const LeadingHeaders&)> find_precompiled = nullptr;
+  std::function<std::string(const LeadingHeaders&, const Options&)> find_precompiled = nullptr;
   /// Whether to leave uninstantiated the libraries' functions that cannot call the program's, and to take the user's
   /// plain headers from the preamble too. That misses errors inside either.
   bool is_quick = false;

@@ -1,68 +1,37 @@
 #include "frontend/clang/preamble.hpp"
 
 #include <fmt/format.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/xxhash.h>
-
-#include <fstream>
-
-#include "frontend/clang/phases.hpp"
 
 namespace sluice::frontend {
 namespace {
 
-using Layer = Preamble::Layer;
-
-constexpr const char* header = ".hpp";
-constexpr const char* result = ".pch";
-/// Says that the header has been tried. If it has errors there is no result, and trying again would not help.
-constexpr const char* stamp = ".tried";
-
-std::filesystem::path path_in(const std::filesystem::path& folder, Layer layer, const char* extension) {
-  return (folder / (layer == Layer::system ? "system" : "plain")).concat(extension);
+/// Puts a digest of all else that the result depends on into the text, so that comparing texts is enough.
+std::string with_digest(const std::string& text, const Options& options, const std::string& key = "") {
+  return fmt::format("// {:x}\n{}", llvm::xxh3_64bits(fmt::format("{}\n{}", fmt::join(options.flags, "\n"), key)),
+                     text);
 }
 
 }  // namespace
 
-bool Preamble::is_settled(const std::filesystem::path& folder) { return exists(path_in(folder, Layer::plain, stamp)); }
-
-void Preamble::reject_plain_layer(const std::filesystem::path& folder) {
-  if (!folder.empty()) std::filesystem::remove(path_in(folder, Layer::plain, result));
+bool Preamble::has_system_headers_of(const Preprocessed& unit, const Options& options) const {
+  return system_.is_of(with_digest(unit.preamble, options));
 }
 
-std::filesystem::path Preamble::path(const char* extension) const {
-  return path_in(options_.preamble_folder, layer_, extension);
+void Preamble::update(const Preprocessed& unit, const Options& options) const {
+  if (!has_system_headers_of(unit, options)) {
+    plain_.discard();
+    system_.make(with_digest(unit.preamble, options), options);
+  }
+  const std::string text = with_digest(unit.plain, options, unit.plain_key);
+  if (plain_.is_of(text)) return;
+  const std::string base = system_.result();
+  base.empty() || unit.plain.empty() ? plain_.skip(text) : plain_.make(text, options, base);
 }
 
-bool Preamble::is_tried() const { return !options_.preamble_folder.empty() && exists(path(stamp)); }
-
-std::string Preamble::precompiled() const { return is_tried() && exists(path(result)) ? path(result) : ""; }
-
-std::string Preamble::with_digest(const std::string& text, const std::string& key) const {
-  return fmt::format("// {:x}\n{}", llvm::xxh3_64bits(fmt::format("{}\n{}", fmt::join(options_.flags, "\n"), key)),
-                     text);
-}
-
-bool Preamble::is_of(const std::string& text, const std::string& key) const {
-  if (!is_tried()) return false;
-  const auto written = llvm::MemoryBuffer::getFile(path(header).string());
-  return written && (*written)->getBuffer() == with_digest(text, key);
-}
-
-void Preamble::update(const std::string& text, const std::string& key) {
-  if (options_.preamble_folder.empty() || is_of(text, key)) return;
-  discard();
-  std::ofstream(path(header)) << with_digest(text, key);
-  const std::string base = layer_ == Layer::plain ? Preamble(options_, Layer::system).precompiled() : "";
-  if (layer_ == Layer::system || (!base.empty() && !text.empty()))
-    precompile(path(header), options_, path(result), base);
-  std::ofstream(path(stamp)).flush();
-}
-
-void Preamble::discard() {
-  if (layer_ == Layer::system) Preamble(options_, Layer::plain).discard();
-  std::filesystem::remove(path(stamp));
-  std::filesystem::remove(path(result));
+void Preamble::discard() const {
+  plain_.discard();
+  system_.discard();
 }
 
 }  // namespace sluice::frontend

@@ -1,45 +1,35 @@
-// A unit's headers, kept precompiled in a folder so that checking it again is quick.
+// A document's headers, kept precompiled so that the language server checks it again quickly.
 //
-// They are read before the unit's first line, and their own #include then does nothing. All state is on disk and
-// changes in single steps, so a check may be killed at any time.
+// There are two layers: the system's headers, and on top of them the user's plain C++ ones. Clang reads them before the
+// unit's first line, and their own #include then does nothing.
 #pragma once
 
-#include <filesystem>
-#include <string>
-
-#include "frontend/clang/options.hpp"
-#include "frontend/syntax/unit.hpp"
+#include "frontend/clang/phases.hpp"
+#include "frontend/clang/precompiled_header.hpp"
 
 namespace sluice::frontend {
 
 class Preamble {
  public:
-  /// The user's plain C++ headers are precompiled on top of the system's.
-  enum class Layer : std::uint8_t { system, plain };
+  explicit Preamble(const std::filesystem::path& folder) : system_(folder / "system"), plain_(folder / "plain") {}
 
-  /// Does nothing if the options name no folder.
-  Preamble(const Options& options, Layer layer) : options_(options), layer_(layer) {}
+  /// Whether no layer is yet to be made.
+  bool is_settled() const { return plain_.is_tried(); }
 
-  /// Whether no preamble in the folder is yet to be made.
-  static bool is_settled(const std::filesystem::path& folder);
+  /// The paths for Clang, or empty strings.
+  std::string system_layer() const { return system_.result(); }
+  std::string highest_layer() const { return plain_.result().empty() ? system_.result() : plain_.result(); }
 
-  /// Does without the plain headers' result until they change.
-  static void reject_plain_layer(const std::filesystem::path& folder);
-
-  /// The path for Clang, or an empty string.
-  std::string precompiled() const;
-  /// `key` stands for what else the result depends on.
-  bool is_of(const std::string& text, const std::string& key = "") const;
-  void update(const std::string& text, const std::string& key = "");
-  void discard();
+  bool has_system_headers_of(const Preprocessed& unit, const Options& options) const;
+  /// Makes anew the layers that the unit has outdated.
+  void update(const Preprocessed& unit, const Options& options) const;
+  /// Does without the plain headers until they change.
+  void reject_plain_layer() const { plain_.reject(); }
+  void discard() const;
 
  private:
-  std::filesystem::path path(const char* extension) const;
-  bool is_tried() const;
-  std::string with_digest(const std::string& text, const std::string& key) const;
-
-  const Options& options_;
-  Layer layer_;
+  PrecompiledHeader system_;
+  PrecompiledHeader plain_;
 };
 
 }  // namespace sluice::frontend

@@ -70,7 +70,7 @@ class PreambleCallbacks final : public clang::PPCallbacks {
 
   void MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) override {
     note_directive(name.getLocation());
-    if (!is_checked(name.getLocation())) return;
+    if (!is_checked(name.getLocation())) return writer_.note_effect();
     const clang::MacroInfo& macro = *directive->getMacroInfo();
     const auto range = clang::CharSourceRange::getTokenRange(macro.getDefinitionLoc(), macro.getDefinitionEndLoc());
     writer_.note_macro(name.getIdentifierInfo()->getName(),
@@ -81,7 +81,8 @@ class PreambleCallbacks final : public clang::PPCallbacks {
                       const clang::MacroDirective* /*directive*/) override {
     note_directive(name.getLocation());
     const llvm::StringRef text = name.getIdentifierInfo()->getName();
-    if (!is_checked(name.getLocation()) || !definition) return;
+    if (!definition) return;
+    if (!is_checked(name.getLocation())) return writer_.note_effect();
     const bool is_own = is_checked(definition.getMacroInfo()->getDefinitionLoc());
     is_own ? writer_.note_macro(text, "#undef " + text.str()) : writer_.close();
   }
@@ -124,8 +125,10 @@ void PreambleWriter::listen_to(clang::Preprocessor& preprocessor) {
 
 void PreambleWriter::read(const clang::Token& token) {
   open_braces_ += (token.is(clang::tok::l_brace) ? 1 : 0) - (token.is(clang::tok::r_brace) ? 1 : 0);
-  if (is_closed_ || reach_ != Reach::leading_headers) return;
-  if (is_checked(*sources_, sources_->getExpansionLoc(token.getLocation()), reach_)) close();
+  if (is_closed_) return;
+  if (reach_ == Reach::leading_headers && is_checked(*sources_, sources_->getExpansionLoc(token.getLocation()), reach_))
+    close();
+  note_effect();
 }
 
 void PreambleWriter::abandon() {
@@ -134,12 +137,19 @@ void PreambleWriter::abandon() {
 }
 
 void PreambleWriter::note_header(llvm::StringRef identity) {
-  key_ += std::exchange(unkeyed_macros_, {}) + identity.str() + '\n';
+  unkeyed_headers_ += identity.str() + '\n';
+  if (entered_.insert(identity).second) note_effect();
+}
+
+void PreambleWriter::note_effect() {
+  if (is_closed_ || unkeyed_headers_.empty()) return;
+  key_ += std::exchange(unkeyed_macros_, {}) + std::exchange(unkeyed_headers_, {});
 }
 
 void PreambleWriter::include(llvm::StringRef name) {
   if (is_closed_ || open_braces_ > 0) return;  // the latter as in `extern "C" {`
   const std::string directive = fmt::format("#include <{}>\n", name.str());
+  unkeyed_headers_.clear();
   unkeyed_macros_ += unseen_macros_;
   text_ += std::exchange(unseen_macros_, {}) + directive;
   undefinitions_ += std::exchange(unseen_undefinitions_, {});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <cstdint>
 #include <string>
@@ -34,6 +35,8 @@ class PreambleWriter {
 
   /// One of the headers is entered.
   void note_header(llvm::StringRef identity);
+  /// One of them gives a token, or changes a macro.
+  void note_effect();
   /// The user's own text has something other than an #include.
   void note_own_text() { is_closed_ |= reach_ == Reach::leading_headers; }
 
@@ -54,6 +57,8 @@ class PreambleWriter {
   const clang::SourceManager* sources_ = nullptr;
   std::string key_;
   std::string unkeyed_macros_;  // which count only if a header is entered under them
+  llvm::StringSet<> entered_;
+  std::string unkeyed_headers_;  // entered again, as <cstdio> can be, and so far to no effect
   int open_braces_ = 0;
   bool is_closed_ = false;
   std::string text_;

@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "frontend/basic/invariant.hpp"
+
 namespace sluice::frontend {
 namespace {
 
@@ -43,6 +45,7 @@ EditedText::Origin EditedText::origin_of(Offset edited) const {
 }
 
 void Edits::wrap(Range range, Text before, Text after) {
+  SLUICE_CHECK(range.begin <= range.end);
   edits_.push_back({range.begin, Edit::Kind::open, range, std::move(before)});
   edits_.push_back({range.end, Edit::Kind::close, range, std::move(after)});
 }
@@ -52,6 +55,7 @@ void Edits::insert(Offset offset, Text text) {
 }
 
 void Edits::replace(Range range, Text text) {
+  SLUICE_CHECK(range.begin <= range.end);
   edits_.push_back({range.begin, Edit::Kind::replace, range, std::move(text)});
 }
 

@@ -14,7 +14,7 @@ class ProverTest : public testing::Test {
   static constexpr int variables = 3;
   using Point = std::array<std::int64_t, variables>;
 
-  TermId variable(int number) { return terms.of({Kind::opaque, 0, number, {}}); }
+  TermId variable(int number) { return terms.of({Kind::opaque, NodeId(0), number, {}}); }
   TermId below(TermId left, TermId right) { return terms.plus(terms.subtract(right, left), -1); }
 
   /// A quotient or remainder is of a natural number, as the prover assumes.

@@ -29,12 +29,12 @@ TEST(Summary, ComesBackAsItWasWritten) {
   const Summary read = deserialise(serialise(written, "hash"), "hash").value_or(Summary{});
   ASSERT_EQ(read.functions.size(), 1U);
   ASSERT_EQ(read.code.functions.size(), 1U);
-  EXPECT_EQ(read.functions[0].origin.path, "a \"b\".xcpp");
-  EXPECT_EQ(read.functions[0].stream_types, "int => long");
+  EXPECT_EQ(read.functions.front().origin.path, "a \"b\".xcpp");
+  EXPECT_EQ(read.functions.front().stream_types, "int => long");
   EXPECT_EQ(read.reported, written.reported);
-  EXPECT_EQ(read.code.files[0].path, written.code.files[0].path);
-  EXPECT_EQ(read.code.files[0].real_path, written.code.files[0].real_path);
-  EXPECT_EQ(describe(read.code, read.code.functions[0]), describe(written.code, written.code.functions[0]));
+  EXPECT_EQ(read.code.files.front().path, written.code.files.front().path);
+  EXPECT_EQ(read.code.files.front().real_path, written.code.files.front().real_path);
+  EXPECT_EQ(describe(read.code, read.code.functions.front()), describe(written.code, written.code.functions.front()));
 }
 
 TEST(Summary, IsIgnoredIfStaleDamagedOrOfAnotherVersion) {
@@ -51,7 +51,7 @@ TEST(Summary, IsIgnoredIfStaleDamagedOrOfAnotherVersion) {
 /// What the verifier says of the example, after `damage` to the instruction with that operation.
 std::string fault_after(Op op, void (*damage)(Instruction&)) {
   Summary summary = example();
-  damage(*std::ranges::find(summary.code.functions[0].code, op, &Instruction::op));
+  damage(*std::ranges::find(summary.code.functions.front().code, op, &Instruction::op));
   const std::optional<std::string> fault = find_fault(summary.code);
   EXPECT_EQ(deserialise(serialise(summary, "hash"), "hash").has_value(), !fault);
   return fault.value_or("none");
@@ -61,9 +61,9 @@ TEST(Summary, IsIgnoredIfItsCodeIsIllFormed) {
   EXPECT_EQ(fault_after(Op::store, [](Instruction&) {}), "none");
   EXPECT_EQ(fault_after(Op::store, [](Instruction& store) { store.operands.pop_back(); }),
             "in '', an instruction has the wrong number of operands");
-  EXPECT_EQ(fault_after(Op::store, [](Instruction& store) { store.operands[0] = 99; }),
+  EXPECT_EQ(fault_after(Op::store, [](Instruction& store) { store.operands[0] = ValueId(99); }),
             "in '', an operand is no value");
-  EXPECT_EQ(fault_after(Op::field, [](Instruction& field) { field.name = 99; }),
+  EXPECT_EQ(fault_after(Op::field, [](Instruction& field) { field.name = NameId(99); }),
             "in '', an instruction has no name or place");
   EXPECT_EQ(fault_after(Op::constant, [](Instruction& constant) { constant.op = Op::local; }),
             "in '', a local is no variable");

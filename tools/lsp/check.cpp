@@ -65,7 +65,7 @@ class Check {
 }  // namespace
 
 void check_document(const Document& document, const Documents& documents) {
-  const bool is_quick = !document.needs_full_check && frontend::Preamble::is_settled(document.preamble_folder);
+  const bool is_quick = !document.needs_full_check && document.has_settled_preamble();
   Check first(document, documents, is_quick);
   first.write_verdict(!is_quick && first.has_errors());
   first.write_hovers();
@@ -77,7 +77,8 @@ void check_document(const Document& document, const Documents& documents) {
   const Check& quick = is_quick ? first : second;
   const Check& full = is_quick ? second : first;
   // Skipping the libraries' code can only hide errors. Anything else comes from reading the plain headers too early.
-  if (quick.has_errors() || !full.has_errors()) frontend::Preamble::reject_plain_layer(document.preamble_folder);
+  if ((quick.has_errors() || !full.has_errors()) && document.has_settled_preamble())
+    frontend::Preamble(document.preamble_folder).reject_plain_layer();
   if (!is_quick) return;
   second.write_verdict(second.has_errors());
   second.write_hovers();

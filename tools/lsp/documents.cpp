@@ -1,6 +1,12 @@
 #include "tools/lsp/documents.hpp"
 
+#include "frontend/clang/preamble.hpp"
+
 namespace sluice::lsp {
+
+bool Document::has_settled_preamble() const {
+  return !preamble_folder.empty() && frontend::Preamble(preamble_folder).is_settled();
+}
 
 void Document::change(const json::Value& changes, Encoding encoding) {
   if (changes.getAsArray() == nullptr) throw Refusal{ErrorCode::invalid_params, "'contentChanges' must be an array"};

@@ -13,8 +13,8 @@ struct Document {
   std::string uri;
   json::Value version = nullptr;
   frontend::SourceRef source;
-  tools::BuildOptions line;  // as of its latest check
-  tools::Path preamble_folder;
+  tools::BuildOptions line;       // as of its latest check
+  tools::Path preamble_folder;    // empty if it could not be made
   bool needs_full_check = false;  // it may have an error that a quick check would hide for a moment
 
   std::uint64_t stale_since = 0;  // the number of the last edit that it has not been checked for, or 0
@@ -24,6 +24,7 @@ struct Document {
   /// The real paths of the user's files that it included when it was last checked.
   std::optional<std::set<std::string>> includes;
 
+  bool has_settled_preamble() const;
   /// Applies the `contentChanges` of a notification.
   void change(const json::Value& changes, Encoding encoding);
 };

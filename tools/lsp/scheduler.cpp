@@ -1,6 +1,5 @@
 #include "tools/lsp/scheduler.hpp"
 
-#include "frontend/clang/preamble.hpp"
 #include "tools/lsp/check.hpp"
 #include "tools/lsp/client.hpp"
 
@@ -71,7 +70,7 @@ bool Scheduler::follow(Run& run, Document& document) {
   const std::vector<json::Value> messages = run.child->exchange();
   const bool is_over = run.child->has_ended() || Clock::now() > run.deadline;
   // A preamble is worth finishing, or steady typing would never get one.
-  if (document.stale_since != 0) return !is_over && !frontend::Preamble::is_settled(document.preamble_folder);
+  if (document.stale_since != 0) return !is_over && !document.has_settled_preamble();
   for (const json::Value& message : messages) {
     const json::Value& verdict = member(message, {"verdict"});
     verdict.getAsObject() != nullptr ? publish(document, verdict) : void(document.hovers = member(message, {"hovers"}));

@@ -42,7 +42,9 @@ frontend::SourceRef open_source(const Path& path, const Editing& editing) {
 decltype(frontend::Options::find_precompiled) header_cache_for(HeaderCaching caching) {
   if (caching == HeaderCaching::off) return nullptr;
   const bool may_write = caching == HeaderCaching::write;
-  return [may_write](const frontend::LeadingHeaders& headers) { return find_precompiled(headers, may_write); };
+  return [may_write](const frontend::LeadingHeaders& headers, const frontend::Options& options) {
+    return find_precompiled(headers, options, may_write);
+  };
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "frontend/clang/precompiled_header.hpp"
 #include "tools/support/files.hpp"
 
 namespace sluice::tools {
@@ -13,8 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kind = "precompiled";
-constexpr const char* header_name = "headers.hpp";
-constexpr const char* result_name = "headers.pch";
 
 /// Each takes some tens of megabytes.
 constexpr std::size_t most_kept = 16;
@@ -31,7 +30,8 @@ void make_room(const Path& folder) {
   std::vector<std::pair<fs::file_time_type, Path>> entries;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (fs::exists(entry.path() / result_name, ignored)) entries.emplace_back(entry.last_write_time(ignored), entry);
+    if (!frontend::PrecompiledHeader(entry).result().empty())
+      entries.emplace_back(entry.last_write_time(ignored), entry);
   }
   std::ranges::sort(entries, std::greater());
   for (std::size_t i = most_kept - 1; i < entries.size(); ++i) fs::remove_all(entries[i].second, ignored);
@@ -39,24 +39,24 @@ void make_room(const Path& folder) {
 
 }  // namespace
 
-std::string find_precompiled(const frontend::LeadingHeaders& headers, bool may_write) {
+std::string find_precompiled(const frontend::LeadingHeaders& headers, const frontend::Options& options,
+                             bool may_write) {
   const std::optional<Path> folder = may_write ? cache_folder(kind) : existing_cache_folder(kind);
   if (!folder) return "";
   const Path entry = *folder / entry_name(headers);
+  const frontend::PrecompiledHeader header(entry);
   std::error_code ignored;
   if (may_write && fs::create_directory(entry, ignored)) {
     prune_cache(*folder);
   } else if (may_write) {
     mark_used(entry);
     const FolderLock lock(entry, FolderLock::Patience::none);
-    // An attempt that ended with no result met errors, and trying again would not help.
-    if (lock.is_held() && !fs::exists(entry / "attempted", ignored)) {
+    if (lock.is_held() && !header.is_tried()) {
       make_room(*folder);
-      headers.precompile(entry / header_name, entry / result_name);
-      fs::create_directory(entry / "attempted", ignored);
+      header.make(headers.text, options);
     }
   }
-  return fs::exists(entry / result_name, ignored) ? entry / result_name : "";
+  return header.result();
 }
 
 }  // namespace sluice::tools

@@ -9,6 +9,6 @@ namespace sluice::tools {
 
 /// Gives the path of the headers' precompiled form, or an empty string. If it `may_write`, it makes that form when it
 /// meets them for the second time, so a single build pays nothing.
-std::string find_precompiled(const frontend::LeadingHeaders& headers, bool may_write);
+std::string find_precompiled(const frontend::LeadingHeaders& headers, const frontend::Options& options, bool may_write);
 
 }  // namespace sluice::tools

@@ -31,7 +31,7 @@ std::map<std::string, std::string> place_probes(const Subject& subject, const Op
     frontend::Edits& file = edits.try_emplace(function.real_path, subject.files.at(function.real_path)).first->second;
     result.plans.push_back(options.counts_all ? analysis::CounterPlan(function)
                                               : analysis::CounterPlan(function, function.estimates));
-    for (const analysis::Id block : result.plans.back().counted())
+    for (const analysis::Index block : result.plans.back().counted())
       place_probe(function.blocks[block].probe, result.counters++, file);
   }
   std::map<std::string, std::string> texts;

@@ -8,6 +8,27 @@
 #include "tools/support/failure.hpp"
 
 namespace sluice::tools {
+namespace {
+
+namespace tooling = clang::tooling;
+
+/// Offers files to Clang's search for the nearest one. Clang rewrites the command that it finds, and drops the `-std=`
+/// of a `.xcpp`, whose language it does not know. So these commands are dummies, whose folder tells which file it was.
+class Candidates final : public tooling::CompilationDatabase {
+ public:
+  explicit Candidates(std::vector<std::string> files) : files_(std::move(files)) {}
+
+  std::vector<std::string> getAllFiles() const override { return files_; }
+  std::vector<tooling::CompileCommand> getCompileCommands(llvm::StringRef file) const override {
+    if (!llvm::is_contained(files_, file)) return {};
+    return {tooling::CompileCommand(file, file, {"c++"}, "")};
+  }
+
+ private:
+  std::vector<std::string> files_;
+};
+
+}  // namespace
 
 CompileDatabase::CompileDatabase(const Path& folder) : path_(path_in(folder)) {
   require_file(path_);
@@ -34,13 +55,18 @@ std::optional<CompileDatabase::Entry> CompileDatabase::find(const Path& source) 
 }
 
 std::optional<CompileDatabase::Entry> CompileDatabase::find_nearest(const Path& file) const {
-  const auto likeness = [&](const Entry& entry) {
-    const auto shared = std::distance(file.begin(), std::ranges::mismatch(file, entry.file).in1);
-    return std::tuple(frontend::is_sluice_path(entry.file.native()), entry.file.extension() != ".c", shared,
-                      entry.file.stem() == file.stem());
+  const auto rank = [](const Entry& entry) {
+    return std::pair(frontend::is_sluice_path(entry.file.native()), entry.file.extension() != ".c");
   };
-  const auto found = std::ranges::max_element(entries_, {}, likeness);
-  return found != entries_.end() ? std::optional(*found) : std::nullopt;
+  const auto best = std::ranges::max_element(entries_, {}, rank);
+  std::vector<std::string> files;
+  for (const Entry& entry : entries_) {
+    if (rank(entry) == rank(*best)) files.push_back(entry.file);
+  }
+  const std::vector<tooling::CompileCommand> found =
+      tooling::inferMissingCompileCommands(std::make_unique<Candidates>(std::move(files)))
+          ->getCompileCommands(file.native());
+  return found.empty() ? std::nullopt : find(found[0].Directory);
 }
 
 }  // namespace sluice::tools

@@ -24,7 +24,7 @@ class CompileDatabase {
 
   const Path& path() const { return path_; }
   std::optional<Entry> find(const Path& source) const;
-  /// For a header or a new file: the entry whose path is most like it, of a Sluice source if there is one.
+  /// For a header or a new file: the entry that clangd would pick, among the Sluice sources if there are any.
   std::optional<Entry> find_nearest(const Path& file) const;
 
  private:
