@@ -1,4 +1,6 @@
-// Lowering: the edits that turn one file's stream constructs into calls of the runtime.
+// Lowering. Takes one checked file and the tuning plan, and gives the edits that turn its stream constructs into calls
+// of the runtime. It works on the text and the front end's facts, and needs no AST. docs/architecture.md shows the
+// forms that it writes.
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>

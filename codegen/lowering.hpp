@@ -1,4 +1,4 @@
-// The state that the lowering of filters and of statements share.
+// The class that does the work of lower.hpp. Its members are defined in a file for each kind of construct.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// The front end: preprocess, parse, write the C++ view, and check it.
+// The front end. Takes a source file and its compiler flags, and gives a `Unit`: its files, their stream constructs,
+// and diagnostics. It runs four phases: preprocess, parse, write the C++ view, and have Clang check that view.
 #pragma once
 
 #include "frontend/clang/options.hpp"

@@ -11,7 +11,7 @@ import lit.formats
 config.name = "sluice"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".xcpp", ".test"]
-config.excludes = ["Inputs", "corpus", "fuzz", "simulation", "support", "unit"]
+config.excludes = ["Inputs", "corpus", "fuzz", "mutation", "simulation", "support", "unit"]
 config.test_source_root = os.path.join(config.project_root, "test")
 config.test_exec_root = os.path.join(config.build_root, "test")
 lit_config.maxIndividualTestTime = lit_config.maxIndividualTestTime or 600
@@ -19,6 +19,11 @@ lit_config.maxIndividualTestTime = lit_config.maxIndividualTestTime or 600
 sluice = lit_config.params.get("sluice", os.path.join(config.build_root, "bin", "sluice"))
 config.environment["PATH"] = os.pathsep.join([os.path.dirname(sluice), config.llvm_tools, os.environ["PATH"]])
 config.environment["SLUICE_CACHE"] = os.path.join(config.build_root, "test", "cache")
+
+# The runtime is the same in each CMake project, so ccache compiles it once.
+config.environment["CMAKE_CXX_COMPILER_LAUNCHER"] = "ccache"
+config.environment["HOME"] = os.environ.get("HOME", "")
+config.environment.update({name: value for name, value in os.environ.items() if name.startswith("CCACHE_")})
 
 sys.path.append(os.path.join(config.test_source_root, "support"))
 import standard_headers  # noqa: E402
@@ -32,6 +37,7 @@ config.substitutions += [
     ("%python", python),
     ("%root", shlex.quote(config.project_root)),
     ("%support", support),
+    ("%build", shlex.quote(config.build_root)),
     ("%check_program", f"{python} {support}/check_program.py"),
     # Compares the warnings with the labels at the ends of the lines.
     ("%check_labels", f"{python} {support}/check_labels.py"),
@@ -40,3 +46,7 @@ config.substitutions += [
     # Runs a command, and fails unless it ends with the given status.
     ("%status", f"{python} {support}/expect_status.py"),
 ]
+
+# For the suites that add it to their substitutions.
+config.with_standard_headers = (r"\bsluice (?=(build|check|graph|params|run) )",
+                                f"{python} -S {support}/standard_headers.py ")

@@ -148,17 +148,16 @@ bool ArrayDefinitions::is_made_in_every_round(const ArrayDefinition& stores, Nod
   const BlockId loop = execution_.block_of(header);
   return stores.is_counted || llvm::all_of(stores.anchors, [&](NodeId store) {
            return !execution_.at(store).has(Flag::may_fail) ||
-                  llvm::all_of(execution_.control_flow_of(header).predecessors(loop), [&](BlockId from) {
-                    return from < loop || outcomes_.is_made(store, execution_.end_of(from, header), header);
+                  llvm::all_of(execution_.control_flow_of(header).latches(loop), [&](BlockId from) {
+                    return outcomes_.is_made(store, execution_.end_of(from, header), header);
                   });
          });
 }
 
 bool ArrayDefinitions::is_in_every_round(const ArrayDefinition& inner, NodeId header) const {
   const BlockId loop = execution_.block_of(header);
-  return llvm::all_of(execution_.control_flow_of(header).predecessors(loop), [&](BlockId from) {
-    return from < loop || must_pass(header, inner.anchors, execution_.end_of(from, header));
-  });
+  return llvm::all_of(execution_.control_flow_of(header).latches(loop),
+                      [&](BlockId from) { return must_pass(header, inner.anchors, execution_.end_of(from, header)); });
 }
 
 bool ArrayDefinitions::changes_within(TermId term, AtomId counter, AtomId except) {
@@ -198,8 +197,7 @@ ArrayDefinition ArrayDefinitions::up_to_exits(ArrayDefinition open, AtomId count
   const ControlFlow& flow = execution_.control_flow_of(header);
   const BlockId loop = execution_.block_of(header);
   execution_.budget().spend(function.blocks.size());
-  for (const BlockId from : function.blocks.ids_from(loop)) {
-    if (!flow.is_in_loop(from, loop)) continue;
+  for (const BlockId from : flow.exiting_blocks(loop)) {
     for (const auto& [side, to] : llvm::enumerate(function.blocks[from].successors)) {
       if (flow.is_in_loop(to, loop)) continue;
       const NodeId branch = execution_.end_of(from, header);

@@ -149,9 +149,8 @@ class CarryFinder {
     BlockId block = execution_.block_of(level);
     while (flow.loop_of(block) != execution_.block_of(header) && flow.loop_of(block) != none)
       block = flow.loop_of(block) == block ? flow.dominator(block) : flow.loop_of(block);
-    const bool is_in_every_round = llvm::all_of(flow.predecessors(execution_.block_of(header)), [&](BlockId from) {
-      return from < execution_.block_of(header) || flow.dominates(block, from);
-    });
+    const bool is_in_every_round = llvm::all_of(flow.latches(execution_.block_of(header)),
+                                                [&](BlockId from) { return flow.dominates(block, from); });
     bool moves = false;
     for (const TermId part : facts_.runs.enclosures_of(facts_.values.of(execution_.operand(store, 0)), false)) {
       terms_.for_each_atom(part, false, [&](AtomId id) {

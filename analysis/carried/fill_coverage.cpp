@@ -125,8 +125,8 @@ bool FillCoverage::add_exits(NodeId header, NodeId store, Fill& fill) {
   const ControlFlow& flow = execution_.control_flow_of(header);
   const BlockId loop = execution_.block_of(header);
   std::vector<std::pair<BlockId, BlockId>> exits;
-  for (const BlockId from : function.blocks.ids_from(loop)) {
-    if (!flow.is_in_loop(from, loop) || flow.terminator(from).operands.empty()) continue;
+  for (const BlockId from : flow.exiting_blocks(loop)) {
+    if (flow.terminator(from).operands.empty()) continue;
     for (const BlockId to : function.blocks[from].successors) {
       if (!flow.is_in_loop(to, loop)) exits.emplace_back(from, to);
     }

@@ -22,8 +22,8 @@ bool Strings::goes_on_while_nonzero(AtomId counter, TermId address) {
   const NodeId header = terms_.atom(counter).node;
   const BlockId loop = execution_.block_of(header);
   const ControlFlow& flow = execution_.control_flow_of(header);
-  return header != head_ && flow.loop_of(loop) == loop && llvm::all_of(flow.predecessors(loop), [&](BlockId from) {
-           return from < loop || is_nonzero(address, execution_.start_of(from, header));
+  return header != head_ && flow.loop_of(loop) == loop && llvm::all_of(flow.latches(loop), [&](BlockId from) {
+           return is_nonzero(address, execution_.start_of(from, header));
          });
 }
 

@@ -63,8 +63,7 @@ void ControlFlow::find_loops() {
   loops_.assign(predecessors_.size(), none);
   outer_loops_.assign(predecessors_.size(), none);
   for (const BlockId header : loops_.ids()) {
-    llvm::SmallVector<BlockId> pending;
-    llvm::copy_if(predecessors_[header], std::back_inserter(pending), [&](BlockId from) { return from >= header; });
+    llvm::SmallVector<BlockId> pending(latches(header));
     if (pending.empty()) continue;
     outer_loops_[header] = std::exchange(loops_[header], header);
     while (!pending.empty()) {
@@ -113,13 +112,19 @@ Table<BlockId, llvm::SmallVector<BlockId, 2>> ControlFlow::deciders() const {
   return result;
 }
 
+llvm::SmallVector<BlockId, 2> ControlFlow::exiting_blocks(BlockId header) const {
+  const auto is_outside = [&](BlockId block) { return !is_in_loop(block, header); };
+  llvm::SmallVector<BlockId, 2> found;
+  for (const BlockId block : function_.blocks.ids_from(header)) {
+    if (!is_outside(block) && llvm::any_of(function_.blocks[block].successors, is_outside)) found.push_back(block);
+  }
+  return found;
+}
+
 bool ControlFlow::is_counted(BlockId header) const {
   llvm::SmallSetVector<ValueId, 16> sources;
-  for (const BlockId block : function_.blocks.ids_from(header)) {
-    const auto is_outside = [&](BlockId next) { return !is_in_loop(next, header); };
-    if (is_in_loop(block, header) && llvm::any_of(function_.blocks[block].successors, is_outside))
-      sources.insert(terminator(block).operands.begin(), terminator(block).operands.end());
-  }
+  for (const BlockId block : exiting_blocks(header))
+    sources.insert(terminator(block).operands.begin(), terminator(block).operands.end());
   for (std::size_t next = 0; next < sources.size(); ++next) {
     const Instruction& source = function_.code[sources[next]];
     if (source.op == Op::phi && block_of(sources[next]) == header) return true;

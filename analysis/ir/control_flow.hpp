@@ -25,6 +25,12 @@ class ControlFlow {
   BlockId outer_loop(BlockId header) const { return outer_loops_[header]; }
   bool is_in_loop(BlockId block, BlockId header) const;
   bool has_loops() const;
+  /// The blocks from which a loop goes round again.
+  llvm::ArrayRef<BlockId> latches(BlockId header) const {
+    return predecessors(header).drop_while([&](BlockId from) { return from < header; });
+  }
+  /// The blocks of a loop that have a successor outside it, in order.
+  llvm::SmallVector<BlockId, 2> exiting_blocks(BlockId header) const;
   /// Whether some exit of a loop depends on a variable that changes from round to round.
   bool is_counted(BlockId header) const;
 

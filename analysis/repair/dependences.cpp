@@ -242,11 +242,7 @@ void AccessDependences::find_polling(Access& read, const Action& action) {
     };
     if (llvm::any_of(action, writes_in_loop)) return;
     read.polls = true;
-    for (const auto& [id, block] : llvm::enumerate(execution_.function_of(level).blocks)) {
-      const auto is_outside = [&](BlockId next) { return !flow.is_in_loop(next, loop); };
-      if (flow.is_in_loop(static_cast<BlockId>(id), loop) && llvm::any_of(block.successors, is_outside))
-        polling_exits_.push_back(execution_.frame_of(level).node(block.last()));
-    }
+    for (const BlockId block : flow.exiting_blocks(loop)) polling_exits_.push_back(execution_.end_of(block, level));
     return;
   }
 }

@@ -84,11 +84,7 @@ class InliningEstimator {
 
   bool has_endless_loop() const {
     const auto has_no_exit = [&](BlockId header) {
-      const auto leaves_it = [&](BlockId block) {
-        const auto is_outside = [&](BlockId next) { return !flow_.is_in_loop(next, header); };
-        return flow_.is_in_loop(block, header) && llvm::any_of(filter_.blocks[block].successors, is_outside);
-      };
-      return flow_.loop_of(header) == header && llvm::none_of(filter_.blocks.ids_from(header), leaves_it);
+      return flow_.loop_of(header) == header && flow_.exiting_blocks(header).empty();
     };
     return llvm::any_of(filter_.blocks.ids(), has_no_exit);
   }
@@ -102,9 +98,7 @@ class InliningEstimator {
       const bool is_inner_loop = block != header && flow_.loop_of(block) == block;
       if (!flow_.is_in_loop(block, header)) return false;
       if (!is_inner_loop && llvm::none_of(filter_.code_of(filter_.blocks[block]), is_push)) return false;
-      return llvm::all_of(flow_.predecessors(header), [&](BlockId from) {
-        return !flow_.is_in_loop(from, header) || flow_.dominates(block, from);
-      });
+      return llvm::all_of(flow_.latches(header), [&](BlockId from) { return flow_.dominates(block, from); });
     };
     return llvm::any_of(filter_.blocks.ids_from(header), marks_each_round);
   }

@@ -31,8 +31,8 @@ bool always_pushes(const Function& filter, const ControlFlow& flow) {
   if (flow.work() == none || flow.leaves_early() || llvm::count_if(filter.code, is_push) != 1) return false;
   const auto push = static_cast<ValueId>(llvm::find_if(filter.code, is_push) - filter.code.begin());
   const BlockId head = flow.block_of(flow.work());
-  const auto comes_after_push = [&](BlockId from) { return from < head || flow.dominates(flow.block_of(push), from); };
-  return flow.loop_of(flow.block_of(push)) == head && llvm::all_of(flow.predecessors(head), comes_after_push);
+  const auto comes_after_push = [&](BlockId from) { return flow.dominates(flow.block_of(push), from); };
+  return flow.loop_of(flow.block_of(push)) == head && llvm::all_of(flow.latches(head), comes_after_push);
 }
 
 }  // namespace

@@ -24,8 +24,11 @@ Offset SourceFile::offset_of(LineColumn position) const {
 }
 
 Range SourceFile::line_at(Offset offset) const {
-  const Offset begin = line_starts_[position(offset).line - 1];
-  return {begin, static_cast<Offset>(std::min(text_.find_first_of("\r\n", begin), text_.size()))};
+  const unsigned line = position(offset).line;
+  const Offset begin = line_starts_[line - 1];
+  Offset end = line < line_starts_.size() ? line_starts_[line] : static_cast<Offset>(text_.size());
+  while (end > begin && (text_[end - 1] == '\n' || text_[end - 1] == '\r')) --end;
+  return {begin, end};
 }
 
 bool is_sluice_path(std::string_view path) { return path.ends_with(".xcpp") || path.ends_with(".xhpp"); }

@@ -126,8 +126,12 @@ void PreambleWriter::listen_to(clang::Preprocessor& preprocessor) {
 void PreambleWriter::read(const clang::Token& token) {
   open_braces_ += (token.is(clang::tok::l_brace) ? 1 : 0) - (token.is(clang::tok::r_brace) ? 1 : 0);
   if (is_closed_) return;
-  if (reach_ == Reach::leading_headers && is_checked(*sources_, sources_->getExpansionLoc(token.getLocation()), reach_))
-    close();
+  if (reach_ == Reach::leading_headers) {
+    const clang::SourceLocation location = sources_->getExpansionLoc(token.getLocation());
+    // Asking once for each run of a file's tokens is enough, and much quicker.
+    const unsigned file = sources_->getFileID(location).getHashValue();
+    if (std::exchange(last_file_, file) != file && is_checked(*sources_, location, reach_)) close();
+  }
   note_effect();
 }
 

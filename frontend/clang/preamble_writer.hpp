@@ -1,4 +1,5 @@
-// Follows the preprocessor, and writes a header that includes some of the headers of the user's files.
+// Finds which headers of a unit can be precompiled. It listens to the preprocessor, and gives the text of a header that
+// includes them under the same macros, and a key that changes when their meaning may.
 #pragma once
 
 #include <llvm/ADT/StringRef.h>
@@ -59,6 +60,7 @@ class PreambleWriter {
   std::string unkeyed_macros_;  // which count only if a header is entered under them
   llvm::StringSet<> entered_;
   std::string unkeyed_headers_;  // entered again, as <cstdio> can be, and so far to no effect
+  unsigned last_file_ = 0;       // the number of the FileID that the last token came from
   int open_braces_ = 0;
   bool is_closed_ = false;
   std::string text_;

@@ -1,4 +1,6 @@
-// The last phase of the front end. This header includes none of Clang's.
+// Semantic analysis, the last phase of the front end. Takes the C++ views, has Clang parse and type them, and applies
+// the language's rules to its AST. Gives diagnostics, and the `FileFacts` that lowering needs. This header includes
+// none of Clang's.
 #pragma once
 
 #include <optional>

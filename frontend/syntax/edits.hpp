@@ -1,4 +1,6 @@
-// Changes to a file's text that leave its lines where they are, and the way back from the result.
+// Source rewriting with a source map. Takes insertions and replacements in any order, and gives the edited text, each
+// of whose bytes maps back to the original. Lines stay where they are. The view and the lowering are both made this
+// way.
 #pragma once
 
 #include <map>

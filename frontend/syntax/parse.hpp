@@ -1,4 +1,6 @@
-// Finds the stream constructs in a file. ANTLR's types go no further than this phase.
+// Parsing with an island grammar: it knows the stream constructs and where C++ statements end, and passes over all
+// other C++. Takes a file and what the preprocessor did to it, and gives a `SyntaxTree`. A syntax error spoils only its
+// own statement. ANTLR's types go no further than this phase.
 #pragma once
 
 #include <cstddef>

@@ -23,18 +23,21 @@ class Build:
         self.flags = ["-O1", "-DSLUICE_TEST_ASSERTIONS", f"-I{SOURCES}", f"-I{folder}", *flags]
         folder.mkdir(parents=True, exist_ok=True)
         subprocess.run(["sluice", "emit", SOURCES / "filters.xhpp", "-o", folder / "lowered_filters.hpp"], check=True)
+        # As one unit, since parsing the standard headers is most of the time.
+        model = folder / "whole_model.cpp"
+        model.write_text("".join(f'#include "{name}.cpp"\n' for name in MODEL))
         with ThreadPoolExecutor(2) as pool:
-            builder, *self.model = pool.map(self.compile, ["builder", *MODEL])
+            builder, self.model = pool.map(self.compile, [SOURCES / "builder.cpp", model])
         self.builder = self.link(builder, "builder")
 
-    def compile(self, name):
-        result = self.folder / f"{name}.o"
-        subprocess.run(["sluice", "build", "-c", SOURCES / f"{name}.cpp", *self.flags, "-o", result], check=True)
+    def compile(self, source):
+        result = self.folder / f"{source.stem}.o"
+        subprocess.run(["sluice", "build", "-c", source, *self.flags, "-o", result], check=True)
         return result
 
     def link(self, main, name):
         result = self.folder / name
-        subprocess.run(["sluice", "build", main, *self.model, *self.flags, "-o", result], check=True)
+        subprocess.run(["sluice", "build", main, self.model, *self.flags, "-o", result], check=True)
         return result
 
     def from_source(self, first, count):

@@ -26,14 +26,21 @@ def main():
     flags = ["-O1", "-DSLUICE_TEST_SIMULATION", "-DSLUICE_TEST_ASSERTIONS", f"-I{ROOT}", f"-I{PROPERTY}",
              f"-I{folder}", *QUIET, *extra]
 
-    # One by one, so that the analyses take the scheduler for unknown code, and do not look for races in it.
+    # Files are joined into few units, since parsing the standard headers is most of the time. The scenarios stay apart
+    # from the scheduler, so that the analyses take it for unknown code, and do not look for races in it.
+    def joined(name, sources):
+        unit = folder / name
+        unit.write_text("".join(f'#include "{source}"\n' for source in sorted(sources)))
+        return unit
+
     def compile_file(source):
-        result = folder / f"{source.parent.name}_{source.stem}.o"
+        result = folder / f"{source.stem}.o"
         subprocess.run(["sluice", "build", "-c", source, *flags, *RENAMED.get(source, []), "-o", result], check=True)
         return result
 
     subprocess.run(["sluice", "emit", PROPERTY / "filters.xhpp", "-o", folder / "lowered_filters.hpp"], check=True)
-    sources = [*sorted(SOURCES.glob("*.xcpp")), *sorted(SOURCES.glob("*.cpp")), *sorted(PROPERTY.glob("*.cpp"))]
+    sources = [*sorted(SOURCES.glob("*.xcpp")), *RENAMED, joined("whole_simulator.cpp", SOURCES.glob("*.cpp")),
+               joined("whole_model.cpp", set(PROPERTY.glob("*.cpp")) - set(RENAMED))]
     with ThreadPoolExecutor(options.jobs) as pool:
         objects = list(pool.map(compile_file, sources))
     subprocess.run(["sluice", "build", *objects, *flags, "-o", folder / "simulate"], check=True)

@@ -1,7 +1,7 @@
 """Precompiles the standard headers that most tests use, once for Sluice and once for each C++ compiler.
 
-Parsing them would otherwise be most of the tests' time. Tests of diagnostics, generated code, the driver, projects and
-the docs do without, so they see a missing #include.
+Parsing them would otherwise be most of the tests' time. Tests of the front end, generated code, the driver, projects
+and the docs do without, so they see a missing #include. As a script, this runs `sluice` with them where it can.
 """
 
 import fcntl
@@ -9,12 +9,15 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
-COMPILERS = {"g++": ".gch", "clang++-19": ".pch"}
-NAMES = """algorithm array atomic chrono condition_variable cstddef cstdint cstdio cstdlib cstring deque functional
-iostream istream iterator latch map memory mutex numeric optional set span sstream stdexcept string string_view thread
-tuple type_traits unordered_map utility vector""".split()
+COMPILERS = {"g++": (".gch", []), "clang++-19": (".pch", ["-fpch-instantiate-templates"])}
+NAMES = """algorithm array atomic bit cctype cerrno charconv chrono climits cmath concepts condition_variable cstddef
+cstdint cstdio cstdlib cstring ctime ctype.h deque fstream functional iomanip iostream istream iterator latch limits
+list map memory mutex new numeric optional pthread.h queue random ranges sched.h set shared_mutex span sstream
+stdexcept stdint.h stdio.h stdlib.h string string.h string_view thread tuple type_traits unistd.h unordered_map
+unordered_set utility variant vector""".split()
 VARIABLE = "SLUICE_TEST_HEADER"
 
 
@@ -29,8 +32,9 @@ def prepare(folder, environment):
         if stamp.exists() and stamp.stat().st_mtime > max(each.stat().st_mtime for each in inputs):
             return header
         header.write_text("".join(f"#include <{name}>\n" for name in NAMES))
-        for compiler, suffix in COMPILERS.items():
-            subprocess.run([compiler, "-std=c++20", "-O2", "-pthread", header, "-o", f"{header}{suffix}"], check=True)
+        for compiler, (suffix, flags) in COMPILERS.items():
+            subprocess.run([compiler, "-std=c++20", "-O2", "-pthread", *flags, header, "-o", f"{header}{suffix}"],
+                           check=True)
         (folder / "task.xcpp").write_text("filter void => void task() {}\n")
         for _ in range(2):  # Sluice keeps headers that it meets again
             subprocess.run([sluice, "build", "-c", "task.xcpp", "-include", header], cwd=folder, env=environment,
@@ -44,7 +48,11 @@ def flags_for(arguments):
     words = list(map(str, arguments))
     if VARIABLE not in os.environ or any(re.match("-[ODfms]", word) for word in words):
         return []
-    text = "".join(Path(word).read_text() for word in words if word.endswith("pp"))
+    text = "".join(Path(word).read_text() for word in words if word.endswith("pp") and os.path.isfile(word))
     included = set(re.findall(r"#include\s*(\S+)", text))
     known = {f"<{name}>" for name in [*NAMES, "sluice/filters.xhpp"]}
     return ["-include", os.environ[VARIABLE]] if included and included <= known else []
+
+
+if __name__ == "__main__":
+    os.execvp("sluice", ["sluice", sys.argv[1], *flags_for(sys.argv[2:]), *sys.argv[2:]])

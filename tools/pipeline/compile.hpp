@@ -1,4 +1,5 @@
-// The last step of a build: lower each source, and compile it.
+// The last step of a build. Takes a planned `Program`, lowers each source to C++, and has the user's compiler make
+// objects or an executable of those.
 #pragma once
 
 #include <map>

@@ -1,4 +1,5 @@
-// The first step of a build: check each source, and sum it up as IR.
+// The first step of a build. Runs the front end on each source and translates it to IR, reads the summaries of the
+// objects that are linked, and gives a `Program`. No later step needs Clang.
 #pragma once
 
 #include "frontend/frontend.hpp"

@@ -1,4 +1,5 @@
-// Keeps precompiled the system headers that sources start with, since parsing them is most of a check.
+// Keeps precompiled the system headers that sources start with, since parsing them is most of a check. It decides which
+// are worth a place in the cache; frontend/clang/precompiled_header.hpp stores them.
 #pragma once
 
 #include <string>

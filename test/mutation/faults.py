@@ -1,0 +1,63 @@
+"""One fault for each module of analysis/: a piece of its text, and what takes the place of its first occurrence."""
+
+
+def negated(condition):
+    return condition, f"!({condition})"
+
+
+def never(condition):
+    return condition, "false"
+
+
+def always(condition):
+    return condition, "true"
+
+
+FAULTS = {
+    "ir/control_flow": always("block == above"),
+    "core/execution": ("most_copies = 16", "most_copies = 0"),
+    "core/memory": never("step == element_step"),
+    "core/points_to": ("return include(cell(location), rule.set());", "return;"),
+    "core/flow": always("!reach.enters_statements"),
+    "core/streams": never("owner.written->split == frontend::Split::broadcast"),
+    "core/stage_order": never("placed.written->kind == GraphKind::branches"),
+    "core/concurrency": never("has_input(graph)"),
+    "core/escape": always("depths_[pointer] == execution_.depth_of(pointer)"),
+    "symbolic/terms": ("wrapping_sum(parts[i].coefficient,", "wrapping_sum(0,"),
+    "symbolic/values": never("instruction.has(Flag::unique)"),
+    "symbolic/loads": always("writers.empty()"),
+    "symbolic/runs": always("equal.contains(id)"),
+    "symbolic/prover": always("search(goal, relevant)"),
+    "sharing/lockset": never("each.is_shared || match->is_shared"),
+    "sharing/lock_aliases": never("points_to_.memory()[candidates[0]].is_many"),
+    "sharing/stale_pointers": always("handed_.empty()"),
+    "sharing/ownership": never("arrives_twice(inside, inside, object, fork)"),
+    "sharing/dependence_test": never("!differ_if(pair, equal, terms_.of_atom(mark))"),
+    "carried/extents": never("starts_anywhere(store) && !varies(end)"),
+    "carried/fill_coverage": never("llvm::any_of(all, shares_cursor)"),
+    "carried/array_definitions": never("each == start"),
+    "carried/strings": always("paths_.must_pass(write, terminators, read)"),
+    "carried/outcomes": always("proves_true(count_of(store), known)"),
+    "carried/scratch_proof": ("if (definitions.empty()) return false;", "if (definitions.empty()) return true;"),
+    "carried/carried": always("!instruction.has(Flag::keeps_value)"),
+    "checks/races": never("facts_.initialises(node, location)"),
+    "checks/state": ("!instruction.operands.empty()) return of_control(node);", "false) return none;"),
+    "checks/lock_hazards": never("is_sorted(first) && is_sorted(second)"),
+    "checks/join_rates": never("pushes > 0 && flow.loop_of(block) != head"),
+    "checks/symbols": always("first.stream_types == function.stream_types"),
+    "checks/senders": never("passes_teleport(node)"),
+    "checks/replication": always("!execution_.filter_of(instance).is_replicable"),
+    "checks/unread_input": always("renews(node, inputs)"),
+    "repair/dependences": always("!can_follow(read.node, node)"),
+    "repair/groups": never("body->second.is_constexpr"),
+    "repair/units": never("repeats && has_push(passage)"),
+    "repair/planner": always("groups_.can_be_atomic(group)"),
+    "cost/frequency": ("return *known != 0 ? 1 : 0;", "return 0.5;"),
+    "cost/cost": never("!is_self_contained"),
+    "tuning/traits": never("flow.leaves_early()"),
+    "tuning/switching": never("first.op == Op::phi"),
+    "tuning/inlining": never("changes_thread(name)"),
+    "tuning/chains": never("inlining.must_be_last"),
+    "tuning/presets": negated("action.nanoseconds < handover_cost"),
+    "profile/counters": ("weights[left] > weights[right]", "weights[left] < weights[right]"),
+}
