@@ -44,8 +44,8 @@ class Analysis {
     if (options_.dump == Dump::cost) {
       result_.dump =
           fmt::format("instances: {}\nframes: {}\nnodes: {}\nlocations: {}\nsteps: {}\nmegabytes: {}\n",
-                      facts_.execution.instances().size() - 1, facts_.execution.frames().size(),
-                      facts_.execution.node_count(), facts_.memory().size(), facts_.execution.budget().spent(),
+                      facts_.call_graph.instances().size() - 1, facts_.call_graph.frames().size(),
+                      facts_.call_graph.node_count(), facts_.memory().size(), facts_.call_graph.budget().spent(),
                       (std::max(heap_in_use(), heap_before_) - heap_before_) >> 20U);
     }
     if (options_.dump == Dump::graphs)
@@ -58,7 +58,7 @@ class Analysis {
   /// Each gets a verdict, since the link step can only replace one that is there.
   void judge_sources() {
     for (const UnreadInput& each : find_unread_inputs(facts_)) {
-      const SiteId call = facts_.execution.stages()[each.source].written->site;
+      const SiteId call = facts_.call_graph.stages()[each.source].written->site;
       result_.verdicts[point_of(facts_.module, call)].is_rest_read |= each.next_read != none;
       // What is unseen now may be seen when the program is linked.
       if (each.slowed != none && (options_.is_linked || !each.escapes) && wants(Warning::one_instance))
@@ -75,15 +75,15 @@ class Analysis {
   }
 
   void check_state() {
-    const Execution& execution = facts_.execution;
-    for (const InstanceId instance : execution.filter_instances()) {
-      const StageId replicated = dealing_stage(execution, instance);
+    const CallGraph& call_graph = facts_.call_graph;
+    for (const InstanceId instance : call_graph.filter_instances()) {
+      const StageId replicated = distributing_stage(call_graph, instance);
       if (replicated == none && options_.dump != Dump::graphs) continue;
       const std::optional<State>& state = judge_.state_of(instance);
       if (!state) continue;
       if (!state->carried.is_doubtful) states_.push_back(*state);
       if (replicated == none) continue;
-      const bool runs_alone = frontend::leaves_count_open(execution.stages()[replicated].written->replication);
+      const bool runs_alone = frontend::leaves_count_open(call_graph.stages()[replicated].written->replication);
       if (state->carried.is_doubtful) {
         if (runs_alone && wants(Warning::one_instance))
           result_.diagnostics.add(describe_doubt(builder_, *state, replicated));
@@ -101,7 +101,7 @@ class Analysis {
 
   void check_joins() {
     if (!wants(Warning::join_rates)) return;
-    for (const UnequalBranches& each : find_unequal_branches(facts_.execution, facts_.order))
+    for (const UnequalBranches& each : find_unequal_branches(facts_.call_graph, facts_.order))
       result_.diagnostics.add(describe_unequal_branches(builder_, each));
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/clang/flags.hpp"
 #include "frontend/clang/phases.hpp"
 #include "frontend/clang/preamble.hpp"
 #include "frontend/sema/check_views.hpp"
@@ -34,13 +35,9 @@ std::string best_preamble(const Options& options) {
 
 std::string find_leading_headers(const Preprocessed& preprocessed, const Options& options) {
   std::string key = preprocessed.leading_key;
-  for (std::size_t i = 0; i < options.flags.size(); ++i) {
-    const std::string& flag = options.flags[i];
-    if (flag == "-include") {
-      ++i;
-    } else if (!flag.starts_with("-W") || flag.starts_with("-Wp,")) {
-      key += flag + '\n';
-    }
+  // The key has the system headers that forced ones include, and a system header gives no warnings.
+  for (const std::string& flag : without_forced_headers(options.flags)) {
+    if (!flag.starts_with("-W") || flag.starts_with("-Wp,")) key += flag + '\n';
   }
   return options.find_precompiled({preprocessed.leading, key}, options);
 }

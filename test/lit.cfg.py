@@ -38,6 +38,8 @@ config.substitutions += [
     ("%root", shlex.quote(config.project_root)),
     ("%support", support),
     ("%build", shlex.quote(config.build_root)),
+    # `sluice`, with the standard headers precompiled if they are all that the sources include.
+    ("%sluice", f"{python} -S {support}/standard_headers.py"),
     ("%check_program", f"{python} {support}/check_program.py"),
     # Compares the warnings with the labels at the ends of the lines.
     ("%check_labels", f"{python} {support}/check_labels.py"),
@@ -46,7 +48,3 @@ config.substitutions += [
     # Runs a command, and fails unless it ends with the given status.
     ("%status", f"{python} {support}/expect_status.py"),
 ]
-
-# For the suites that add it to their substitutions.
-config.with_standard_headers = (r"\bsluice (?=(build|check|graph|params|run) )",
-                                f"{python} -S {support}/standard_headers.py ")

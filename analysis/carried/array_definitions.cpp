@@ -38,14 +38,15 @@ Subscripts subscripts_of(Terms& terms, TermId address) {
 AtomId ArrayDefinitions::new_index() { return terms_.as_atom(terms_.of({Kind::hole, none, ++indices_, {}})); }
 
 TermId ArrayDefinitions::count_of(NodeId access) {
-  const std::optional<std::size_t> count = execution_.at(access).count_operand();
-  return count && execution_.at(access).has(Flag::unseen) ? facts_.values.of(execution_.operand(access, *count)) : none;
+  const std::optional<std::size_t> count = call_graph_.at(access).count_operand();
+  return count && call_graph_.at(access).has(Flag::unseen) ? facts_.values.of(call_graph_.operand(access, *count))
+                                                           : none;
 }
 
 bool ArrayDefinitions::must_pass(NodeId start, llvm::ArrayRef<NodeId> anchors, NodeId node) const {
   llvm::SmallDenseSet<NodeId, 64> seen(anchors.begin(), anchors.end());
   for (llvm::SmallVector<NodeId> pending{node}; !pending.empty();) {
-    execution_.budget().spend();
+    call_graph_.budget().spend();
     const llvm::SmallVector<NodeId, 2> previous = facts_.flow.predecessors(pending.pop_back_val());
     if (previous.empty()) return false;
     for (const NodeId each : previous) {
@@ -61,7 +62,7 @@ std::vector<ArrayDefinition> ArrayDefinitions::of(llvm::ArrayRef<NodeId> stores)
   // The branches of an `if` may each store to the same place.
   std::map<std::tuple<TermId, Marks, TermId>, llvm::SmallVector<NodeId, 2>> groups;
   for (const NodeId store : stores) {
-    const TermId address = facts_.values.of(execution_.operand(store, 0));
+    const TermId address = facts_.values.of(call_graph_.operand(store, 0));
     groups[{address, facts_.values.marks_at(store), count_of(store)}].push_back(store);
   }
   std::vector<ArrayDefinition> found;
@@ -69,9 +70,9 @@ std::vector<ArrayDefinition> ArrayDefinitions::of(llvm::ArrayRef<NodeId> stores)
     ArrayDefinition inner = found.emplace_back(of_stores(alike));
     for (const AtomId counter : llvm::reverse(std::get<Marks>(key))) {
       const Atom& loop = terms_.atom(counter);
-      const bool is_loop =
-          loop.kind == Kind::counter && execution_.control_flow_of(loop.node).loop_of(execution_.block_of(loop.node)) ==
-                                            execution_.block_of(loop.node);
+      const bool is_loop = loop.kind == Kind::counter &&
+                           call_graph_.control_flow_of(loop.node).loop_of(call_graph_.block_of(loop.node)) ==
+                               call_graph_.block_of(loop.node);
       if (!is_loop || !extents_.moves_in_action(loop) || !is_made_in_every_round(inner, loop.node)) break;
       if (inner.ended_loop == none) add_cursor(inner, counter, found);
       if (!is_in_every_round(inner, loop.node) || !moves_only_with(inner, counter, counter)) break;
@@ -86,16 +87,16 @@ std::vector<ArrayDefinition> ArrayDefinitions::of(llvm::ArrayRef<NodeId> stores)
 ArrayDefinition ArrayDefinitions::of_stores(llvm::ArrayRef<NodeId> alike) {
   ArrayDefinition definition;
   definition.anchors.assign(alike.begin(), alike.end());
-  const TermId address = facts_.values.of(execution_.operand(alike[0], 0));
+  const TermId address = facts_.values.of(call_graph_.operand(alike[0], 0));
   definition.place = subscripts_of(terms_, address);
   if (const TermId count = count_of(alike[0]); count != none) {
     const AtomId index = definition.free_indices.emplace_back(new_index());
     definition.bounds.push_back(below(terms_, index, count));
     definition.place.back().index = terms_.add(definition.place.back().index, terms_.of_atom(index));
-    definition.is_counted = !execution_.at(alike[0]).has(Flag::terminated);
+    definition.is_counted = !call_graph_.at(alike[0]).has(Flag::terminated);
     return definition;
   }
-  if (!execution_.at(alike[0]).has(Flag::covers)) return definition;
+  if (!call_graph_.at(alike[0]).has(Flag::covers)) return definition;
   terms_.for_each_atom(address, false, [&](AtomId id) {
     if (terms_.atom(id).kind != Kind::spread || terms_.atom(id).number != 0) return;
     const AtomId index = definition.free_indices.emplace_back(new_index());
@@ -108,15 +109,17 @@ ArrayDefinition ArrayDefinitions::of_stores(llvm::ArrayRef<NodeId> alike) {
 /// As in `if (keeps(x)) buffer[count++] = x;`, which fills the buffer up to the count.
 void ArrayDefinitions::add_cursor(const ArrayDefinition& stores, AtomId counter, std::vector<ArrayDefinition>& found) {
   const NodeId header = terms_.atom(counter).node;
-  const BlockId loop = execution_.block_of(header);
+  const BlockId loop = call_graph_.block_of(header);
   for (const Subscript& subscript : stores.place) {
     terms_.for_each_atom(subscript.index, false, [&](AtomId cursor) {
       const NodeId phi = terms_.atom(cursor).node;
-      if (terms_.atom(cursor).kind != Kind::growth || execution_.start_of(execution_.block_of(phi), phi) != header)
+      if (terms_.atom(cursor).kind != Kind::growth || call_graph_.start_of(call_graph_.block_of(phi), phi) != header)
         return;
       llvm::DenseSet<NodeId> seen{phi};
-      for (const auto& [index, from] : llvm::enumerate(execution_.control_flow_of(phi).predecessors(loop))) {
-        if (from >= loop && !stores_at_each_step(execution_.operand(phi, index), phi, stores.anchors, seen)) return;
+      for (const auto& [index, from] : llvm::enumerate(call_graph_.control_flow_of(phi).predecessors(loop))) {
+        if (is_back_edge(from, loop) &&
+            !stores_at_each_step(call_graph_.operand(phi, index), phi, stores.anchors, seen))
+          return;
       }
       if (moves_only_with(stores, counter, cursor))
         found.push_back(up_to_now(with_free_index(stores, cursor, header), cursor));
@@ -128,36 +131,36 @@ void ArrayDefinitions::add_cursor(const ArrayDefinition& stores, AtomId counter,
 bool ArrayDefinitions::stores_at_each_step(NodeId value, NodeId phi, llvm::ArrayRef<NodeId> stores,
                                            llvm::DenseSet<NodeId>& seen) {
   if (!seen.insert(value).second) return true;
-  const Instruction& instruction = execution_.at(value);
+  const Instruction& instruction = call_graph_.at(value);
   if (instruction.op == Op::alias || instruction.op == Op::phi) {
     return llvm::all_of(llvm::seq(instruction.operands.size()), [&](std::size_t index) {
-      return stores_at_each_step(execution_.operand(value, index), phi, stores, seen);
+      return stores_at_each_step(call_graph_.operand(value, index), phi, stores, seen);
     });
   }
   const std::optional<std::int64_t> step =
       terms_.as_constant(terms_.subtract(facts_.values.of(value), facts_.values.of(phi)));
   const auto is_beside = [&](NodeId store) {
-    return execution_.start_of(execution_.block_of(store), store) ==
-           execution_.start_of(execution_.block_of(value), value);
+    return call_graph_.start_of(call_graph_.block_of(store), store) ==
+           call_graph_.start_of(call_graph_.block_of(value), value);
   };
   return (step == 1 || step == -1) && llvm::any_of(stores, is_beside);
 }
 
 /// Whether a loop goes on only after those of the stores that may fail have succeeded.
 bool ArrayDefinitions::is_made_in_every_round(const ArrayDefinition& stores, NodeId header) {
-  const BlockId loop = execution_.block_of(header);
+  const BlockId loop = call_graph_.block_of(header);
   return stores.is_counted || llvm::all_of(stores.anchors, [&](NodeId store) {
-           return !execution_.at(store).has(Flag::may_fail) ||
-                  llvm::all_of(execution_.control_flow_of(header).latches(loop), [&](BlockId from) {
-                    return outcomes_.is_made(store, execution_.end_of(from, header), header);
+           return !call_graph_.at(store).has(Flag::may_fail) ||
+                  llvm::all_of(call_graph_.control_flow_of(header).latches(loop), [&](BlockId from) {
+                    return outcomes_.is_made(store, call_graph_.end_of(from, header), header);
                   });
          });
 }
 
 bool ArrayDefinitions::is_in_every_round(const ArrayDefinition& inner, NodeId header) const {
-  const BlockId loop = execution_.block_of(header);
-  return llvm::all_of(execution_.control_flow_of(header).latches(loop),
-                      [&](BlockId from) { return must_pass(header, inner.anchors, execution_.end_of(from, header)); });
+  const BlockId loop = call_graph_.block_of(header);
+  return llvm::all_of(call_graph_.control_flow_of(header).latches(loop),
+                      [&](BlockId from) { return must_pass(header, inner.anchors, call_graph_.end_of(from, header)); });
 }
 
 bool ArrayDefinitions::changes_within(TermId term, AtomId counter, AtomId except) {
@@ -193,18 +196,18 @@ ArrayDefinition ArrayDefinitions::up_to_now(ArrayDefinition open, AtomId moving)
 
 ArrayDefinition ArrayDefinitions::up_to_exits(ArrayDefinition open, AtomId counter) {
   const NodeId header = terms_.atom(counter).node;
-  const Function& function = execution_.function_of(header);
-  const ControlFlow& flow = execution_.control_flow_of(header);
-  const BlockId loop = execution_.block_of(header);
-  execution_.budget().spend(function.blocks.size());
+  const Function& function = call_graph_.function_of(header);
+  const ControlFlow& flow = call_graph_.control_flow_of(header);
+  const BlockId loop = call_graph_.block_of(header);
+  call_graph_.budget().spend(function.blocks.size());
   for (const BlockId from : flow.exiting_blocks(loop)) {
     for (const auto& [side, to] : llvm::enumerate(function.blocks[from].successors)) {
       if (flow.is_in_loop(to, loop)) continue;
-      const NodeId branch = execution_.end_of(from, header);
+      const NodeId branch = call_graph_.end_of(from, header);
       if (const TermId bound = staying_bound(branch, side != 0, counter); bound != none) {
         open.bounds.push_back(terms_.replace(bound, counter, terms_.of_atom(open.free_indices.back())));
       } else {
-        open.early_exits.push_back(execution_.start_of(to, header));
+        open.early_exits.push_back(call_graph_.start_of(to, header));
       }
     }
   }
@@ -214,8 +217,8 @@ ArrayDefinition ArrayDefinitions::up_to_exits(ArrayDefinition open, AtomId count
 
 /// A term that is natural only if a branch has stayed in its loop in this round and all before. None if there is none.
 TermId ArrayDefinitions::staying_bound(NodeId branch, bool stays_if, AtomId counter) {
-  if (execution_.at(branch).op != Op::branch || execution_.at(branch).operands.empty()) return none;
-  TermId condition = facts_.values.of(execution_.operand(branch, 0));
+  if (call_graph_.at(branch).op != Op::branch || call_graph_.at(branch).operands.empty()) return none;
+  TermId condition = facts_.values.of(call_graph_.operand(branch, 0));
   const auto is_kind = [&](Kind kind) {
     return terms_.as_atom(condition) != none && terms_.atom(terms_.as_atom(condition)).kind == kind;
   };

@@ -35,7 +35,7 @@ class ArrayDefinitions {
  public:
   ArrayDefinitions(ProgramFacts& facts, const Extents& extents, Outcomes& outcomes)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         terms_(facts.values.terms()),
         extents_(extents),
         outcomes_(outcomes) {}
@@ -48,7 +48,6 @@ class ArrayDefinitions {
   TermId count_of(NodeId access);
 
  private:
-  /// The terminator of a block in the frame of `node`.
   ArrayDefinition of_stores(llvm::ArrayRef<NodeId> alike);
   void add_cursor(const ArrayDefinition& stores, AtomId counter, std::vector<ArrayDefinition>& found);
   bool stores_at_each_step(NodeId value, NodeId phi, llvm::ArrayRef<NodeId> stores, llvm::DenseSet<NodeId>& seen);
@@ -63,7 +62,7 @@ class ArrayDefinitions {
   ArrayDefinition flatten(ArrayDefinition nest);
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   Terms& terms_;
   const Extents& extents_;
   Outcomes& outcomes_;

@@ -17,12 +17,12 @@ class CarryFinder {
  public:
   CarryFinder(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         memory_(facts.memory()),
         terms_(facts.values.terms()),
         instance_(instance),
         actions_(actions),
-        head_(execution_.start_of(execution_.block_of(execution_.work_of(instance)), execution_.work_of(instance))),
+        head_(call_graph_.start_of(call_graph_.block_of(call_graph_.work_of(instance)), call_graph_.work_of(instance))),
         extents_(facts, instance, actions, head_),
         coverage_(facts, extents_, instance),
         outcomes_(facts, actions),
@@ -41,11 +41,11 @@ class CarryFinder {
     find_filling_loops();
     Solution before;
     solve_forward(
-        facts_.flow, {true, false}, execution_.frames()[execution_.instances()[instance_].frame].first, empty_state,
+        facts_.flow, {true, false}, call_graph_.frames()[call_graph_.instances()[instance_].frame].first, empty_state,
         before, [&](NodeId node, NodeId next, StateId state) { return transfer(node, next, state); },
         [&](StateId left, StateId right) { return meet(left, right); });
     for (const NodeId node : actions_) {
-      const bool reads = execution_.at(node).op == Op::load || execution_.at(node).has(Flag::guessed);
+      const bool reads = call_graph_.at(node).op == Op::load || call_graph_.at(node).has(Flag::guessed);
       if (reads && before.contains(node)) check_read(node, states_[before[node]], is_exempt);
     }
     std::ranges::stable_sort(carried_, {}, &CarriedValue::is_doubtful);
@@ -74,14 +74,14 @@ class CarryFinder {
   };
 
   bool changes_memory(NodeId node) const {
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     return (instruction.op == Op::store || instruction.op == Op::copy) && !instruction.has(Flag::keeps_value);
   }
 
   /// Whether a store is likely to leave something of the old value. One whose failure goes unnoticed is, but for that
   /// of a buffer, which is left to the proof.
   bool keeps_some(NodeId store) {
-    const Instruction& instruction = execution_.at(store);
+    const Instruction& instruction = call_graph_.at(store);
     const auto is_many = [&](LocationId each) { return memory_[each].is_many; };
     const bool is_buffer = instruction.has(Flag::unseen) && llvm::any_of(facts_.targets_of(store), is_many);
     return instruction.has(Flag::partial) ||
@@ -90,7 +90,7 @@ class CarryFinder {
   }
 
   BitField bits_of(NodeId access) const {
-    const Instruction& address = execution_.at(execution_.operand(access, 0));
+    const Instruction& address = call_graph_.at(call_graph_.operand(access, 0));
     return address.op == Op::field ? BitField::unpack(address.number) : BitField();
   }
 
@@ -104,19 +104,19 @@ class CarryFinder {
   }
 
   void find_carried_variables() {
-    const llvm::ArrayRef<BlockId> from = execution_.control_flow_of(head_).predecessors(execution_.block_of(head_));
-    for (NodeId phi = head_; execution_.at(phi).op == Op::phi; ++phi) {
+    const llvm::ArrayRef<BlockId> from = call_graph_.control_flow_of(head_).predecessors(call_graph_.block_of(head_));
+    for (NodeId phi = head_; call_graph_.at(phi).op == Op::phi; ++phi) {
       // A variable that each action leaves as the prologue did carries nothing.
       llvm::SmallVector<NodeId> sources;
       llvm::SmallDenseSet<NodeId> seen{phi};
       for (llvm::SmallVector<NodeId> pending{phi}; !pending.empty();) {
         const NodeId each = pending.pop_back_val();
-        if (execution_.at(each).op != Op::phi) sources.push_back(each);
-        for (std::size_t i = 0; execution_.at(each).op == Op::phi && i < execution_.at(each).operands.size(); ++i) {
-          if (seen.insert(execution_.operand(each, i)).second) pending.push_back(execution_.operand(each, i));
+        if (call_graph_.at(each).op != Op::phi) sources.push_back(each);
+        for (std::size_t i = 0; call_graph_.at(each).op == Op::phi && i < call_graph_.at(each).operands.size(); ++i) {
+          if (seen.insert(call_graph_.operand(each, i)).second) pending.push_back(call_graph_.operand(each, i));
         }
       }
-      const auto is_in_action = [&](NodeId each) { return execution_.phase_of(each) == Phase::action; };
+      const auto is_in_action = [&](NodeId each) { return call_graph_.phase_of(each) == Phase::action; };
       const auto* const write = llvm::find_if(sources, is_in_action);
       const auto is_like_first = [&](NodeId each) { return facts_.values.of(each) == facts_.values.of(sources[0]); };
       if (from.size() > 1 && write != sources.end() && !llvm::all_of(sources, is_like_first))
@@ -142,39 +142,39 @@ class CarryFinder {
   bool moves_with(NodeId store, AtomId counter) {
     const NodeId header = terms_.atom(counter).node;
     NodeId level = store;
-    while (level != none && execution_.frame_id(level) != execution_.frame_id(header))
-      level = execution_.caller_of(level);
+    while (level != none && call_graph_.frame_id(level) != call_graph_.frame_id(header))
+      level = call_graph_.caller_of(level);
     if (level == none) return false;
-    const ControlFlow& flow = execution_.control_flow_of(header);
-    BlockId block = execution_.block_of(level);
-    while (flow.loop_of(block) != execution_.block_of(header) && flow.loop_of(block) != none)
+    const ControlFlow& flow = call_graph_.control_flow_of(header);
+    BlockId block = call_graph_.block_of(level);
+    while (flow.loop_of(block) != call_graph_.block_of(header) && flow.loop_of(block) != none)
       block = flow.loop_of(block) == block ? flow.dominator(block) : flow.loop_of(block);
-    const bool is_in_every_round = llvm::all_of(flow.latches(execution_.block_of(header)),
+    const bool is_in_every_round = llvm::all_of(flow.latches(call_graph_.block_of(header)),
                                                 [&](BlockId from) { return flow.dominates(block, from); });
     bool moves = false;
-    for (const TermId part : facts_.runs.enclosures_of(facts_.values.of(execution_.operand(store, 0)), false)) {
+    for (const TermId part : facts_.runs.enclosures_of(facts_.values.of(call_graph_.operand(store, 0)), false)) {
       terms_.for_each_atom(part, false, [&](AtomId id) {
         const Atom& atom = terms_.atom(id);
         moves |=
             (id == counter && is_in_every_round) ||
-            (atom.kind == Kind::growth && execution_.start_of(execution_.block_of(atom.node), atom.node) == header);
+            (atom.kind == Kind::growth && call_graph_.start_of(call_graph_.block_of(atom.node), atom.node) == header);
       });
     }
     return moves;
   }
 
   StateId transfer(NodeId node, NodeId next, StateId id) {
-    if (execution_.at(node).op == Op::leave && execution_.frame_id(node) == execution_.instances()[instance_].frame)
+    if (call_graph_.at(node).op == Op::leave && call_graph_.frame_id(node) == call_graph_.instances()[instance_].frame)
       return none;
     const bool ends_action = next == head_;
-    const bool may_leave_loop = execution_.at(node).op == Op::branch && !fillings_.empty();
+    const bool may_leave_loop = call_graph_.at(node).op == Op::branch && !fillings_.empty();
     const bool steps_over = next == node + 1 &&
-                            (execution_.at(node).op == Op::run || !execution_.callees(node).empty()) &&
-                            execution_.at(node).op != Op::start;
+                            (call_graph_.at(node).op == Op::run || !call_graph_.callees(node).empty()) &&
+                            call_graph_.at(node).op != Op::start;
     const auto is_confirmed = [&](const Clean& each) {
       return each.fallible != none && outcomes_.is_made(each.fallible, node, next);
     };
-    const bool confirms = execution_.at(node).op == Op::branch && llvm::any_of(states_[id], is_confirmed);
+    const bool confirms = call_graph_.at(node).op == Op::branch && llvm::any_of(states_[id], is_confirmed);
     if (!ends_action && !confirms && !may_leave_loop && !steps_over && !changes_memory(node)) return id;
     std::vector<Clean> state = states_[id];
     for (Clean& each : state) each.is_empty &= !steps_over;
@@ -190,7 +190,7 @@ class CarryFinder {
   }
 
   void write(NodeId node, std::vector<Clean>& state) {
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     const Locations targets = facts_.targets_of(node);
     if (llvm::none_of(targets, [&](LocationId each) { return writes_.contains(memory_[each].object); })) return;
     for (Clean& each : state)
@@ -199,7 +199,7 @@ class CarryFinder {
     const bool is_whole = targets.size() == 1 && (!memory_[targets[0]].is_many || instruction.has(Flag::covers));
     const NodeId ragged = is_whole && extents_.has_varying_length(node) ? node : none;
     for (const LocationId target : targets)
-      state.push_back({target, is_whole ? none : facts_.values.of(execution_.operand(node, 0)),
+      state.push_back({target, is_whole ? none : facts_.values.of(call_graph_.operand(node, 0)),
                        is_whole && instruction.has(Flag::empties), ragged, ragged != none && extents_.pads(node),
                        memory_[target].is_many ? extents_.extent_of(node) : Extent(), bits_of(node),
                        instruction.has(Flag::may_fail) ? node : none});
@@ -245,15 +245,15 @@ class CarryFinder {
   bool is_resized(LocationId container) {
     const LocationId size = memory_.find_child(container, facts_.module.names.find(step::size));
     return llvm::any_of(writes_[memory_[container].object], [&](const auto& write) {
-      return write.first == size && extents_.varies(facts_.values.of(execution_.operand(write.second, 1)));
+      return write.first == size && extents_.varies(facts_.values.of(call_graph_.operand(write.second, 1)));
     });
   }
 
   void leave_loops(NodeId branch, NodeId next, std::vector<Clean>& state) {
-    const ControlFlow& flow = execution_.control_flow_of(branch);
-    for (BlockId loop = flow.loop_of(execution_.block_of(branch));
-         loop != none && !flow.is_in_loop(execution_.block_of(next), loop); loop = flow.outer_loop(loop)) {
-      for (const Filling& filling : fillings_.lookup(execution_.start_of(loop, branch))) {
+    const ControlFlow& flow = call_graph_.control_flow_of(branch);
+    for (BlockId loop = flow.loop_of(call_graph_.block_of(branch));
+         loop != none && !flow.is_in_loop(call_graph_.block_of(next), loop); loop = flow.outer_loop(loop)) {
+      for (const Filling& filling : fillings_.lookup(call_graph_.start_of(loop, branch))) {
         const bool is_ragged = extents_.is_ragged(filling.store, branch);
         if (is_ragged) ragged_stores_.insert(filling.store);
         for (const LocationId target : facts_.targets_of(filling.store))
@@ -289,12 +289,12 @@ class CarryFinder {
   }
 
   void check_read(NodeId access, const std::vector<Clean>& state, Exemption is_exempt) {
-    const bool is_load = execution_.at(access).op == Op::load;
+    const bool is_load = call_graph_.at(access).op == Op::load;
     std::optional<CarriedValue> doubt;
     for (const LocationId read : facts_.targets_of(access)) {
       const auto writes = writes_.find(memory_[read].object);
       if (writes == writes_.end()) continue;
-      execution_.budget().spend(writes->second.size());
+      call_graph_.budget().spend(writes->second.size());
       llvm::SmallDenseSet<LocationId> fresh;
       for (const auto& [written, write] : writes->second) {
         const LocationId part = std::max(read, written);
@@ -306,7 +306,7 @@ class CarryFinder {
         } else if (is_exempt && is_exempt({access, write, part})) {
           continue;
         } else if (seems_clean) {
-          doubt = {is_load ? access : execution_.operand(access, 1), write, part, true};
+          doubt = {is_load ? access : call_graph_.operand(access, 1), write, part, true};
         } else {
           return carried_.push_back({access, write, part});
         }
@@ -357,7 +357,7 @@ class CarryFinder {
     for (const AtomId mark : facts_.values.marks_at(load)) {
       for (const Filling& each : fillings_.lookup(terms_.atom(mark).node)) {
         if (!memory_.overlap(facts_.targets_of(each.store), elements)) continue;
-        if (facts_.values.of(execution_.operand(each.store, 0)) == facts_.values.of(execution_.operand(load, 0)))
+        if (facts_.values.of(call_graph_.operand(each.store, 0)) == facts_.values.of(call_graph_.operand(load, 0)))
           return false;
         is_computed |= ragged_stores_.contains(each.store);
       }
@@ -396,7 +396,7 @@ class CarryFinder {
     if (has_step(facts_.module.names.find(step::size)) && has_step(element_step)) return true;
     if (!memory_[part].is_many) return false;
 
-    const auto enclosures = facts_.runs.enclosures_of(facts_.values.of(execution_.operand(load, 0)), false);
+    const auto enclosures = facts_.runs.enclosures_of(facts_.values.of(call_graph_.operand(load, 0)), false);
     if (llvm::any_of(state, [&](const Clean& each) {
           return memory_.contains(each.location, part) && llvm::is_contained(enclosures, each.address) &&
                  has_bits(each, load, state);
@@ -406,7 +406,7 @@ class CarryFinder {
     if (reads_old_first_element(extents_.extent_of(load), part, state)) return false;
     return llvm::any_of(facts_.values.marks_at(load), [&](AtomId mark) {
       return llvm::any_of(fillings_.lookup(terms_.atom(mark).node), [&](const Filling& filling) {
-        const TermId stored = facts_.values.of(execution_.operand(filling.store, 0));
+        const TermId stored = facts_.values.of(call_graph_.operand(filling.store, 0));
         const TermId earlier =
             terms_.replace(stored, filling.counter, terms_.plus(terms_.of_atom(filling.counter), -1));
         return (earlier != stored && llvm::is_contained(enclosures, earlier)) ||
@@ -416,7 +416,7 @@ class CarryFinder {
   }
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Memory& memory_;
   Terms& terms_;
   InstanceId instance_;
@@ -434,11 +434,11 @@ class CarryFinder {
   std::vector<CarriedValue> carried_;
 };
 
-void add_nested(const Execution& execution, NodeId run, std::vector<NodeId>& nodes) {
-  for (const InstanceId nested : execution.instances_in(execution.stage_named_by(run))) {
-    for (const NodeId node : execution.nodes_of(nested)) {
+void add_nested(const CallGraph& call_graph, NodeId run, std::vector<NodeId>& nodes) {
+  for (const InstanceId nested : call_graph.instances_in(call_graph.stage_named_by(run))) {
+    for (const NodeId node : call_graph.nodes_of(nested)) {
       nodes.push_back(node);
-      if (execution.at(node).op == Op::run) add_nested(execution, node, nodes);
+      if (call_graph.at(node).op == Op::run) add_nested(call_graph, node, nodes);
     }
   }
 }
@@ -446,21 +446,21 @@ void add_nested(const Execution& execution, NodeId run, std::vector<NodeId>& nod
 }  // namespace
 
 std::vector<NodeId> action_nodes(const ProgramFacts& facts, InstanceId instance) {
-  const Execution& execution = facts.execution;
+  const CallGraph& call_graph = facts.call_graph;
   std::vector<NodeId> nodes;
-  for (const NodeId node : execution.nodes_of(instance)) {
-    if (execution.phase_of(node) != Phase::action) continue;
+  for (const NodeId node : call_graph.nodes_of(instance)) {
+    if (call_graph.phase_of(node) != Phase::action) continue;
     nodes.push_back(node);
-    if (execution.at(node).op == Op::run) add_nested(execution, node, nodes);
+    if (call_graph.at(node).op == Op::run) add_nested(call_graph, node, nodes);
   }
-  execution.budget().spend(nodes.size());
+  call_graph.budget().spend(nodes.size());
   std::ranges::sort(nodes, {}, [&](NodeId node) { return facts.flow.rank(node); });
   return nodes;
 }
 
 std::vector<CarriedValue> find_carried(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
                                        llvm::function_ref<bool(LocationId)> is_tracked, Exemption is_exempt) {
-  SLUICE_CHECK(facts.execution.work_of(instance) != none);
+  SLUICE_CHECK(facts.call_graph.work_of(instance) != none);
   return CarryFinder(facts, instance, actions).run(is_tracked, is_exempt);
 }
 

@@ -7,15 +7,15 @@ namespace sluice::analysis {
 using Kind = Atom::Kind;
 
 bool Extents::varies(TermId term) {
-  return facts_.runs.prime(term, facts_.runs.common_to({execution_.instances()[instance_].stage, false})) != term;
+  return facts_.runs.prime(term, facts_.runs.common_to({call_graph_.instances()[instance_].stage, false})) != term;
 }
 
 Extent Extents::extent_of(NodeId access) {
-  const TermId address = facts_.values.of(execution_.operand(access, 0));
+  const TermId address = facts_.values.of(call_graph_.operand(access, 0));
   const auto is_cursor = [&](AtomId id) {
     const Atom& atom = terms_.atom(id);
     if (atom.kind == Kind::remainder)
-      return execution_.at(access).op == Op::load &&
+      return call_graph_.at(access).op == Op::load &&
              llvm::any_of(terms_[address], [&](const Monomial& part) { return llvm::is_contained(part.atoms, id); });
     return moves_in_action(atom);
   };
@@ -35,12 +35,12 @@ Extent Extents::extent_of(NodeId access) {
   llvm::erase_if(start, [](const Monomial& part) { return part.atoms.empty(); });
   extent.start = terms_.of(start);
   // A function whose body is not analysed gets the start, and goes on as far as it likes.
-  if (!is_bounded || execution_.at(access).has(Flag::unseen)) extent.last = extent.first - 1;
+  if (!is_bounded || call_graph_.at(access).has(Flag::unseen)) extent.last = extent.first - 1;
   return extent;
 }
 
 bool Extents::has_varying_length(NodeId access) {
-  return terms_.any_atom(facts_.values.of(execution_.operand(access, 0)), [&](const Atom& each) {
+  return terms_.any_atom(facts_.values.of(call_graph_.operand(access, 0)), [&](const Atom& each) {
     return each.kind == Kind::spread && count_varies(each.operands[0], access);
   });
 }
@@ -49,9 +49,9 @@ bool Extents::is_ragged(NodeId store, NodeId branch) {
   const auto bound_varies = [&](TermId bound) { return count_varies(at_start(bound), store); };
   // A cursor that only some rounds move on.
   const Marks loops = facts_.values.marks_at(store);
-  const bool skips = terms_.any_atom(facts_.values.of(execution_.operand(store, 0)), [&](const Atom& each) {
+  const bool skips = terms_.any_atom(facts_.values.of(call_graph_.operand(store, 0)), [&](const Atom& each) {
     return each.kind == Kind::growth &&
-           execution_.start_of(execution_.block_of(each.node), each.node) == terms_.atom(loops.back()).node;
+           call_graph_.start_of(call_graph_.block_of(each.node), each.node) == terms_.atom(loops.back()).node;
   });
   return skips || has_varying_bound(branch, store) || llvm::any_of(bounds_of(store), bound_varies) ||
          starts_anywhere(store);
@@ -59,20 +59,20 @@ bool Extents::is_ragged(NodeId store, NodeId branch) {
 
 bool Extents::has_fixed_index(NodeId load) {
   const auto* const receive =
-      llvm::find_if(actions_, [&](NodeId each) { return execution_.at(each).op == Op::receive; });
+      llvm::find_if(actions_, [&](NodeId each) { return call_graph_.at(each).op == Op::receive; });
   // That a loop has reached its bound says nothing of how large the bound is.
   const auto is_loop_exit = [&](TermId fact) { return at_start(fact) != fact; };
   const auto is_test = [&](TermId fact) {
     return varies(fact) && !is_loop_exit(fact) &&
            (receive == actions_.end() || !llvm::is_contained(facts_.values.facts_at(*receive), fact));
   };
-  return !varies(facts_.values.of(execution_.operand(load, 0))) &&
+  return !varies(facts_.values.of(call_graph_.operand(load, 0))) &&
          facts_.values.marks_at(load).size() <= facts_.values.marks_at(head_).size() &&
          llvm::none_of(facts_.values.facts_at(load), is_test);
 }
 
 bool Extents::pads(NodeId store) {
-  const TermId address = facts_.values.of(execution_.operand(store, 0));
+  const TermId address = facts_.values.of(call_graph_.operand(store, 0));
   const std::vector<TermId> bounds = bounds_of(store);
   const TermId end = terms_.rewrite(address, [&](AtomId id) -> TermId {
     const Atom atom = terms_.atom(id);
@@ -98,7 +98,7 @@ std::optional<std::int64_t> Extents::highest_of(AtomId id, NodeId access) {
 
 bool Extents::moves_in_action(const Atom& atom) const {
   const bool moves = atom.kind == Kind::counter || atom.kind == Kind::growth || atom.kind == Kind::spread;
-  return moves && execution_.is_within(execution_.instance_of(atom.node), instance_) && atom.node != head_;
+  return moves && call_graph_.is_within(call_graph_.instance_of(atom.node), instance_) && atom.node != head_;
 }
 
 bool Extents::count_varies(TermId count, NodeId access) {
@@ -108,7 +108,7 @@ bool Extents::count_varies(TermId count, NodeId access) {
       container != none ? memory_.find_child(container, facts_.module.names.find(step::size)) : none;
   const TermId any_size = terms_.constant(1024);  // and not 0, which would hide a factor that varies
   const auto is_write = [&](NodeId node) {
-    return execution_.at(node).op == Op::store || execution_.at(node).op == Op::copy;
+    return call_graph_.at(node).op == Op::store || call_graph_.at(node).op == Op::copy;
   };
   const auto is_own_size = [&](const Atom& each) {
     return size != none && each.kind == Kind::load && each.node != none && is_write(each.node) &&
@@ -119,12 +119,12 @@ bool Extents::count_varies(TermId count, NodeId access) {
 }
 
 bool Extents::has_varying_bound(NodeId branch, NodeId store) {
-  if (execution_.at(branch).operands.empty()) return false;
+  if (call_graph_.at(branch).operands.empty()) return false;
   const auto is_own = [&](const Atom& each) {
-    return each.node != none && execution_.frame_id(each.node) == execution_.frame_id(branch) &&
-           execution_.block_of(each.node) == execution_.block_of(branch) && each.kind == Kind::counter;
+    return each.node != none && call_graph_.frame_id(each.node) == call_graph_.frame_id(branch) &&
+           call_graph_.block_of(each.node) == call_graph_.block_of(branch) && each.kind == Kind::counter;
   };
-  return count_varies(terms_.rewrite(facts_.values.of(execution_.operand(branch, 0)),
+  return count_varies(terms_.rewrite(facts_.values.of(call_graph_.operand(branch, 0)),
                                      [&](AtomId id) { return is_own(terms_.atom(id)) ? terms_.constant(0) : none; }),
                       store);
 }
@@ -136,7 +136,7 @@ TermId Extents::at_start(TermId term) {
 
 std::vector<TermId> Extents::bounds_of(NodeId access) {
   const auto has = [&](TermId term, AtomId atom) { return terms_.replace(term, atom, terms_.constant(0)) != term; };
-  const TermId address = facts_.values.of(execution_.operand(access, 0));
+  const TermId address = facts_.values.of(call_graph_.operand(access, 0));
   std::vector<TermId> bounds;
   for (const TermId fact : facts_.values.facts_at(access)) {
     const auto is_bounded = [&](AtomId mark) {
@@ -149,7 +149,7 @@ std::vector<TermId> Extents::bounds_of(NodeId access) {
 }
 
 bool Extents::starts_anywhere(NodeId access) {
-  return varies(at_start(facts_.values.of(execution_.operand(access, 0))));
+  return varies(at_start(facts_.values.of(call_graph_.operand(access, 0))));
 }
 
 }  // namespace sluice::analysis

@@ -22,7 +22,7 @@ class Extents {
   /// `head` is the start of the instance's work block.
   Extents(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions, NodeId head)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         memory_(facts.memory()),
         terms_(facts.values.terms()),
         instance_(instance),
@@ -56,7 +56,7 @@ class Extents {
   bool starts_anywhere(NodeId access);
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Memory& memory_;
   Terms& terms_;
   InstanceId instance_;

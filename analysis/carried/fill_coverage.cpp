@@ -58,8 +58,8 @@ bool FillCoverage::may_read_past(NodeId load, llvm::ArrayRef<NodeId> fills, llvm
 }
 
 bool FillCoverage::reads_earlier_round(NodeId load, NodeId store, AtomId counter) {
-  const TermId read = facts_.values.of(execution_.operand(load, 0));
-  const TermId written = facts_.values.of(execution_.operand(store, 0));
+  const TermId read = facts_.values.of(call_graph_.operand(load, 0));
+  const TermId written = facts_.values.of(call_graph_.operand(store, 0));
   const TermId first = terms_.replace(written, counter, terms_.constant(0));
   const bool is_comparable = terms_.base_of(read) != none && terms_.base_of(read) == terms_.base_of(written);
   return is_comparable && terms_.subtract(written, first) == terms_.of_atom(counter) && !extents_.varies(first) &&
@@ -91,7 +91,9 @@ FillCoverage::Fill FillCoverage::describe(NodeId store, NodeId load) {
 
 /// Behind a loop, its counter stands for the round in which it was left.
 FillCoverage::Sections FillCoverage::sections_of(TermId index, const EndedLoops& ended) {
-  const auto loop_of = [&](const Atom& atom) { return execution_.start_of(execution_.block_of(atom.node), atom.node); };
+  const auto loop_of = [&](const Atom& atom) {
+    return call_graph_.start_of(call_graph_.block_of(atom.node), atom.node);
+  };
   const auto is_cursor = [&](AtomId id) {
     const Atom& atom = terms_.atom(id);
     return extents_.moves_in_action(atom) && (atom.kind == Kind::spread || ended.contains(loop_of(atom)));
@@ -121,9 +123,9 @@ FillCoverage::Sections FillCoverage::sections_of(TermId index, const EndedLoops&
 /// Splits the cases by the ways to the code behind a loop. Returns whether the store comes before the loop's test.
 bool FillCoverage::add_exits(NodeId header, NodeId store, Fill& fill) {
   constexpr std::size_t most_cases = 8;
-  const Function& function = execution_.function_of(header);
-  const ControlFlow& flow = execution_.control_flow_of(header);
-  const BlockId loop = execution_.block_of(header);
+  const Function& function = call_graph_.function_of(header);
+  const ControlFlow& flow = call_graph_.control_flow_of(header);
+  const BlockId loop = call_graph_.block_of(header);
   std::vector<std::pair<BlockId, BlockId>> exits;
   for (const BlockId from : flow.exiting_blocks(loop)) {
     if (flow.terminator(from).operands.empty()) continue;
@@ -131,7 +133,7 @@ bool FillCoverage::add_exits(NodeId header, NodeId store, Fill& fill) {
       if (!flow.is_in_loop(to, loop)) exits.emplace_back(from, to);
     }
   }
-  execution_.budget().spend(function.blocks.size());
+  call_graph_.budget().spend(function.blocks.size());
   if (exits.empty()) return false;
   const auto [test, behind] = exits.front().first == loop ? exits.front() : exits.back();
   // A `return` or a `throw` gives up what was filled.
@@ -140,20 +142,20 @@ bool FillCoverage::add_exits(NodeId header, NodeId store, Fill& fill) {
 
   std::vector<Facts> cases;
   for (const auto& [from, to] : exits) {
-    const NodeId branch = execution_.end_of(from, header);
+    const NodeId branch = call_graph_.end_of(from, header);
     for (const Facts& each : fill.cases) {
-      assume(terms_, facts_.values.of(execution_.operand(branch, 0)), to == function.blocks[from].successors[0],
+      assume(terms_, facts_.values.of(call_graph_.operand(branch, 0)), to == function.blocks[from].successors[0],
              cases.emplace_back(each));
     }
   }
   fill.cases = std::move(cases);
-  while (store != none && execution_.frame_id(store) != execution_.frame_id(header))
-    store = execution_.caller_of(store);
-  return store != none && flow.dominates(execution_.block_of(store), test);
+  while (store != none && call_graph_.frame_id(store) != call_graph_.frame_id(header))
+    store = call_graph_.caller_of(store);
+  return store != none && flow.dominates(call_graph_.block_of(store), test);
 }
 
 bool FillCoverage::is_decided_by_data(NodeId load, const Fill& fill) {
-  if (execution_.at(load).has(Flag::unseen)) return true;
+  if (call_graph_.at(load).has(Flag::unseen)) return true;
   Counts counts;
   const auto note = [&](TermId term) { terms_.for_each_atom(term, false, [&](AtomId id) { counts.insert(id); }); };
   for (const Facts& each : fill.cases) llvm::for_each(each, note);

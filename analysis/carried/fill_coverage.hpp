@@ -13,11 +13,11 @@ class FillCoverage {
  public:
   FillCoverage(ProgramFacts& facts, Extents& extents, InstanceId instance)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         terms_(facts.values.terms()),
         extents_(extents),
         instance_(instance),
-        prover_(terms_, execution_.budget()) {}
+        prover_(terms_, call_graph_.budget()) {}
 
   /// `fills` are the stores, in loops or algorithms, that precede the load on its paths. `singles` are the addresses of
   /// the elements that were written one by one.
@@ -50,14 +50,14 @@ class FillCoverage {
   };
 
   bool is_own(const Atom& atom) const {
-    return atom.node != none && execution_.is_within(execution_.instance_of(atom.node), instance_);
+    return atom.node != none && call_graph_.is_within(call_graph_.instance_of(atom.node), instance_);
   }
   /// Whether an atom is a variable whose paths have left it with no formula.
   bool is_merged(const Atom& atom) const {
-    return atom.kind == Atom::Kind::opaque && execution_.at(atom.node).op == Op::phi;
+    return atom.kind == Atom::Kind::opaque && call_graph_.at(atom.node).op == Op::phi;
   }
   Indices split(TermId address) const;
-  Indices indices_of(NodeId access) const { return split(facts_.values.of(execution_.operand(access, 0))); }
+  Indices indices_of(NodeId access) const { return split(facts_.values.of(call_graph_.operand(access, 0))); }
   Fill describe(NodeId store, NodeId load);
   Sections sections_of(TermId index, const EndedLoops& ended);
   bool add_exits(NodeId header, NodeId store, Fill& fill);
@@ -68,7 +68,7 @@ class FillCoverage {
   bool proves(TermId natural, const Fill& fill, const Facts& known);
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   Terms& terms_;
   Extents& extents_;
   InstanceId instance_;

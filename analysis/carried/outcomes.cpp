@@ -10,9 +10,9 @@ bool Outcomes::is_made(NodeId store, NodeId node, NodeId next) {
   const auto [entry, is_new] = made_.try_emplace({store, node, next});
   if (!is_new) return entry->second;
   Facts known = facts_.values.facts_at(node);
-  if (execution_.at(node).op == Op::branch && !execution_.at(node).operands.empty()) {
-    const BlockId first = execution_.function_of(node).blocks[execution_.block_of(node)].successors[0];
-    assume(terms_, facts_.values.of(execution_.operand(node, 0)), next == execution_.start_of(first, node), known);
+  if (call_graph_.at(node).op == Op::branch && !call_graph_.at(node).operands.empty()) {
+    const BlockId first = call_graph_.function_of(node).blocks[call_graph_.block_of(node)].successors[0];
+    assume(terms_, facts_.values.of(call_graph_.operand(node, 0)), next == call_graph_.start_of(first, node), known);
   }
   return entry->second = proves_true(count_of(store), known);
 }
@@ -35,10 +35,10 @@ bool Outcomes::proves_true(TermId condition, const Facts& known) {
 bool Outcomes::is_tested(NodeId store) {
   if (!tested_) {
     tested_.emplace();
-    execution_.budget().spend(actions_.size());
+    call_graph_.budget().spend(actions_.size());
     for (const NodeId node : actions_) {
-      if (execution_.at(node).op != Op::branch || execution_.at(node).operands.empty()) continue;
-      terms_.for_each_atom(facts_.values.of(execution_.operand(node, 0)), true,
+      if (call_graph_.at(node).op != Op::branch || call_graph_.at(node).operands.empty()) continue;
+      terms_.for_each_atom(facts_.values.of(call_graph_.operand(node, 0)), true,
                            [&](AtomId id) { tested_->insert(id); });
     }
   }
@@ -46,8 +46,8 @@ bool Outcomes::is_tested(NodeId store) {
   AtomId outcome = none;
   terms_.for_each_atom(count_of(store), true, [&](AtomId id) {
     const NodeId node = terms_.atom(id).node;
-    const bool is_own = terms_.atom(id).kind == Kind::opaque && execution_.at(node).op == Op::compute &&
-                        execution_.frame_id(node) == execution_.frame_id(store) && node < store;
+    const bool is_own = terms_.atom(id).kind == Kind::opaque && call_graph_.at(node).op == Op::compute &&
+                        call_graph_.frame_id(node) == call_graph_.frame_id(store) && node < store;
     if (is_own && (outcome == none || node > terms_.atom(outcome).node)) outcome = id;
   });
   return outcome == none || tested_->contains(outcome);

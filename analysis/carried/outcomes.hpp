@@ -10,10 +10,10 @@ class Outcomes {
  public:
   Outcomes(ProgramFacts& facts, llvm::ArrayRef<NodeId> actions)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         terms_(facts.values.terms()),
         actions_(actions),
-        prover_(terms_, execution_.budget()) {}
+        prover_(terms_, call_graph_.budget()) {}
 
   /// Whether a store is known to have been made on the way from a node to its successor `next`.
   bool is_made(NodeId store, NodeId node, NodeId next);
@@ -21,11 +21,11 @@ class Outcomes {
   bool is_tested(NodeId store);
 
  private:
-  TermId count_of(NodeId store) { return facts_.values.of(execution_.operand(store, 2)); }
+  TermId count_of(NodeId store) { return facts_.values.of(call_graph_.operand(store, 2)); }
   bool proves_true(TermId condition, const Facts& known);
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   Terms& terms_;
   llvm::ArrayRef<NodeId> actions_;
   Prover prover_;

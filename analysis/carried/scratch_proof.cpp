@@ -52,12 +52,12 @@ bool ScratchProver::is_in_fresh_string(NodeId read, const Query& query,
   for (const ArrayDefinition* definition : definitions) {
     const NodeId store = definition->anchors[0];
     if (!strings_.terminates(store)) continue;
-    const TermId address = facts_.values.of(execution_.operand(store, 0));
+    const TermId address = facts_.values.of(call_graph_.operand(store, 0));
     const TermId count = finder_.count_of(store);
     if (address == start) llvm::append_range(whole_strings, definition->anchors);
     if (address == start && strings_.stand_at(read, whole_strings, writes)) return true;
     if (terms_.base_of(address) != terms_.base_of(start) || terms_.base_of(start) == none ||
-        execution_.at(store).has(Flag::covers) != (count != none))
+        call_graph_.at(store).has(Flag::covers) != (count != none))
       continue;
 
     // The read stops at this zero, if it starts before it.
@@ -77,17 +77,17 @@ const std::vector<ArrayDefinition>& ScratchProver::definitions_of(LocationId par
   for (const NodeId write : writes) {
     const bool holds_part =
         llvm::any_of(facts_.targets_of(write), [&](LocationId each) { return memory_.contains(each, part); });
-    const Instruction& store = execution_.at(write);
+    const Instruction& store = call_graph_.at(write);
     if (holds_part && !store.has(Flag::partial) && !store.has(Flag::guessed) &&
-        !execution_.function_of(write).is_assumed)
+        !call_graph_.function_of(write).is_assumed)
       stores.push_back(write);
   }
   const auto [entry, is_new] = definitions_.try_emplace({part, stores});
   if (!is_new) return entry->second;
   // What `strlen` has measured counts as written. If it was not, that call is blamed.
-  execution_.budget().spend(actions_.size());
+  call_graph_.budget().spend(actions_.size());
   llvm::copy_if(actions_, std::back_inserter(stores), [&](NodeId each) {
-    const Instruction& load = execution_.at(each);
+    const Instruction& load = call_graph_.at(each);
     return load.op == Op::load && load.has(Flag::terminated) && load.count_operand() &&
            memory_.overlap(facts_.targets_of(each), part);
   });
@@ -126,8 +126,9 @@ bool ScratchProver::holds_at(const ArrayDefinition& definition, NodeId read) {
 
 /// Whether a node's frame, or one between that and the work block, has a property.
 bool ScratchProver::is_under(NodeId node, bool Frame::* property) const {
-  for (; node != none && execution_.frame_id(node) != execution_.frame_id(head_); node = execution_.caller_of(node)) {
-    if (execution_.frame_of(node).*property) return true;
+  for (; node != none && call_graph_.frame_id(node) != call_graph_.frame_id(head_);
+       node = call_graph_.caller_of(node)) {
+    if (call_graph_.frame_of(node).*property) return true;
   }
   return false;
 }
@@ -139,12 +140,12 @@ bool ScratchProver::is_same_in_all_actions(const ArrayDefinition& definition) {
 }
 
 ScratchProver::Query ScratchProver::query_of(NodeId access, LocationId whole, LocationId part) {
-  TermId address = facts_.values.of(execution_.operand(access, 0));
+  TermId address = facts_.values.of(call_graph_.operand(access, 0));
   Facts known = facts_.values.facts_at(access);
   // The term of an access in a recursion is that of the first call. A library may go on from where it is told to start.
   if (memory_[whole].is_many && is_under(access, &Frame::is_recursive)) {
     address = with_any_indices(address);
-  } else if (execution_.at(access).has(Flag::unseen) && memory_[whole].step == element_step) {
+  } else if (call_graph_.at(access).has(Flag::unseen) && memory_[whole].step == element_step) {
     const TermId index = terms_.of_atom(finder_.new_index());
     address = terms_.add(address, index);
     if (const TermId count = finder_.count_of(access); count != none)

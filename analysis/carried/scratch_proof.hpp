@@ -12,7 +12,7 @@ class ScratchProver {
   /// `head` is the start of the work block.
   ScratchProver(ProgramFacts& facts, Extents& extents, Outcomes& outcomes, llvm::ArrayRef<NodeId> actions, NodeId head)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         memory_(facts.memory()),
         terms_(facts.values.terms()),
         extents_(extents),
@@ -20,7 +20,7 @@ class ScratchProver {
         head_(head),
         finder_(facts, extents, outcomes),
         strings_(facts, finder_, head),
-        prover_(terms_, execution_.budget()) {}
+        prover_(terms_, call_graph_.budget()) {}
 
   /// `part` is in an array, and within `whole`, the target of `read`. `writes` are all that the actions make to it.
   /// `in_doubt` are the stores that may have failed, on some way to the read.
@@ -58,7 +58,7 @@ class ScratchProver {
   bool proves(TermId natural, const Facts& known);
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Memory& memory_;
   Terms& terms_;
   Extents& extents_;

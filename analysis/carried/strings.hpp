@@ -10,7 +10,7 @@ namespace sluice::analysis {
 class Strings {
  public:
   Strings(ProgramFacts& facts, const ArrayDefinitions& paths, NodeId head)
-      : facts_(facts), execution_(facts.execution), terms_(facts.values.terms()), paths_(paths), head_(head) {}
+      : facts_(facts), call_graph_(facts.call_graph), terms_(facts.values.terms()), paths_(paths), head_(head) {}
 
   /// The start of the string beyond whose terminator a load cannot go, or none. That is so for a library that takes a
   /// string, and in a loop such as `for (p = text; *p; ++p)`.
@@ -25,7 +25,7 @@ class Strings {
   bool goes_on_while_nonzero(AtomId counter, TermId address);
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   Terms& terms_;
   const ArrayDefinitions& paths_;
   NodeId head_;

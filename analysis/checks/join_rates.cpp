@@ -9,14 +9,15 @@ using frontend::GraphKind;
 using frontend::Split;
 
 /// Blocks are numbered so that only a loop's edges go backwards.
-std::optional<Rate> rate_of_action(const Execution& execution, FrameId frame) {
-  const Function& filter = execution.module().functions[execution.frames()[frame].function];
-  const ControlFlow& flow = execution.control_flow(execution.frames()[frame].function);
+std::optional<Rate> rate_of_action(const CallGraph& call_graph, FrameId frame) {
+  const Function& filter = call_graph.module().functions[call_graph.frames()[frame].function];
+  const ControlFlow& flow = call_graph.control_flow(call_graph.frames()[frame].function);
   const auto pushes_elsewhere = [&](NodeId node) {
-    return execution.at(node).op == Op::run || (execution.at(node).op == Op::push && execution.frame_id(node) != frame);
+    return call_graph.at(node).op == Op::run ||
+           (call_graph.at(node).op == Op::push && call_graph.frame_id(node) != frame);
   };
   if (flow.work() == none || flow.leaves_early() || filter.output == "void" ||
-      llvm::any_of(execution.nodes_of(execution.frames()[frame].instance), pushes_elsewhere))
+      llvm::any_of(call_graph.nodes_of(call_graph.frames()[frame].instance), pushes_elsewhere))
     return std::nullopt;
   const BlockId head = flow.block_of(flow.work());
   std::vector<std::optional<Rate>> after(filter.blocks.size());
@@ -41,17 +42,17 @@ std::optional<Rate> rate_of_action(const Execution& execution, FrameId frame) {
   return join_paths(head);
 }
 
-std::optional<Rate> rate_of(const Execution& execution, const StageOrder& order, StageId id) {
-  const PlacedStage& stage = execution.stages()[id];
+std::optional<Rate> rate_of(const CallGraph& call_graph, const StageOrder& order, StageId id) {
+  const PlacedStage& stage = call_graph.stages()[id];
   if (stage.label != none || stage.written->is_block ||
       (stage.is_replicated && stage.written->split == Split::broadcast))
     return std::nullopt;
   if (order.is_call(id))
-    return order.filters_of(id).size() == 1 ? rate_of_action(execution, order.filters_of(id)[0]) : std::nullopt;
+    return order.filters_of(id).size() == 1 ? rate_of_action(call_graph, order.filters_of(id)[0]) : std::nullopt;
   if (stage.written->kind != GraphKind::pipeline && stage.written->kind != GraphKind::single) return std::nullopt;
   Rate whole;
   for (const StageId child : stage.children) {
-    const std::optional<Rate> part = rate_of(execution, order, child);
+    const std::optional<Rate> part = rate_of(call_graph, order, child);
     if (!part) return std::nullopt;
     whole = {whole.least * part->least, whole.most * part->most};
   }
@@ -59,37 +60,37 @@ std::optional<Rate> rate_of(const Execution& execution, const StageOrder& order,
 }
 
 /// A marker stands on the outermost of the stages that begin or end with the branches.
-bool deals_evenly_and_joins_in_turn(const Execution& execution, StageId branches) {
+bool deals_evenly_and_joins_in_turn(const CallGraph& call_graph, StageId branches) {
   bool is_first = true;
   bool is_last = true;
-  for (StageId id = branches; id != none && (is_first || is_last); id = execution.stages()[id].parent) {
-    const PlacedStage& stage = execution.stages()[id];
+  for (StageId id = branches; id != none && (is_first || is_last); id = call_graph.stages()[id].parent) {
+    const PlacedStage& stage = call_graph.stages()[id];
     const Split split = stage.written->split;
     if ((is_first && (split == Split::keyed || split == Split::first_come)) ||
         (is_last && stage.written->joins_first_come) || stage.label != none)
       return false;
-    if (stage.parent == none || execution.stages()[stage.parent].written->kind != GraphKind::pipeline) continue;
-    is_first &= execution.stages()[stage.parent].children.front() == id;
-    is_last &= execution.stages()[stage.parent].children.back() == id;
+    if (stage.parent == none || call_graph.stages()[stage.parent].written->kind != GraphKind::pipeline) continue;
+    is_first &= call_graph.stages()[stage.parent].children.front() == id;
+    is_last &= call_graph.stages()[stage.parent].children.back() == id;
   }
   return true;
 }
 
 }  // namespace
 
-std::vector<UnequalBranches> find_unequal_branches(const Execution& execution, const StageOrder& order) {
+std::vector<UnequalBranches> find_unequal_branches(const CallGraph& call_graph, const StageOrder& order) {
   std::vector<UnequalBranches> found;
   // On a cycle through a teleport every join is first-come.
   const auto has_label = [&](StageId root) {
-    return llvm::any_of(execution.stages(),
+    return llvm::any_of(call_graph.stages(),
                         [&](const PlacedStage& each) { return each.root == root && each.label != none; });
   };
-  for (const StageId id : execution.stages().ids()) {
-    const PlacedStage& stage = execution.stages()[id];
-    if (stage.written->kind != GraphKind::branches || !deals_evenly_and_joins_in_turn(execution, id)) continue;
+  for (const StageId id : call_graph.stages().ids()) {
+    const PlacedStage& stage = call_graph.stages()[id];
+    if (stage.written->kind != GraphKind::branches || !deals_evenly_and_joins_in_turn(call_graph, id)) continue;
     std::vector<std::pair<StageId, Rate>> rates;
     for (const StageId child : stage.children) {
-      if (const std::optional<Rate> rate = rate_of(execution, order, child)) rates.emplace_back(child, *rate);
+      if (const std::optional<Rate> rate = rate_of(call_graph, order, child)) rates.emplace_back(child, *rate);
     }
     if (rates.empty()) continue;
     const auto [faster, high] =

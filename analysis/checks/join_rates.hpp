@@ -22,6 +22,6 @@ struct UnequalBranches {
   Rate low;
 };
 
-std::vector<UnequalBranches> find_unequal_branches(const Execution& execution, const StageOrder& order);
+std::vector<UnequalBranches> find_unequal_branches(const CallGraph& call_graph, const StageOrder& order);
 
 }  // namespace sluice::analysis

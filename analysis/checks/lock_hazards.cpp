@@ -8,16 +8,18 @@ namespace {
 using Kind = Atom::Kind;
 
 bool takes_lock(const ProgramFacts& facts, NodeId node) {
-  const Instruction& instruction = facts.execution.at(node);
+  const Instruction& instruction = facts.call_graph.at(node);
   return instruction.op == Op::lock && !instruction.has(Flag::informal) &&
-         facts.execution.instance_of(node) != main_program && facts.locksets.is_reachable(node);
+         facts.call_graph.instance_of(node) != main_program && facts.locksets.is_reachable(node);
 }
 
-TermId lock_of(ProgramFacts& facts, NodeId operation) { return facts.values.of(facts.execution.operand(operation, 0)); }
+TermId lock_of(ProgramFacts& facts, NodeId operation) {
+  return facts.values.of(facts.call_graph.operand(operation, 0));
+}
 
 /// Whether one of two lock operations may have to wait for the other.
 bool may_block(ProgramFacts& facts, NodeId left, NodeId right) {
-  if (facts.execution.at(left).has(Flag::shared) && facts.execution.at(right).has(Flag::shared)) return false;
+  if (facts.call_graph.at(left).has(Flag::shared) && facts.call_graph.at(right).has(Flag::shared)) return false;
   const Locations others = facts.targets_of(right);
   if (llvm::none_of(facts.targets_of(left), [&](LocationId each) { return llvm::is_contained(others, each); }))
     return false;
@@ -62,20 +64,20 @@ int direction_of(ProgramFacts& facts, const Nesting& nesting) {
 }
 
 std::optional<Fork> find_deadlock(ProgramFacts& facts, const Nesting& one, const Nesting& other) {
-  const Execution& execution = facts.execution;
+  const CallGraph& call_graph = facts.call_graph;
   if (!may_block(facts, one.second, other.first) || !may_block(facts, other.second, one.first)) return std::nullopt;
   const bool is_one_array = facts.memory().overlap(facts.targets_of(one.first), facts.targets_of(one.second));
   if (is_one_array && direction_of(facts, one) * direction_of(facts, other) > 0) return std::nullopt;
   for (const Fork fork :
-       facts.concurrency.between_instances(execution.instance_of(one.second), execution.instance_of(other.second))) {
+       facts.concurrency.between_instances(call_graph.instance_of(one.second), call_graph.instance_of(other.second))) {
     const auto can_meet = [&](NodeId left, NodeId right) {
       return llvm::any_of(facts.targets_of(left), [&](LocationId each) {
-        return facts.ownership.may_meet(execution.operand(left, 0), execution.operand(right, 0),
+        return facts.ownership.may_meet(call_graph.operand(left, 0), call_graph.operand(right, 0),
                                         facts.memory()[each].object, fork);
       });
     };
     const auto is_inside = [&](const Nesting& each) {
-      return facts.concurrency.is_inside(execution.instance_of(each.first), fork);
+      return facts.concurrency.is_inside(call_graph.instance_of(each.first), fork);
     };
     if (is_inside(one) && is_inside(other) && can_meet(one.first, other.second) && can_meet(one.second, other.first) &&
         !facts.concurrency.are_ordered(one.second, other.second, fork) &&
@@ -88,20 +90,20 @@ std::optional<Fork> find_deadlock(ProgramFacts& facts, const Nesting& one, const
 
 /// Whether a push or a statement may wait for the instance that runs `node`.
 bool waits_for(const ProgramFacts& facts, NodeId wait, NodeId held, NodeId node) {
-  const Execution& execution = facts.execution;
-  if (execution.at(wait).op == Op::run) {
-    const PlacedStage& root = execution.stages()[execution.stage_named_by(wait)];
+  const CallGraph& call_graph = facts.call_graph;
+  if (call_graph.at(wait).op == Op::run) {
+    const PlacedStage& root = call_graph.stages()[call_graph.stage_named_by(wait)];
     // A lone call runs on the caller's thread.
-    const bool reenters = root.children.empty() && !root.is_replicated && execution.at(held).has(Flag::reentrant) &&
-                          execution.instances()[execution.instance_of(node)].holder == execution.instance_of(wait);
-    return !reenters && execution.is_under(execution.instance_of(node), execution.stage_named_by(wait));
+    const bool reenters = root.children.empty() && !root.is_replicated && call_graph.at(held).has(Flag::reentrant) &&
+                          call_graph.instances()[call_graph.instance_of(node)].holder == call_graph.instance_of(wait);
+    return !reenters && call_graph.is_under(call_graph.instance_of(node), call_graph.stage_named_by(wait));
   }
-  for (InstanceId level = execution.instance_of(node); level != main_program;
-       level = execution.instances()[level].holder) {
-    const bool is_later = execution.phase_of(execution.lift(node, level)) == Phase::epilogue;
-    const bool is_reported_above = execution.instance_of(held) != execution.instance_of(wait) &&
-                                   execution.is_within(level, execution.instance_of(held));
-    if (!is_later && !is_reported_above && facts.streams.waits_for(execution.instance_of(wait), level)) return true;
+  for (InstanceId level = call_graph.instance_of(node); level != main_program;
+       level = call_graph.instances()[level].holder) {
+    const bool is_later = call_graph.phase_of(call_graph.lift(node, level)) == Phase::epilogue;
+    const bool is_reported_above = call_graph.instance_of(held) != call_graph.instance_of(wait) &&
+                                   call_graph.is_within(level, call_graph.instance_of(held));
+    if (!is_later && !is_reported_above && facts.streams.waits_for(call_graph.instance_of(wait), level)) return true;
   }
   return false;
 }
@@ -113,15 +115,15 @@ bool is_thread_local(const ProgramFacts& facts, LocationId location) {
 
 /// Whether an access is to the accessing thread's own copy, and not through a pointer that another thread took.
 bool is_to_own_copy(const ProgramFacts& facts, NodeId access) {
-  return facts.escape.depth(facts.execution.operand(access, 0)) >= facts.execution.depth_of(access);
+  return facts.escape.depth(facts.call_graph.operand(access, 0)) >= facts.call_graph.depth_of(access);
 }
 
 /// Whether the thread that runs `outer` is certain to run `inner` too, as it does through lone calls of tasks and
 /// sources.
-bool share_a_thread(const Execution& execution, InstanceId inner, InstanceId outer) {
-  for (; inner != outer; inner = execution.instances()[inner].holder) {
-    const PlacedStage& stage = execution.stages()[execution.instances()[inner].stage];
-    const Function& filter = execution.filter_of(inner);
+bool share_a_thread(const CallGraph& call_graph, InstanceId inner, InstanceId outer) {
+  for (; inner != outer; inner = call_graph.instances()[inner].holder) {
+    const PlacedStage& stage = call_graph.stages()[call_graph.instances()[inner].stage];
+    const Function& filter = call_graph.filter_of(inner);
     if (stage.parent != none || stage.is_replicated || filter.is_pinned || filter.input != "void") return false;
   }
   return true;
@@ -129,12 +131,12 @@ bool share_a_thread(const Execution& execution, InstanceId inner, InstanceId out
 
 /// Whether a write sets a variable for the code that follows it, and may come before an instance's statement.
 bool sets_before(const ProgramFacts& facts, NodeId write, LocationId location, InstanceId reader) {
-  const Execution& execution = facts.execution;
-  const InstanceId writer = execution.instance_of(write);
-  if (!execution.is_within(reader, writer) || share_a_thread(execution, reader, writer) ||
+  const CallGraph& call_graph = facts.call_graph;
+  const InstanceId writer = call_graph.instance_of(write);
+  if (!call_graph.is_within(reader, writer) || share_a_thread(call_graph, reader, writer) ||
       facts.initialises(write, location))
     return false;
-  const NodeId statement = execution.lift(execution.frames()[execution.instances()[reader].frame].first, writer);
+  const NodeId statement = call_graph.lift(call_graph.frames()[call_graph.instances()[reader].frame].first, writer);
   return facts.flow.reachable(write, none).contains(statement);
 }
 
@@ -142,14 +144,14 @@ bool sets_before(const ProgramFacts& facts, NodeId write, LocationId location, I
 
 std::vector<Nesting> find_nestings(const ProgramFacts& facts) {
   std::vector<Nesting> nestings;
-  for (const NodeId node : facts.execution.nodes()) {
+  for (const NodeId node : facts.call_graph.nodes()) {
     if (!takes_lock(facts, node)) continue;
     // `std::lock` takes its arguments one after another here, but in no order.
     llvm::ArrayRef<HeldLock> held = facts.locksets.at(node);
-    for (NodeId last = node; facts.execution.at(last).has(Flag::unordered) && !held.empty(); held = held.drop_back())
+    for (NodeId last = node; facts.call_graph.at(last).has(Flag::unordered) && !held.empty(); held = held.drop_back())
       last = held.back().taken;
     for (const HeldLock& each : held) {
-      if (facts.locksets.is_formal(each) && facts.execution.instance_of(each.taken) != main_program)
+      if (facts.locksets.is_formal(each) && facts.call_graph.instance_of(each.taken) != main_program)
         nestings.push_back({each.taken, node});
     }
   }
@@ -162,7 +164,7 @@ std::vector<Inversion> find_inversions(ProgramFacts& facts) {
     if (lock_of(facts, each.first) == lock_of(facts, each.second)) continue;
     for (const LocationId first : facts.targets_of(each.first)) {
       for (const LocationId second : facts.targets_of(each.second))
-        orders[{facts.execution.instances()[facts.execution.instance_of(each.second)].outermost, first, second}]
+        orders[{facts.call_graph.instances()[facts.call_graph.instance_of(each.second)].outermost, first, second}]
             .push_back(each);
     }
   }
@@ -173,7 +175,7 @@ std::vector<Inversion> find_inversions(ProgramFacts& facts) {
     if (first > second || opposite == orders.end()) continue;
     const std::size_t before = inversions.size();
     for (const Nesting& one : nestings) {
-      facts.execution.budget().spend(opposite->second.size());
+      facts.call_graph.budget().spend(opposite->second.size());
       for (const Nesting& other : opposite->second) {
         const std::optional<Fork> fork = inversions.size() == before ? find_deadlock(facts, one, other) : std::nullopt;
         if (fork) inversions.push_back({one, other, *fork});
@@ -184,13 +186,13 @@ std::vector<Inversion> find_inversions(ProgramFacts& facts) {
 }
 
 std::vector<BlockedWait> find_blocked_waits(ProgramFacts& facts) {
-  const Execution& execution = facts.execution;
+  const CallGraph& call_graph = facts.call_graph;
   llvm::DenseMap<LocationId, std::vector<NodeId>> takers;
   std::vector<NodeId> waits;
-  for (const NodeId node : execution.nodes()) {
+  for (const NodeId node : call_graph.nodes()) {
     for (const LocationId lock : takes_lock(facts, node) ? facts.targets_of(node) : Locations())
       takers[lock].push_back(node);
-    const Op op = execution.at(node).op;
+    const Op op = call_graph.at(node).op;
     if ((op == Op::push || op == Op::run) && !facts.locksets.at(node).empty()) waits.push_back(node);
   }
   std::vector<BlockedWait> found;
@@ -198,10 +200,10 @@ std::vector<BlockedWait> find_blocked_waits(ProgramFacts& facts) {
     const std::size_t before = found.size();
     for (const HeldLock& held : facts.locksets.at(wait)) {
       // A lock that a holder took is reported at its own statement, unless the push leaves that statement.
-      const bool is_inherited = execution.instance_of(held.taken) != execution.instance_of(wait);
-      if (!facts.locksets.is_formal(held) || (is_inherited && execution.at(wait).op == Op::run)) continue;
+      const bool is_inherited = call_graph.instance_of(held.taken) != call_graph.instance_of(wait);
+      if (!facts.locksets.is_formal(held) || (is_inherited && call_graph.at(wait).op == Op::run)) continue;
       for (const LocationId lock : facts.targets_of(held.taken)) {
-        execution.budget().spend(takers[lock].size());
+        call_graph.budget().spend(takers[lock].size());
         const auto blocks = [&](NodeId taker) {
           return waits_for(facts, wait, held.taken, taker) && may_block(facts, held.taken, taker);
         };
@@ -214,23 +216,23 @@ std::vector<BlockedWait> find_blocked_waits(ProgramFacts& facts) {
 }
 
 std::vector<ThreadBinding> find_thread_bindings(ProgramFacts& facts) {
-  const Execution& execution = facts.execution;
+  const CallGraph& call_graph = facts.call_graph;
   const bool has_thread_locals =
       llvm::any_of(facts.module.globals, [](const Global& each) { return each.is_thread_local; });
   std::vector<ThreadBinding> bindings;
-  for (const InstanceId instance : execution.filter_instances()) {
-    const NodeId work = execution.work_of(instance);
-    if (work == none || execution.filter_of(instance).is_pinned) continue;
+  for (const InstanceId instance : call_graph.filter_instances()) {
+    const NodeId work = call_graph.work_of(instance);
+    if (work == none || call_graph.filter_of(instance).is_pinned) continue;
     for (const HeldLock& held : facts.locksets.at(work)) {
-      if (facts.locksets.is_formal(held) && execution.instance_of(held.taken) == instance)
+      if (facts.locksets.is_formal(held) && call_graph.instance_of(held.taken) == instance)
         bindings.push_back({instance, held.taken, {}});
     }
     if (!has_thread_locals) continue;
-    std::vector<NodeId> nodes = execution.nodes_of(instance);
+    std::vector<NodeId> nodes = call_graph.nodes_of(instance);
     std::erase_if(nodes, [&](NodeId each) { return !facts.locksets.is_reachable(each); });
     const auto is_tracked = [&](LocationId location) { return is_thread_local(facts, location); };
     for (const CarriedValue& each : find_carried(facts, instance, nodes, is_tracked)) {
-      if (each.location == none || each.is_doubtful || execution.phase_of(each.read) == Phase::prologue) continue;
+      if (each.location == none || each.is_doubtful || call_graph.phase_of(each.read) == Phase::prologue) continue;
       if (!is_to_own_copy(facts, each.read)) continue;
       bindings.push_back({instance, none, each});
       break;
@@ -240,14 +242,14 @@ std::vector<ThreadBinding> find_thread_bindings(ProgramFacts& facts) {
 }
 
 std::vector<ForeignThreadLocal> find_foreign_thread_locals(const ProgramFacts& facts) {
-  const Execution& execution = facts.execution;
+  const CallGraph& call_graph = facts.call_graph;
   struct Accesses {
     std::vector<std::pair<NodeId, LocationId>> reads;
     std::vector<std::pair<NodeId, LocationId>> writes;
   };
-  std::map<Index, Accesses> by_variable;
-  for (const NodeId node : execution.nodes()) {
-    const Instruction& each = execution.at(node);
+  std::map<ObjectId, Accesses> by_variable;
+  for (const NodeId node : call_graph.nodes()) {
+    const Instruction& each = call_graph.at(node);
     if ((each.op != Op::load && each.op != Op::store && each.op != Op::copy) || each.has(Flag::keeps_value)) continue;
     for (const LocationId location : facts.targets_of(node)) {
       if (!is_thread_local(facts, location) || !is_to_own_copy(facts, node)) continue;
@@ -260,16 +262,16 @@ std::vector<ForeignThreadLocal> find_foreign_thread_locals(const ProgramFacts& f
   for (const auto& [variable, accesses] : by_variable) {
     llvm::SmallDenseSet<InstanceId> reported{main_program};
     for (const auto& [read, location] : accesses.reads) {
-      const InstanceId reader = execution.instance_of(read);
+      const InstanceId reader = call_graph.instance_of(read);
       // A filter that writes the variable too uses it as scratch, or else has been warned of keeping it.
       const auto is_own = [&](const auto& write) {
-        return execution.instance_of(write.first) == reader && facts.memory().overlap(write.second, location) &&
+        return call_graph.instance_of(write.first) == reader && facts.memory().overlap(write.second, location) &&
                !facts.initialises(write.first, write.second);
       };
       const auto is_foreign = [&](const auto& write) {
         return facts.memory().overlap(write.second, location) && sets_before(facts, write.first, write.second, reader);
       };
-      execution.budget().spend(accesses.writes.size());
+      call_graph.budget().spend(accesses.writes.size());
       if (reported.contains(reader) || llvm::any_of(accesses.writes, is_own)) continue;
       const auto write = llvm::find_if(accesses.writes, is_foreign);
       if (write == accesses.writes.end()) continue;

@@ -15,10 +15,10 @@ struct Access {
 
 class RaceFinder {
  public:
-  explicit RaceFinder(ProgramFacts& facts) : facts_(facts), execution_(facts.execution), memory_(facts.memory()) {}
+  explicit RaceFinder(ProgramFacts& facts) : facts_(facts), call_graph_(facts.call_graph), memory_(facts.memory()) {}
 
   std::vector<Race> run() {
-    for (const NodeId node : execution_.nodes()) {
+    for (const NodeId node : call_graph_.nodes()) {
       if (is_access(facts_, node)) collect(node);
     }
     for (const auto& [key, accesses] : accesses_) {
@@ -50,7 +50,7 @@ class RaceFinder {
   };
 
   void collect(NodeId node) {
-    const NodeId address = execution_.operand(node, 0);
+    const NodeId address = call_graph_.operand(node, 0);
     std::optional<bool> is_allowed;
     for (const LocationId location : facts_.points_to.of(address)) {
       const Object& object = memory_.object_of(location);
@@ -59,7 +59,7 @@ class RaceFinder {
       if (is_private || allows_race(location) || facts_.initialises(node, location)) continue;
       if (!is_allowed) is_allowed = allows_race_at(node);
       if (*is_allowed) return;
-      accesses_[{execution_.instances()[execution_.instance_of(node)].outermost, location}].push_back(
+      accesses_[{call_graph_.instances()[call_graph_.instance_of(node)].outermost, location}].push_back(
           {node, is_write(facts_, node), facts_.ownership.is_exclusive(address, memory_[location].object)});
     }
   }
@@ -74,8 +74,8 @@ class RaceFinder {
   }
 
   bool allows_race_at(NodeId node) const {
-    for (; node != none; node = execution_.caller_of(node)) {
-      if (allows(execution_.at(node).site)) return true;
+    for (; node != none; node = call_graph_.caller_of(node)) {
+      if (allows(call_graph_.at(node).site)) return true;
     }
     return false;
   }
@@ -86,7 +86,7 @@ class RaceFinder {
     };
     if (!any([](const Access& each) { return each.is_write; }) ||
         !any([](const Access& each) { return !each.is_exclusive; }) ||
-        !any([&](const Access& each) { return !execution_.at(each.node).has(Flag::atomic); }) ||
+        !any([&](const Access& each) { return !call_graph_.at(each.node).has(Flag::atomic); }) ||
         have_one_lock(statement, inner, outer)) {
       return;
     }
@@ -101,10 +101,10 @@ class RaceFinder {
     for (const Access& each : llvm::concat<const Access>(inner.accesses, outer.accesses)) {
       const llvm::ArrayRef<HeldLock> held = facts_.locksets.at(each.node);
       const auto is_own = [&](const HeldLock& lock) {
-        return execution_.instance_of(lock.taken) == execution_.instance_of(each.node);
+        return call_graph_.instance_of(lock.taken) == call_graph_.instance_of(each.node);
       };
       if (held.empty() || !llvm::any_of(held, is_own)) return false;
-      const bool is_direct = execution_.depth_of(each.node) == 1;
+      const bool is_direct = call_graph_.depth_of(each.node) == 1;
       if (!is_direct && !llvm::all_of(held, is_own)) return false;
       const auto keys = facts_.lock_aliases.keys_at(each.node, {statement, true}, true);
       if (!common) common = keys;
@@ -122,7 +122,7 @@ class RaceFinder {
     const ObjectId object = memory_[writers.location].object;
     for (const Access& write : writers.accesses) {
       if (!write.is_write) continue;
-      execution_.budget().spend(1 + (others.accesses.size() / 8));
+      call_graph_.budget().spend(1 + (others.accesses.size() / 8));
       for (const Access& other : others.accesses) {
         const bool was_compared = &writers == &others && other.is_write && other.node < write.node;
         if (was_compared || (write.is_exclusive && other.is_exclusive)) continue;
@@ -154,7 +154,7 @@ class RaceFinder {
   }
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Memory& memory_;
   std::map<std::pair<StageId, LocationId>, std::vector<Access>> accesses_;
   llvm::DenseSet<std::pair<NodeId, LocationId>> racy_;
@@ -165,13 +165,13 @@ class RaceFinder {
 }  // namespace
 
 bool is_access(const ProgramFacts& facts, NodeId node) {
-  const Instruction& instruction = facts.execution.at(node);
+  const Instruction& instruction = facts.call_graph.at(node);
   return (instruction.op == Op::load || instruction.op == Op::store || instruction.op == Op::copy) &&
-         !instruction.has(Flag::quiet) && facts.execution.instance_of(node) != main_program &&
+         !instruction.has(Flag::quiet) && facts.call_graph.instance_of(node) != main_program &&
          facts.locksets.is_reachable(node);
 }
 
-bool is_write(const ProgramFacts& facts, NodeId access) { return facts.execution.at(access).op != Op::load; }
+bool is_write(const ProgramFacts& facts, NodeId access) { return facts.call_graph.at(access).op != Op::load; }
 
 LocationId variable_of(const ProgramFacts& facts, LocationId location) {
   const Memory& memory = facts.memory();
@@ -184,12 +184,12 @@ LocationId variable_of(const ProgramFacts& facts, LocationId location) {
 }
 
 std::optional<Fork> find_conflict(ProgramFacts& facts, NodeId left, NodeId right, ObjectId object) {
-  const Execution& execution = facts.execution;
-  execution.budget().spend();
-  if (execution.at(left).has(Flag::atomic) && execution.at(right).has(Flag::atomic)) return std::nullopt;
+  const CallGraph& call_graph = facts.call_graph;
+  call_graph.budget().spend();
+  if (call_graph.at(left).has(Flag::atomic) && call_graph.at(right).has(Flag::atomic)) return std::nullopt;
   for (const Fork fork :
-       facts.concurrency.between_instances(execution.instance_of(left), execution.instance_of(right))) {
-    if (facts.ownership.may_meet(execution.operand(left, 0), execution.operand(right, 0), object, fork) &&
+       facts.concurrency.between_instances(call_graph.instance_of(left), call_graph.instance_of(right))) {
+    if (facts.ownership.may_meet(call_graph.operand(left, 0), call_graph.operand(right, 0), object, fork) &&
         !facts.concurrency.are_ordered(left, right, fork) &&
         !facts.lock_aliases.exclude_each_other(left, right, fork, true) &&
         !facts.dependence_test.are_apart(left, right, fork)) {

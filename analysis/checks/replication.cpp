@@ -17,9 +17,9 @@ std::optional<bool> either(std::optional<bool> left, std::optional<bool> right) 
 }
 
 /// Whether a stage, or one around it in its statement, has a suffix that `test` accepts.
-bool has_suffix(const Execution& execution, StageId stage, bool (*test)(Replication)) {
-  for (; stage != none; stage = execution.stages()[stage].parent) {
-    if (test(execution.stages()[stage].written->replication)) return true;
+bool has_suffix(const CallGraph& call_graph, StageId stage, bool (*test)(Replication)) {
+  for (; stage != none; stage = call_graph.stages()[stage].parent) {
+    if (test(call_graph.stages()[stage].written->replication)) return true;
   }
   return false;
 }
@@ -28,14 +28,14 @@ bool has_suffix(const Execution& execution, StageId stage, bool (*test)(Replicat
 
 const std::optional<State>& ReplicationJudge::state_of(InstanceId instance) {
   const auto [entry, is_new] = states_.try_emplace(instance);
-  if (is_new && !execution_.filter_of(instance).is_replicable) entry->second = find_state(facts_, instance);
+  if (is_new && !call_graph_.filter_of(instance).is_replicable) entry->second = find_state(facts_, instance);
   return entry->second;
 }
 
 std::optional<bool> ReplicationJudge::has_state(FrameId filter, Seen& seen) {
-  const InstanceId instance = execution_.frames()[filter].instance;
-  if (execution_.filter_of(instance).is_assumed) return std::nullopt;
-  if (execution_.filter_of(instance).is_replicable || !seen.insert(filter).second) return false;
+  const InstanceId instance = call_graph_.frames()[filter].instance;
+  if (call_graph_.filter_of(instance).is_assumed) return std::nullopt;
+  if (call_graph_.filter_of(instance).is_replicable || !seen.insert(filter).second) return false;
   std::optional<bool> result = state_of(instance).has_value();
   for (const StageId root : order_.reading_statements(filter)) result = either(result, any_has_state(root, seen));
   return result;
@@ -43,7 +43,7 @@ std::optional<bool> ReplicationJudge::has_state(FrameId filter, Seen& seen) {
 
 std::optional<bool> ReplicationJudge::any_has_state(StageId stage, Seen& seen) {
   std::optional<bool> result = false;
-  for (const StageId child : execution_.stages()[stage].children) result = either(result, any_has_state(child, seen));
+  for (const StageId child : call_graph_.stages()[stage].children) result = either(result, any_has_state(child, seen));
   if (!order_.is_call(stage)) return result;
   for (const FrameId filter : order_.filters_of(stage)) result = either(result, has_state(filter, seen));
   return order_.has_known_targets(stage) ? result : either(result, std::nullopt);
@@ -52,13 +52,13 @@ std::optional<bool> ReplicationJudge::any_has_state(StageId stage, Seen& seen) {
 Verdict ReplicationJudge::judge(StageId call) {
   Verdict verdict;
   verdict.keeps_order = !order_.find_disorder(call);
-  if (!has_suffix(execution_, call, frontend::leaves_count_open)) return verdict;
+  if (!has_suffix(call_graph_, call, frontend::leaves_count_open)) return verdict;
   verdict.has_state = order_.has_known_targets(call) ? std::optional(false) : std::nullopt;
   for (const FrameId frame : order_.filters_of(call)) {
     Seen seen;
     std::optional<bool> own = has_state(frame, seen);
-    const SiteId name = facts_.module.functions[execution_.frames()[frame].function].site;
-    if (own == true && name != none && execution_.at(execution_.stages()[call].start).has(Flag::dispatch)) {
+    const SiteId name = facts_.module.functions[call_graph_.frames()[frame].function].site;
+    if (own == true && name != none && call_graph_.at(call_graph_.stages()[call].start).has(Flag::dispatch)) {
       verdict.stateful_overrides.insert(point_of(facts_.module, name));
       own.reset();
     }
@@ -70,10 +70,10 @@ Verdict ReplicationJudge::judge(StageId call) {
 Verdicts ReplicationJudge::judge_calls(bool is_linked) {
   Verdicts verdicts;
   const auto is_any = [](Replication suffix) { return suffix != Replication::none; };
-  const SenderFinder senders(execution_, facts_.points_to, order_, is_linked);
-  for (const StageId id : execution_.stages().ids()) {
-    const PlacedStage& stage = execution_.stages()[id];
-    const bool is_replicated = has_suffix(execution_, id, is_any);
+  const SenderFinder senders(call_graph_, facts_.points_to, order_, is_linked);
+  for (const StageId id : call_graph_.stages().ids()) {
+    const PlacedStage& stage = call_graph_.stages()[id];
+    const bool is_replicated = has_suffix(call_graph_, id, is_any);
     if (!order_.is_call(id) || stage.written->site == none || (!is_replicated && !senders.has_labels())) continue;
     Verdict verdict = is_replicated ? judge(id) : Verdict();
     if (senders.has_labels()) verdict.sends = senders.sends_of(id);
@@ -84,13 +84,13 @@ Verdicts ReplicationJudge::judge_calls(bool is_linked) {
 
 /// Whether a stage has both streams, and no first-come marker behind it or behind a pipeline that it ends.
 bool ReplicationJudge::has_ordered_join(StageId stage) const {
-  const std::vector<InstanceId> instances = execution_.instances_in(stage);
-  if (instances.empty() || execution_.filter_of(instances.front()).input == "void" ||
-      execution_.filter_of(instances.back()).output == "void")
+  const std::vector<InstanceId> instances = call_graph_.instances_in(stage);
+  if (instances.empty() || call_graph_.filter_of(instances.front()).input == "void" ||
+      call_graph_.filter_of(instances.back()).output == "void")
     return false;
-  for (StageId id = stage; !execution_.stages()[id].written->joins_first_come; id = execution_.stages()[id].parent) {
-    if (execution_.stages()[id].parent == none) return true;
-    const PlacedStage& parent = execution_.stages()[execution_.stages()[id].parent];
+  for (StageId id = stage; !call_graph_.stages()[id].written->joins_first_come; id = call_graph_.stages()[id].parent) {
+    if (call_graph_.stages()[id].parent == none) return true;
+    const PlacedStage& parent = call_graph_.stages()[call_graph_.stages()[id].parent];
     if (parent.written->kind != GraphKind::pipeline || parent.children.back() != id || parent.is_replicated)
       return true;
   }
@@ -99,8 +99,8 @@ bool ReplicationJudge::has_ordered_join(StageId stage) const {
 
 std::vector<std::pair<StageId, Disorder>> ReplicationJudge::find_unordered() const {
   std::vector<std::pair<StageId, Disorder>> found;
-  for (const StageId id : execution_.stages().ids()) {
-    if (!frontend::leaves_count_open(execution_.stages()[id].written->replication) || !has_ordered_join(id)) continue;
+  for (const StageId id : call_graph_.stages().ids()) {
+    if (!frontend::leaves_count_open(call_graph_.stages()[id].written->replication) || !has_ordered_join(id)) continue;
     const std::optional<Disorder> disorder = order_.find_disorder(id);
     if (disorder && disorder->kind != Disorder::Kind::unknown) found.emplace_back(id, *disorder);
   }
@@ -143,7 +143,7 @@ Verdicts judge_definitions(const Module& program, llvm::function_ref<bool(const 
   try {
     ProgramFacts facts(extended, PointsToMode::filter, steps);
     ReplicationJudge judge(facts);
-    for (const Frame& frame : facts.execution.frames()) {
+    for (const Frame& frame : facts.call_graph.frames()) {
       if (frame.function >= program.functions.size())
         verdicts[point_of(program, names[frame.function - program.functions.size()])] = judge.judge(frame.first_stage);
     }

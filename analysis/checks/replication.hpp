@@ -12,7 +12,7 @@ namespace sluice::analysis {
 
 class ReplicationJudge {
  public:
-  explicit ReplicationJudge(ProgramFacts& facts) : facts_(facts), execution_(facts.execution), order_(facts.order) {}
+  explicit ReplicationJudge(ProgramFacts& facts) : facts_(facts), call_graph_(facts.call_graph), order_(facts.order) {}
 
   /// As find_state(), but it remembers, and a filter that is marked as replicable has none.
   const std::optional<State>& state_of(InstanceId instance);
@@ -32,7 +32,7 @@ class ReplicationJudge {
   bool has_ordered_join(StageId stage) const;
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const StageOrder& order_;
   std::map<InstanceId, std::optional<State>> states_;
 };

@@ -12,17 +12,17 @@ bool has_send(const Function& function) {
 
 }  // namespace
 
-SenderFinder::SenderFinder(const Execution& execution, const PointsTo& points_to, const StageOrder& order,
+SenderFinder::SenderFinder(const CallGraph& call_graph, const PointsTo& points_to, const StageOrder& order,
                            bool is_linked)
-    : execution_(execution), points_to_(points_to), order_(order) {
-  for (const StageId id : execution.stages().ids()) {
-    if (execution.stages()[id].label == none) continue;
+    : call_graph_(call_graph), points_to_(points_to), order_(order) {
+  for (const StageId id : call_graph.stages().ids()) {
+    if (call_graph.stages()[id].label == none) continue;
     labels_.push_back(id);
-    for (const LocationId teleport : points_to.of(execution.stages()[id].label)) teleports_.insert(teleport);
+    for (const LocationId teleport : points_to.of(call_graph.stages()[id].label)) teleports_.insert(teleport);
   }
-  for (const auto& [id, function] : llvm::enumerate(execution.module().functions)) {
+  for (const auto& [id, function] : llvm::enumerate(call_graph.module().functions)) {
     // A filter that is not reached cannot be started by a library.
-    if (has_send(function) && !function.is_filter && !execution.is_reached(static_cast<FunctionId>(id)))
+    if (has_send(function) && !function.is_filter && !call_graph.is_reached(static_cast<FunctionId>(id)))
       are_all_sends_reached_ = false;
   }
   may_unseen_code_send_ = !is_linked || !has_labels() || !are_sends_enclosed();
@@ -33,21 +33,21 @@ SenderFinder::SenderFinder(const Execution& execution, const PointsTo& points_to
 bool SenderFinder::are_sends_enclosed() const {
   if (llvm::any_of(teleports_, [&](LocationId each) { return points_to_.memory().object_of(each).is_external; }))
     return false;
-  for (const auto& [id, function] : llvm::enumerate(execution_.module().functions)) {
+  for (const auto& [id, function] : llvm::enumerate(call_graph_.module().functions)) {
     const bool is_hidden = function.is_filter ? function.is_assumed : function.is_unreadable;
     const bool has_unseen_statement =
-        !function.is_filter && !function.stages.empty() && !execution_.is_reached(static_cast<FunctionId>(id));
+        !function.is_filter && !function.stages.empty() && !call_graph_.is_reached(static_cast<FunctionId>(id));
     if (is_hidden || has_unseen_statement || (!function.is_filter && has_send(function))) return false;
   }
-  for (const NodeId node : execution_.nodes()) {
-    if (execution_.at(node).op != Op::send) continue;
-    InstanceId level = execution_.instance_of(node);
+  for (const NodeId node : call_graph_.nodes()) {
+    if (call_graph_.at(node).op != Op::send) continue;
+    InstanceId level = call_graph_.instance_of(node);
     if (level == main_program) return false;
-    while (!labels_hit(node, execution_.stages()[execution_.instances()[level].stage].root)) {
+    while (!labels_hit(node, call_graph_.stages()[call_graph_.instances()[level].stage].root)) {
       // Unseen code could call the function in between as well.
-      const NodeId statement = execution_.caller_of(execution_.frames()[execution_.instances()[level].frame].first);
-      if (statement == none || !execution_.function_of(statement).is_filter) return false;
-      level = execution_.instance_of(statement);
+      const NodeId statement = call_graph_.caller_of(call_graph_.frames()[call_graph_.instances()[level].frame].first);
+      if (statement == none || !call_graph_.function_of(statement).is_filter) return false;
+      level = call_graph_.instance_of(statement);
     }
   }
   return true;
@@ -57,7 +57,7 @@ Sends SenderFinder::sends_of(StageId call) const {
   Sends sends{Sends::Reach::all, 0};
   llvm::DenseSet<InstanceId> seen;
   const auto is_known = [&](FrameId filter) {
-    return add_sends(execution_.frames()[filter].instance, call, sends, seen);
+    return add_sends(call_graph_.frames()[filter].instance, call, sends, seen);
   };
   return are_all_sends_reached_ && order_.has_known_targets(call) && llvm::all_of(order_.filters_of(call), is_known)
              ? sends
@@ -67,21 +67,21 @@ Sends SenderFinder::sends_of(StageId call) const {
 /// Follows an instance and those that it starts. Returns false if it cannot tell.
 bool SenderFinder::add_sends(InstanceId instance, StageId call, Sends& sends, llvm::DenseSet<InstanceId>& seen) const {
   if (!seen.insert(instance).second) return true;
-  if (execution_.filter_of(instance).is_assumed) return false;
-  const std::vector<NodeId> nodes = execution_.nodes_of(instance);
-  execution_.budget().spend(nodes.size());
+  if (call_graph_.filter_of(instance).is_assumed) return false;
+  const std::vector<NodeId> nodes = call_graph_.nodes_of(instance);
+  call_graph_.budget().spend(nodes.size());
   for (const NodeId node : nodes) {
-    const Op op = execution_.at(node).op;
+    const Op op = call_graph_.at(node).op;
     const bool is_unseen = (op == Op::call || op == Op::start) && has_unseen_target(node);
     if (is_unseen && (op == Op::start || may_unseen_code_send_ || passes_teleport(node))) return false;
-    for (const FrameId started : op == Op::start ? execution_.callees(node) : llvm::ArrayRef<FrameId>()) {
-      if (!add_sends(execution_.frames()[started].instance, call, sends, seen)) return false;
+    for (const FrameId started : op == Op::start ? call_graph_.callees(node) : llvm::ArrayRef<FrameId>()) {
+      if (!add_sends(call_graph_.frames()[started].instance, call, sends, seen)) return false;
     }
     if (op != Op::send) continue;
     // The body shows where its own send goes, unless other code has stored another teleport in that variable.
-    const bool is_shown = llvm::is_contained(order_.filters_of(call), execution_.frame_id(node)) &&
-                          points_to_.of(execution_.operand(node, 1)).size() == 1;
-    if (const std::optional<std::uint32_t> labels = labels_hit(node, execution_.stages()[call].root)) {
+    const bool is_shown = llvm::is_contained(order_.filters_of(call), call_graph_.frame_id(node)) &&
+                          points_to_.of(call_graph_.operand(node, 1)).size() == 1;
+    if (const std::optional<std::uint32_t> labels = labels_hit(node, call_graph_.stages()[call].root)) {
       sends.labels |= *labels;
     } else if (is_shown) {
       sends.reach = Sends::Reach::hidden;
@@ -95,24 +95,24 @@ bool SenderFinder::add_sends(InstanceId instance, StageId call, Sends& sends, ll
 bool SenderFinder::has_unseen_target(NodeId call) const {
   const Memory& memory = points_to_.memory();
   const auto is_external = [&](LocationId each) { return memory.object_of(each).is_external; };
-  const bool dispatches = execution_.at(call).has(Flag::dispatch);
-  const Locations targets = points_to_.of(execution_.operand(call, dispatches ? 1 : 0));
+  const bool dispatches = call_graph_.at(call).has(Flag::dispatch);
+  const Locations targets = points_to_.of(call_graph_.operand(call, dispatches ? 1 : 0));
   const auto is_assumed = [&](FrameId frame) {
-    return execution_.module().functions[execution_.frames()[frame].function].is_assumed;
+    return call_graph_.module().functions[call_graph_.frames()[frame].function].is_assumed;
   };
-  return (targets.empty() && !execution_.at(call).has(Flag::owning)) || llvm::any_of(targets, is_external) ||
-         llvm::any_of(execution_.callees(call), is_assumed);
+  return (targets.empty() && !call_graph_.at(call).has(Flag::owning)) || llvm::any_of(targets, is_external) ||
+         llvm::any_of(call_graph_.callees(call), is_assumed);
 }
 
 /// What can reach a teleport from its arguments may be a library that was built with Sluice.
 bool SenderFinder::passes_teleport(NodeId call) const {
   llvm::SmallSetVector<LocationId, 16> reached;
-  for (std::size_t i = 0; i < execution_.at(call).operands.size(); ++i) {
-    const Locations given = points_to_.of(execution_.operand(call, i));
+  for (std::size_t i = 0; i < call_graph_.at(call).operands.size(); ++i) {
+    const Locations given = points_to_.of(call_graph_.operand(call, i));
     reached.insert(given.begin(), given.end());
   }
   for (std::size_t i = 0; i < reached.size(); ++i) {
-    execution_.budget().spend();
+    call_graph_.budget().spend();
     if (teleports_.contains(reached[i])) return true;
     points_to_.for_each_cell(reached[i], [&](LocationId cell) {
       reached.insert(points_to_.held_by(cell).begin(), points_to_.held_by(cell).end());
@@ -125,16 +125,16 @@ bool SenderFinder::passes_teleport(NodeId call) const {
 /// analysis cannot tell apart would make cycles where there are none.
 std::optional<std::uint32_t> SenderFinder::labels_hit(NodeId send, StageId root) const {
   constexpr std::size_t most_labels = 32;
-  const Locations teleports = points_to_.of(execution_.operand(send, 1));
-  if (teleports.empty() || execution_.stages()[root].written->is_block) return std::nullopt;
+  const Locations teleports = points_to_.of(call_graph_.operand(send, 1));
+  if (teleports.empty() || call_graph_.stages()[root].written->is_block) return std::nullopt;
   std::uint32_t bits = 0;
   for (const LocationId teleport : teleports) {
     std::size_t number = 0;
     std::size_t hits = 0;
-    execution_.budget().spend(labels_.size());
+    call_graph_.budget().spend(labels_.size());
     for (const StageId label : labels_) {
-      const bool is_own = execution_.stages()[label].root == root;
-      if (llvm::is_contained(points_to_.of(execution_.stages()[label].label), teleport)) {
+      const bool is_own = call_graph_.stages()[label].root == root;
+      if (llvm::is_contained(points_to_.of(call_graph_.stages()[label].label), teleport)) {
         if (!is_own || number >= most_labels || ++hits > 1) return std::nullopt;
         bits |= 1U << number;
       }

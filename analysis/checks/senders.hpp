@@ -11,7 +11,7 @@ namespace sluice::analysis {
 
 class SenderFinder {
  public:
-  SenderFinder(const Execution& execution, const PointsTo& points_to, const StageOrder& order, bool is_linked);
+  SenderFinder(const CallGraph& call_graph, const PointsTo& points_to, const StageOrder& order, bool is_linked);
 
   bool has_labels() const { return !labels_.empty(); }
   Sends sends_of(StageId call) const;
@@ -23,7 +23,7 @@ class SenderFinder {
   bool are_sends_enclosed() const;
   std::optional<std::uint32_t> labels_hit(NodeId send, StageId root) const;
 
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   const StageOrder& order_;
   std::vector<StageId> labels_;

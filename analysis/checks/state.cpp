@@ -14,7 +14,7 @@ class Dependences {
   Dependences(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
               const llvm::DenseSet<ObjectId>& own_objects)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         memory_(facts.memory()),
         instance_(instance),
         actions_(actions),
@@ -35,7 +35,7 @@ class Dependences {
     controls_.clear();
     for (const auto& [index, each] : llvm::enumerate(carried)) values_[each.read] = static_cast<Index>(index);
     for (has_changed_ = true; std::exchange(has_changed_, false);) {
-      execution_.budget().spend(actions_.size());
+      call_graph_.budget().spend(actions_.size());
       for (const NodeId node : actions_) update(node);
     }
     for (const State::Effect effect : {State::Effect::push, State::Effect::write, State::Effect::end}) {
@@ -61,8 +61,8 @@ class Dependences {
 
   Index of_operands(NodeId node) const {
     Index taint = none;
-    for (std::size_t i = 0; i < execution_.at(node).operands.size(); ++i)
-      taint = std::min(taint, find(values_, execution_.operand(node, i)));
+    for (std::size_t i = 0; i < call_graph_.at(node).operands.size(); ++i)
+      taint = std::min(taint, find(values_, call_graph_.operand(node, i)));
     return taint;
   }
 
@@ -76,38 +76,40 @@ class Dependences {
     return taint;
   }
 
-  Index of_control(NodeId node) const { return find(controls_, execution_.start_of(execution_.block_of(node), node)); }
+  Index of_control(NodeId node) const {
+    return find(controls_, call_graph_.start_of(call_graph_.block_of(node), node));
+  }
 
   /// Of the way out of a block.
   Index of_exit(BlockId block, NodeId in_frame) const {
-    const NodeId last = execution_.end_of(block, in_frame);
-    return std::min(of_control(last), execution_.at(last).op == Op::branch ? of_operands(last) : none);
+    const NodeId last = call_graph_.end_of(block, in_frame);
+    return std::min(of_control(last), call_graph_.at(last).op == Op::branch ? of_operands(last) : none);
   }
 
   void update(NodeId node) {
-    const Instruction& instruction = execution_.at(node);
-    const BlockId block = execution_.block_of(node);
-    if (node == execution_.start_of(block, node)) update_control(node, block);
+    const Instruction& instruction = call_graph_.at(node);
+    const BlockId block = call_graph_.block_of(node);
+    if (node == call_graph_.start_of(block, node)) update_control(node, block);
     Index taint = of_operands(node);
     switch (instruction.op) {
       case Op::phi:
-        for (const BlockId from : execution_.control_flow_of(node).predecessors(block)) {
+        for (const BlockId from : call_graph_.control_flow_of(node).predecessors(block)) {
           if (!is_head(node)) taint = std::min(taint, of_exit(from, node));
         }
         break;
       case Op::parameter:
-        for (const NodeId caller : execution_.frame_of(node).callers) {
-          if (const NodeId argument = execution_.argument(node, caller); argument != none)
+        for (const NodeId caller : call_graph_.frame_of(node).callers) {
+          if (const NodeId argument = call_graph_.argument(node, caller); argument != none)
             taint = std::min(taint, find(values_, argument));
         }
         break;
       case Op::call:
-        if (!execution_.callees(node).empty()) taint = find(values_, execution_.operand(node, 0));
-        for (const FrameId callee : execution_.callees(node)) {
-          if (execution_.exit_of(callee) != none) taint = std::min(taint, of_operands(execution_.exit_of(callee)));
+        if (!call_graph_.callees(node).empty()) taint = find(values_, call_graph_.operand(node, 0));
+        for (const FrameId callee : call_graph_.callees(node)) {
+          if (call_graph_.exit_of(callee) != none) taint = std::min(taint, of_operands(call_graph_.exit_of(callee)));
         }
         break;
-      case Op::load: taint = std::min(taint, of_memory(execution_.operand(node, 0))); break;
+      case Op::load: taint = std::min(taint, of_memory(call_graph_.operand(node, 0))); break;
       case Op::receive:
         for (const NodeId push : facts_.streams.inlet_at(node).pushes) taint = std::min(taint, of_push(push));
         [[fallthrough]];
@@ -120,30 +122,30 @@ class Dependences {
   }
 
   bool is_head(NodeId node) const {
-    const NodeId work = execution_.work_of(instance_);
-    return execution_.frame_id(node) == execution_.frame_id(work) &&
-           execution_.block_of(node) == execution_.block_of(work);
+    const NodeId work = call_graph_.work_of(instance_);
+    return call_graph_.frame_id(node) == call_graph_.frame_id(work) &&
+           call_graph_.block_of(node) == call_graph_.block_of(work);
   }
 
   void update_control(NodeId first, BlockId block) {
-    const FunctionId function = execution_.frame_of(first).function;
-    const auto [deciders, is_new] = deciders_.try_emplace(function);
-    if (is_new) deciders->second = execution_.control_flow(function).deciders();
+    const FunctionId function = call_graph_.frame_of(first).function;
+    const auto [control_dependences, is_new] = control_dependences_.try_emplace(function);
+    if (is_new) control_dependences->second = call_graph_.control_flow(function).control_dependences();
     if (is_head(first)) return;
-    for (const BlockId decider : deciders->second[block]) mark(controls_, first, of_exit(decider, first));
-    for (const NodeId caller : execution_.frame_of(first).callers)
-      mark(controls_, first, std::min(of_control(caller), find(values_, execution_.operand(caller, 0))));
+    for (const BlockId decider : control_dependences->second[block]) mark(controls_, first, of_exit(decider, first));
+    for (const NodeId caller : call_graph_.frame_of(first).callers)
+      mark(controls_, first, std::min(of_control(caller), find(values_, call_graph_.operand(caller, 0))));
   }
 
   Index of_write(NodeId node) const {
     const Index taint = std::min(of_operands(node), of_control(node));
     // A copy comes after a load of all its source.
-    const bool follows_load = execution_.at(node).op == Op::copy && execution_.at(node - 1).op == Op::load;
+    const bool follows_load = call_graph_.at(node).op == Op::copy && call_graph_.at(node - 1).op == Op::load;
     return follows_load ? std::min(taint, find(values_, node - 1)) : taint;
   }
 
   void update_memory(NodeId node, Index taint) {
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     if (instruction.has(Flag::keeps_value)) return;
     taint = std::min(taint, of_write(node));
     for (const LocationId target : taint != none ? facts_.targets_of(node) : Locations()) {
@@ -153,7 +155,7 @@ class Dependences {
   }
 
   Index of_push(NodeId push) const {
-    return std::min({of_operands(push), of_control(push), of_memory(execution_.operand(push, 0))});
+    return std::min({of_operands(push), of_control(push), of_memory(call_graph_.operand(push, 0))});
   }
 
   bool is_outside(NodeId write) const {
@@ -162,11 +164,11 @@ class Dependences {
   }
 
   Index taint_of_effect(NodeId node, State::Effect effect) const {
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     if (effect == State::Effect::push) {
       if (instruction.op != Op::push && instruction.op != Op::send) return none;
-      const StageId root = execution_.stages()[execution_.instances()[execution_.instance_of(node)].stage].root;
-      if (execution_.instance_of(node) != instance_ && !execution_.stages()[root].written->writes) return none;
+      const StageId root = call_graph_.stages()[call_graph_.instances()[call_graph_.instance_of(node)].stage].root;
+      if (call_graph_.instance_of(node) != instance_ && !call_graph_.stages()[root].written->writes) return none;
       return std::min(of_push(node), of_pointees(node));
     }
     if (effect == State::Effect::write) {
@@ -175,14 +177,14 @@ class Dependences {
       return writes && is_outside(node) ? of_write(node) : none;
     }
     if (instruction.op == Op::raise && !instruction.operands.empty()) return of_control(node);
-    if (instruction.op < Op::jump || execution_.frame_id(node) != execution_.instances()[instance_].frame ||
+    if (instruction.op < Op::jump || call_graph_.frame_id(node) != call_graph_.instances()[instance_].frame ||
         is_head(node))
       return none;
     const auto leaves = [&](BlockId next) {
-      return execution_.phase_of(execution_.start_of(next, node)) != Phase::action;
+      return call_graph_.phase_of(call_graph_.start_of(next, node)) != Phase::action;
     };
-    return llvm::any_of(execution_.function_of(node).blocks[execution_.block_of(node)].successors, leaves)
-               ? of_exit(execution_.block_of(node), node)
+    return llvm::any_of(call_graph_.function_of(node).blocks[call_graph_.block_of(node)].successors, leaves)
+               ? of_exit(call_graph_.block_of(node), node)
                : none;
   }
 
@@ -201,7 +203,7 @@ class Dependences {
   }
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Memory& memory_;
   InstanceId instance_;
   llvm::ArrayRef<NodeId> actions_;
@@ -209,14 +211,15 @@ class Dependences {
   llvm::DenseMap<NodeId, Index> values_;
   llvm::DenseMap<LocationId, Index> cells_;
   llvm::DenseMap<NodeId, Index> controls_;  // by the start of the block
-  std::map<FunctionId, std::vector<llvm::SmallVector<BlockId, 2>>> deciders_;
+  std::map<FunctionId, Table<BlockId, llvm::SmallVector<BlockId, 2>>> control_dependences_;
   bool has_changed_ = false;
 };
 
 bool holds_own_lock(const ProgramFacts& facts, NodeId node, InstanceId instance) {
-  return facts.execution.at(node).has(Flag::atomic) || llvm::any_of(facts.locksets.at(node), [&](const HeldLock& each) {
+  return facts.call_graph.at(node).has(Flag::atomic) ||
+         llvm::any_of(facts.locksets.at(node), [&](const HeldLock& each) {
            const bool has_only_passed = each.is_shared && !facts.locksets.is_formal(each);  // a static or a `call_once`
-           return !has_only_passed && facts.execution.is_within(facts.execution.instance_of(each.taken), instance);
+           return !has_only_passed && facts.call_graph.is_within(facts.call_graph.instance_of(each.taken), instance);
          });
 }
 
@@ -225,13 +228,13 @@ llvm::DenseSet<ObjectId> objects_received(const ProgramFacts& facts, llvm::Array
   llvm::DenseSet<ObjectId> objects;
   llvm::SmallVector<LocationId> pending;
   for (const NodeId node : actions) {
-    if (facts.execution.at(node).op == Op::receive) llvm::append_range(pending, facts.targets_of(node));
+    if (facts.call_graph.at(node).op == Op::receive) llvm::append_range(pending, facts.targets_of(node));
   }
   while (!pending.empty()) {
     const LocationId each = pending.pop_back_val();
     if (!objects.insert(facts.memory()[each].object).second) continue;
     facts.memory().for_each_part(facts.memory().root_of(each), [&](LocationId part) {
-      facts.execution.budget().spend();
+      facts.call_graph.budget().spend();
       llvm::append_range(pending, facts.points_to.held_by(part));
     });
   }
@@ -242,10 +245,10 @@ llvm::DenseSet<ObjectId> objects_received(const ProgramFacts& facts, llvm::Array
 /// statics, globals, and variables that they were given by reference.
 std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId instance, llvm::ArrayRef<NodeId> actions,
                                                const llvm::DenseSet<ObjectId>& own_objects) {
-  const Execution& execution = facts.execution;
-  const Frame& frame = execution.frames()[execution.instances()[instance].frame];
-  const Locations self = execution.filter_of(instance).has_this
-                             ? facts.points_to.of(frame.node(execution.control_flow(frame.function).parameters()[0]))
+  const CallGraph& call_graph = facts.call_graph;
+  const Frame& frame = call_graph.frames()[call_graph.instances()[instance].frame];
+  const Locations self = call_graph.filter_of(instance).has_this
+                             ? facts.points_to.of(frame.node(call_graph.control_flow(frame.function).parameters()[0]))
                              : Locations();
   const llvm::DenseSet<ObjectId> received = objects_received(facts, actions);
   const auto is_shared = [&](LocationId location) {
@@ -254,10 +257,10 @@ std::vector<CarriedValue> find_carried_outside(ProgramFacts& facts, InstanceId i
     return facts.memory().overlap(self, location) ||
            (!place.is_many && !own_objects.contains(place.object) && !received.contains(place.object));
   };
-  const StageId dealer = dealing_stage(execution, instance);
+  const StageId distributor = distributing_stage(call_graph, instance);
   std::vector<CarriedValue> carried = find_carried(facts, instance, actions, is_shared, [&](const CarriedValue& each) {
     return holds_own_lock(facts, each.read, instance) || holds_own_lock(facts, each.write, instance) ||
-           (dealer != none && facts.dependence_test.are_apart(each.write, each.read, {dealer, true}));
+           (distributor != none && facts.dependence_test.are_apart(each.write, each.read, {distributor, true}));
   });
   std::erase_if(carried, [](const CarriedValue& each) { return each.location == none; });
   return carried;
@@ -269,23 +272,23 @@ struct OwnObjects {
   llvm::DenseSet<ObjectId> lasting;  // from a prologue on
 
   void add(const ProgramFacts& facts, NodeId node, InstanceId owner) {
-    const Execution& execution = facts.execution;
-    const Op op = execution.at(node).op;
+    const CallGraph& call_graph = facts.call_graph;
+    const Op op = call_graph.at(node).op;
     if (op != Op::local && op != Op::allocate) return;
     const ObjectId object = facts.memory()[facts.points_to.of(node)[0]].object;
     all.insert(object);
-    const bool outlives_call = op == Op::allocate || execution.frame_id(node) == execution.instances()[owner].frame;
-    if (outlives_call && execution.instance_of(node) == owner && execution.phase_of(node) == Phase::prologue)
+    const bool outlives_call = op == Op::allocate || call_graph.frame_id(node) == call_graph.instances()[owner].frame;
+    if (outlives_call && call_graph.instance_of(node) == owner && call_graph.phase_of(node) == Phase::prologue)
       lasting.insert(object);
   }
 };
 
 /// The filter whose input an instance's statement reads, if that filter's instances share a stream; or none.
-InstanceId replicated_holder(const Execution& execution, InstanceId instance) {
-  const Instance& inner = execution.instances()[instance];
-  const bool reads = execution.stages()[execution.stages()[inner.stage].root].written->reads;
-  if (!reads || inner.holder == main_program || execution.filter_of(inner.holder).is_replicable) return none;
-  return dealing_stage(execution, inner.holder) != none ? inner.holder : none;
+InstanceId replicated_holder(const CallGraph& call_graph, InstanceId instance) {
+  const Instance& inner = call_graph.instances()[instance];
+  const bool reads = call_graph.stages()[call_graph.stages()[inner.stage].root].written->reads;
+  if (!reads || inner.holder == main_program || call_graph.filter_of(inner.holder).is_replicable) return none;
+  return distributing_stage(call_graph, inner.holder) != none ? inner.holder : none;
 }
 
 }  // namespace
@@ -296,15 +299,15 @@ const char* describe(State::Effect effect) {
 }
 
 std::optional<State> find_state(ProgramFacts& facts, InstanceId instance) {
-  const Execution& execution = facts.execution;
-  if (execution.work_of(instance) == none) return std::nullopt;
-  const frontend::Activity activity("while looking for state in '%s'", execution.filter_of(instance).name.c_str());
+  const CallGraph& call_graph = facts.call_graph;
+  if (call_graph.work_of(instance) == none) return std::nullopt;
+  const frontend::Activity activity("while looking for state in '%s'", call_graph.filter_of(instance).name.c_str());
   const std::vector<NodeId> actions = action_nodes(facts, instance);
   OwnObjects own;
   for (const NodeId node : actions) own.add(facts, node, instance);
   // If a filter hands its input to this one and is replicated, each of its instances has its own locals too.
-  for (InstanceId level = instance; level != none; level = replicated_holder(execution, level)) {
-    for (const NodeId node : execution.nodes_of(level)) own.add(facts, node, level);
+  for (InstanceId level = instance; level != none; level = replicated_holder(call_graph, level)) {
+    for (const NodeId node : call_graph.nodes_of(level)) own.add(facts, node, level);
   }
   Dependences dependences(facts, instance, actions, own.all);
   const auto is_lasting = [&](LocationId location) { return own.lasting.contains(facts.memory()[location].object); };
@@ -316,26 +319,26 @@ std::optional<State> find_state(ProgramFacts& facts, InstanceId instance) {
   return outside ? outside : inside;
 }
 
-StageId dealing_stage(const Execution& execution, InstanceId instance) {
+StageId distributing_stage(const CallGraph& call_graph, InstanceId instance) {
   StageId innermost = none;
-  for (StageId id = execution.instances()[instance].stage; id != none; id = execution.above(id)) {
-    const PlacedStage& stage = execution.stages()[id];
+  for (StageId id = call_graph.instances()[instance].stage; id != none; id = call_graph.above(id)) {
+    const PlacedStage& stage = call_graph.stages()[id];
     // The marker of a graph's arrow governs the stage that it starts with.
     frontend::Split split = stage.written->split;
-    for (StageId inner = id; split == frontend::Split::unmarked && execution.stages()[inner].parent != none;) {
-      const PlacedStage& parent = execution.stages()[execution.stages()[inner].parent];
+    for (StageId inner = id; split == frontend::Split::unmarked && call_graph.stages()[inner].parent != none;) {
+      const PlacedStage& parent = call_graph.stages()[call_graph.stages()[inner].parent];
       if (parent.written->kind != frontend::GraphKind::pipeline || parent.children.front() != inner ||
           parent.is_replicated)
         break;
       split = parent.written->split;
-      inner = execution.stages()[inner].parent;
+      inner = call_graph.stages()[inner].parent;
     }
     if (stage.is_replicated && split != frontend::Split::broadcast && split != frontend::Split::keyed) {
       if (!frontend::leaves_count_open(stage.written->replication)) return id;
       if (innermost == none) innermost = id;
     }
-    if (stage.parent == none && (!stage.written->reads || execution.holder_of(id) == main_program ||
-                                 execution.filter_of(execution.holder_of(id)).is_replicable))
+    if (stage.parent == none && (!stage.written->reads || call_graph.holder_of(id) == main_program ||
+                                 call_graph.filter_of(call_graph.holder_of(id)).is_replicable))
       break;
   }
   return innermost;

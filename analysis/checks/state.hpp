@@ -24,6 +24,6 @@ std::optional<State> find_state(ProgramFacts& facts, InstanceId instance);
 
 /// The replicated stage that deals one instance's input among copies, or none. One that is fed by broadcast or by
 /// key does not count. Of several it is the innermost with `:[n]`, or else the innermost.
-StageId dealing_stage(const Execution& execution, InstanceId instance);
+StageId distributing_stage(const CallGraph& call_graph, InstanceId instance);
 
 }  // namespace sluice::analysis

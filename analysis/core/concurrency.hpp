@@ -20,19 +20,19 @@ using Forks = llvm::SmallVector<Fork, 2>;
 
 class Concurrency {
  public:
-  Concurrency(const Execution& execution, const Streams& streams, const StageOrder& order)
-      : execution_(execution), streams_(streams), order_(order) {}
+  Concurrency(const CallGraph& call_graph, const Streams& streams, const StageOrder& order)
+      : call_graph_(call_graph), streams_(streams), order_(order) {}
 
   /// Innermost first.
   Forks between_instances(InstanceId left, InstanceId right) const;
   /// Whether the rules about epilogues put one node before the other, in spite of a fork.
   bool are_ordered(NodeId left, NodeId right, Fork fork) const;
   /// Whether each element that enters goes to only one side of a fork.
-  bool deals(Fork fork) const;
+  bool distributes(Fork fork) const;
 
   /// Whether an instance is within the fork's statement.
   bool is_inside(InstanceId instance, Fork fork) const {
-    return depth_of(instance) > depth_of(execution_.holder_of(fork.stage));
+    return depth_of(instance) > depth_of(call_graph_.holder_of(fork.stage));
   }
   /// The instance of a node and those of its holders that are within the fork's statement.
   llvm::SmallVector<InstanceId, 2> levels_of(NodeId node, Fork fork) const;
@@ -40,12 +40,12 @@ class Concurrency {
   bool feeds(NodeId from, NodeId to, Fork fork) const;
 
  private:
-  unsigned depth_of(InstanceId instance) const { return execution_.instances()[instance].depth; }
+  unsigned depth_of(InstanceId instance) const { return call_graph_.instances()[instance].depth; }
   bool has_input(StageId stage) const;
   bool keeps_order(InstanceId instance, StageId replicated) const;
   bool comes_before_epilogue(NodeId earlier, NodeId later, Fork fork) const;
 
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Streams& streams_;
   const StageOrder& order_;
 };

@@ -9,7 +9,7 @@ namespace sluice::analysis {
 
 class Escape {
  public:
-  Escape(const Execution& execution, const PointsTo& points_to, const Streams& streams);
+  Escape(const CallGraph& call_graph, const PointsTo& points_to, const Streams& streams);
 
   unsigned depth(NodeId pointer) const { return depths_[pointer]; }
   /// The same for a pointer that `reader` would find in a cell of its own.
@@ -22,7 +22,7 @@ class Escape {
   void label(LocationId cell, InstanceId holder);
   InstanceId holder_at(NodeId pointer) const;
 
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   const Streams& streams_;
   Table<NodeId, unsigned> depths_;

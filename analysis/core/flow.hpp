@@ -1,4 +1,6 @@
-// Control flow between the nodes of all frames, and a solver for forward data-flow problems on it.
+// The interprocedural control-flow graph over the nodes of all frames, and a worklist solver for forward data-flow
+// problems on it. The lockset, ownership and carried-value analyses each supply a state, a transfer function and a
+// join.
 #pragma once
 
 #include <llvm/ADT/DenseSet.h>
@@ -6,7 +8,7 @@
 #include <map>
 #include <queue>
 
-#include "analysis/core/execution.hpp"
+#include "analysis/core/call_graph.hpp"
 
 namespace sluice::analysis {
 
@@ -19,9 +21,9 @@ class Flow {
     bool returns_from_shared = false;
   };
 
-  explicit Flow(const Execution& execution);
+  explicit Flow(const CallGraph& call_graph);
 
-  const Execution& execution() const { return execution_; }
+  const CallGraph& call_graph() const { return call_graph_; }
   llvm::SmallVector<NodeId, 2> successors(NodeId node, Reach reach) const;
   /// Within a node's instance, and from its entry to its `start`. Recursive calls are left out.
   llvm::SmallVector<NodeId, 2> predecessors(NodeId node) const;
@@ -33,7 +35,7 @@ class Flow {
  private:
   void add_returns(NodeId exit, Reach reach, llvm::SmallVector<NodeId, 2>& next) const;
 
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   Table<NodeId, Index> ranks_;
 };
 
@@ -74,7 +76,7 @@ void solve_forward(const Flow& flow, Flow::Reach reach, NodeId entry, StateId in
   while (!pending.empty()) {
     const NodeId node = pending.top().second;
     while (!pending.empty() && pending.top().second == node) pending.pop();
-    flow.execution().budget().spend();
+    flow.call_graph().budget().spend();
     for (const NodeId next : flow.successors(node, reach)) {
       const StateId state = transfer(node, next, before[node]);
       if (state == none) continue;

@@ -2,7 +2,7 @@
 // is a path into it through members and elements. All the elements of an array are one location.
 #pragma once
 
-#include "analysis/core/execution.hpp"
+#include "analysis/core/call_graph.hpp"
 
 namespace sluice::analysis {
 

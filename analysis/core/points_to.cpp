@@ -7,15 +7,15 @@
 
 namespace sluice::analysis {
 
-// A worklist of pairs: this set has gained this location. Each rule that watches the set then sees the location
-// once; a rule that is added later is first shown what the set has.
+// A worklist of pairs: this set has gained this location. Each constraint that watches the set then sees the location
+// once; a constraint that is added later is first shown what the set has.
 class PointsTo::Solver {
  public:
-  Solver(PointsTo& result, Execution& execution, PointsToMode mode)
+  Solver(PointsTo& result, CallGraph& call_graph, PointsToMode mode)
       : result_(result),
         memory_(result.memory_),
-        execution_(execution),
-        module_(execution.module()),
+        call_graph_(call_graph),
+        module_(call_graph.module()),
         mode_(mode),
         table_step_(module_.names.find(step::table)),
         first_frames_(module_.functions.size(), none) {
@@ -24,10 +24,10 @@ class PointsTo::Solver {
   }
 
   void run() {
-    const FunctionId main = execution_.find_function(module_.names.find("main"));
+    const FunctionId main = call_graph_.find_function(module_.names.find("main"));
     llvm::DenseSet<NameId> mentioned;
     for (const auto& [id, function] : llvm::enumerate(module_.functions)) {
-      if (function.is_initialiser || id == main) execution_.add_root(static_cast<FunctionId>(id));
+      if (function.is_initialiser || id == main) call_graph_.add_root(static_cast<FunctionId>(id));
       for (const Instruction& each : function.code) {
         if (each.op == Op::function && each.name != function.id) mentioned.insert(each.name);
       }
@@ -36,12 +36,12 @@ class PointsTo::Solver {
     // A library's functions may be called from anywhere, and so may a callback that no visible code calls.
     add_roots([&](const Function& each) { return main == none && !mentioned.contains(each.id) && !each.is_assumed; });
     add_roots([](const Function& each) { return !each.stages.empty(); });
-    result_.node_sets_.resize(execution_.node_count(), none);
-    SLUICE_CHECK(gains_.empty() && links_to_make_.empty() && next_frame_ == execution_.frames().end_id());
+    result_.node_sets_.resize(call_graph_.node_count(), none);
+    SLUICE_CHECK(worklist_.empty() && links_to_make_.empty() && next_frame_ == call_graph_.frames().end_id());
   }
 
  private:
-  struct Rule {
+  struct Constraint {
     enum class Kind : std::uint8_t {
       include,
       step,
@@ -57,7 +57,7 @@ class PointsTo::Solver {
     };
 
     Kind kind;
-    Index first;   // what the rule acts on
+    Index first;   // a set, or for the last four kinds a call
     Index second;  // a step, the set of the objects, or the receiver
 
     SetId set() const {
@@ -72,8 +72,8 @@ class PointsTo::Solver {
 
   void add_roots(llvm::function_ref<bool(const Function&)> is_wanted) {
     for (const FunctionId id : module_.functions.ids()) {
-      if (execution_.is_reached(id) || !is_wanted(module_.functions[id])) continue;
-      execution_.add_root(id);
+      if (call_graph_.is_reached(id) || !is_wanted(module_.functions[id])) continue;
+      call_graph_.add_root(id);
       solve();
     }
   }
@@ -81,20 +81,20 @@ class PointsTo::Solver {
   void solve() {
     do {
       while (true) {
-        if (next_frame_ < execution_.frames().size()) {
+        if (next_frame_ < call_graph_.frames().size()) {
           add_frame(std::exchange(next_frame_, next_frame_ + 1));
-        } else if (next_connection_ < execution_.connections().size()) {
-          const auto [from, to] = execution_.connections()[next_connection_++];
+        } else if (next_connection_ < call_graph_.connections().size()) {
+          const auto [from, to] = call_graph_.connections()[next_connection_++];
           const LocationId target = port(to);
           link(target, port(from));
         } else if (!links_to_make_.empty()) {
           const auto [to, from] = links_to_make_.pop_back_val();
           make_link(to, from);
-        } else if (!gains_.empty()) {
-          const auto [set, location] = gains_.front();
-          gains_.pop_front();
-          // NOLINTNEXTLINE(modernize-loop-convert): a rule may add more
-          for (std::size_t i = 0; i < rules_[set].size(); ++i) apply(rules_[set][i], location);
+        } else if (!worklist_.empty()) {
+          const auto [set, location] = worklist_.front();
+          worklist_.pop_front();
+          // NOLINTNEXTLINE(modernize-loop-convert): a constraint may add more
+          for (std::size_t i = 0; i < constraints_[set].size(); ++i) apply(constraints_[set][i], location);
         } else {
           break;
         }
@@ -106,15 +106,15 @@ class PointsTo::Solver {
   bool call_unresolved() {
     bool has_called = false;
     for (const NodeId call : std::exchange(virtual_calls_, {})) {
-      if (!execution_.callees(call).empty()) continue;
-      enter(call, execution_.at(execution_.operand(call, 0)).name, none);
+      if (!call_graph_.callees(call).empty()) continue;
+      enter(call, call_graph_.at(call_graph_.operand(call, 0)).name, none);
       has_called = true;
     }
     return has_called;
   }
 
   void add_frame(FrameId id) {
-    const Frame frame = execution_.frames()[id];
+    const Frame frame = call_graph_.frames()[id];
     FrameId& first = first_frames_[frame.function];
     if (first == none) first = id;
     const bool is_repeat = mode_ == PointsToMode::insensitive && first != id;
@@ -135,7 +135,7 @@ class PointsTo::Solver {
   }
 
   void add_value(NodeId node, const Instruction& instruction) {
-    const auto operand = [&](std::size_t index) { return set_of(execution_.operand(node, index)); };
+    const auto operand = [&](std::size_t index) { return set_of(call_graph_.operand(node, index)); };
     const bool moves_pointers = instruction.has(Flag::pointer);
     switch (instruction.op) {
       case Op::local: return add(set_of(node), local(node));
@@ -143,105 +143,108 @@ class PointsTo::Solver {
       case Op::function: return add(set_of(node), symbol(instruction));
       case Op::allocate: return add(set_of(node), allocation(node, instruction.has(Flag::external)));
       case Op::field:
-        if (instruction.name == none) return watch(operand(1), {Rule::Kind::member, set_of(node), operand(0)});
-        return watch(operand(0), {Rule::Kind::step, set_of(node), instruction.name});
-      case Op::elements: return watch(operand(0), {Rule::Kind::step, set_of(node), element_step});
-      case Op::load: return moves_pointers ? watch(operand(0), {Rule::Kind::load, set_of(node), none}) : void();
-      case Op::store: return moves_pointers ? watch(operand(0), {Rule::Kind::store, operand(1), none}) : void();
+        if (instruction.name == none) return watch(operand(1), {Constraint::Kind::member, set_of(node), operand(0)});
+        return watch(operand(0), {Constraint::Kind::step, set_of(node), instruction.name});
+      case Op::elements: return watch(operand(0), {Constraint::Kind::step, set_of(node), element_step});
+      case Op::load: return moves_pointers ? watch(operand(0), {Constraint::Kind::load, set_of(node), none}) : void();
+      case Op::store: return moves_pointers ? watch(operand(0), {Constraint::Kind::store, operand(1), none}) : void();
       case Op::copy: return moves_pointers ? copy(operand(0), operand(1)) : void();
       case Op::parameter:
-        if (moves_pointers && execution_.frame_of(node).callers.empty()) add(set_of(node), allocation(node, true));
+        if (moves_pointers && call_graph_.frame_of(node).callers.empty()) add(set_of(node), allocation(node, true));
         return;
       default:
         for (const ValueId source : instruction.pointer_sources())
-          include(set_of(node), set_of(execution_.frame_of(node).node(source)));
+          include(set_of(node), set_of(call_graph_.frame_of(node).node(source)));
     }
   }
 
   void add_call_or_stream(NodeId node, const Instruction& instruction) {
-    const auto operand = [&](std::size_t index) { return set_of(execution_.operand(node, index)); };
-    const StageId own = execution_.instances()[execution_.instance_of(node)].stage;
+    const auto operand = [&](std::size_t index) { return set_of(call_graph_.operand(node, index)); };
+    const StageId own = call_graph_.instances()[call_graph_.instance_of(node)].stage;
     const bool moves_pointers = instruction.has(Flag::pointer);
     if (instruction.has(Flag::dispatch)) {
       if (!instruction.has(Flag::owning)) virtual_calls_.push_back(node);
-      watch(operand(1), {Rule::Kind::receiver, node, none});
+      watch(operand(1), {Constraint::Kind::receiver, node, none});
     } else if (instruction.op == Op::call && instruction.has(Flag::owning)) {
-      watch(operand(1), {Rule::Kind::owned, node, none});
+      watch(operand(1), {Constraint::Kind::owned, node, none});
     } else if (instruction.op == Op::call || instruction.op == Op::start) {
-      watch(operand(0), {Rule::Kind::call, node, none});
+      watch(operand(0), {Constraint::Kind::call, node, none});
     } else if (instruction.op == Op::receive && moves_pointers) {
-      const StageId stage = instruction.number >= 0 ? execution_.stage_named_by(node) : own;
+      const StageId stage = instruction.number >= 0 ? call_graph_.stage_named_by(node) : own;
       if (stage != none) copy(operand(0), constant(port(input_of(stage))));
     } else if (instruction.op == Op::push && moves_pointers && own != none) {
       copy(constant(port(output_of(own))), operand(0));
     } else if (instruction.op == Op::send && moves_pointers) {
       copy(elements_of(operand(1)), operand(0));
     } else if (instruction.op == Op::label) {
-      copy(constant(port(input_of(execution_.stage_named_by(node)))), elements_of(operand(0)));
+      copy(constant(port(input_of(call_graph_.stage_named_by(node)))), elements_of(operand(0)));
     }
   }
 
-  void apply(Rule rule, LocationId location) {
-    execution_.budget().spend();
-    switch (rule.kind) {
-      case Rule::Kind::include: return add(rule.set(), location);
-      case Rule::Kind::step: return add(rule.set(), child(location, NameId(rule.second)));
-      case Rule::Kind::member:
+  void apply(Constraint constraint, LocationId location) {
+    call_graph_.budget().spend();
+    switch (constraint.kind) {
+      case Constraint::Kind::include: return add(constraint.set(), location);
+      case Constraint::Kind::step: return add(constraint.set(), child(location, NameId(constraint.second)));
+      case Constraint::Kind::member:
         if (memory_.object_of(location).kind == Object::Kind::function)
-          watch(SetId(rule.second), {Rule::Kind::step, rule.set(), memory_.object_of(location).symbol});
+          watch(SetId(constraint.second),
+                {Constraint::Kind::step, constraint.set(), memory_.object_of(location).symbol});
         return;
-      case Rule::Kind::owned:
-        return enter(rule.call(), execution_.at(execution_.operand(rule.call(), 0)).name, location);
-      case Rule::Kind::load:
+      case Constraint::Kind::owned:
+        return enter(constraint.call(), call_graph_.at(call_graph_.operand(constraint.call(), 0)).name, location);
+      case Constraint::Kind::load:
         if (memory_.object_of(location).is_external) add(cell(location), child(location, pointee_step));
-        return include(rule.set(), cell(location));
-      case Rule::Kind::store: return include(cell(location), rule.set());
-      case Rule::Kind::copy_to:
-        for (const LocationId to : result_.sets_[rule.set()]) link(to, location);
+        return include(constraint.set(), cell(location));
+      case Constraint::Kind::store: return include(cell(location), constraint.set());
+      case Constraint::Kind::copy_to:
+        for (const LocationId to : result_.sets_[constraint.set()]) link(to, location);
         return;
-      case Rule::Kind::copy_from:
-        for (const LocationId from : result_.sets_[rule.set()]) link(location, from);
+      case Constraint::Kind::copy_from:
+        for (const LocationId from : result_.sets_[constraint.set()]) link(location, from);
         return;
-      case Rule::Kind::call:
+      case Constraint::Kind::call:
         if (memory_.object_of(location).kind == Object::Kind::function)
-          enter(rule.call(), memory_.object_of(location).symbol, none);
+          enter(constraint.call(), memory_.object_of(location).symbol, none);
         return;
-      case Rule::Kind::receiver:
-        if (table_step_ != none) watch(cell(child(location, table_step_)), {Rule::Kind::table, rule.call(), location});
+      case Constraint::Kind::receiver:
+        if (table_step_ != none)
+          watch(cell(child(location, table_step_)), {Constraint::Kind::table, constraint.call(), location});
         return;
-      case Rule::Kind::table: {
-        const auto target = overrides_.find({memory_.object_of(location).symbol, execution_.at(rule.call()).name});
-        if (target != overrides_.end()) enter(rule.call(), target->second, LocationId(rule.second));
+      case Constraint::Kind::table: {
+        const auto target =
+            overrides_.find({memory_.object_of(location).symbol, call_graph_.at(constraint.call()).name});
+        if (target != overrides_.end()) enter(constraint.call(), target->second, LocationId(constraint.second));
       }
     }
   }
 
   /// An override gets only the receivers that are of its class.
   void enter(NodeId call, NameId callee, LocationId receiver) {
-    const FunctionId function = execution_.find_function(callee);
-    const FrameId frame = function == none ? none : execution_.enter(call, function);
+    const FunctionId function = call_graph_.find_function(callee);
+    const FrameId frame = function == none ? none : call_graph_.enter(call, function);
     if (frame == none) return;
     FrameId& first = first_frames_[function];
     if (first == none) first = frame;
     const bool is_new = entered_.insert({call, frame}).second;
-    for (const ValueId value : execution_.control_flow(function).parameters()) {
-      const NodeId parameter = execution_.frames()[frame].node(value);
-      const NodeId argument = execution_.argument(parameter, call);
-      if (receiver != none && execution_.at(parameter).number == 0) {
+    for (const ValueId value : call_graph_.control_flow(function).parameters()) {
+      const NodeId parameter = call_graph_.frames()[frame].node(value);
+      const NodeId argument = call_graph_.argument(parameter, call);
+      if (receiver != none && call_graph_.at(parameter).number == 0) {
         add(set_of(parameter), receiver);
-      } else if (is_new && argument != none && execution_.at(parameter).has(Flag::pointer)) {
+      } else if (is_new && argument != none && call_graph_.at(parameter).has(Flag::pointer)) {
         include(set_of(parameter), set_of(argument));
       }
     }
-    const NodeId exit = execution_.exit_of(frame);
-    if (is_new && exit != none && !execution_.at(exit).operands.empty())
-      include(set_of(call), set_of(execution_.operand(exit, 0)));
+    const NodeId exit = call_graph_.exit_of(frame);
+    if (is_new && exit != none && !call_graph_.at(exit).operands.empty())
+      include(set_of(call), set_of(call_graph_.operand(exit, 0)));
   }
 
   // Sets
 
   SetId new_set() {
-    rules_.emplace_back();
+    constraints_.emplace_back();
     return result_.sets_.add({});
   }
 
@@ -253,8 +256,8 @@ class PointsTo::Solver {
 
   SetId set_of(NodeId node) {
     if (mode_ == PointsToMode::filter) return set_at(result_.node_sets_, node);
-    const FrameId first = first_frames_[execution_.frame_of(node).function];
-    const SetId set = set_at(result_.node_sets_, execution_.frames()[first].node(execution_.value_of(node)));
+    const FrameId first = first_frames_[call_graph_.frame_of(node).function];
+    const SetId set = set_at(result_.node_sets_, call_graph_.frames()[first].node(call_graph_.value_of(node)));
     if (node >= result_.node_sets_.size()) result_.node_sets_.resize(node + 1, none);
     return result_.node_sets_[node] = set;
   }
@@ -269,7 +272,7 @@ class PointsTo::Solver {
 
   SetId elements_of(SetId containers) {
     const SetId set = new_set();
-    watch(containers, {Rule::Kind::step, set, element_step});
+    watch(containers, {Constraint::Kind::step, set, element_step});
     return set;
   }
 
@@ -278,22 +281,22 @@ class PointsTo::Solver {
     auto* const place = llvm::lower_bound(members, location);
     if (place != members.end() && *place == location) return;
     members.insert(place, location);
-    if (!rules_[set].empty()) gains_.emplace_back(set, location);
+    if (!constraints_[set].empty()) worklist_.emplace_back(set, location);
   }
 
-  void watch(SetId set, Rule rule) {
-    rules_[set].push_back(rule);
+  void watch(SetId set, Constraint constraint) {
+    constraints_[set].push_back(constraint);
     const llvm::SmallVector<LocationId, 4> present(Locations(result_.sets_[set]));
-    for (const LocationId location : present) apply(rule, location);
+    for (const LocationId location : present) apply(constraint, location);
   }
 
   void include(SetId to, SetId from) {
-    if (to != from && inclusions_.insert({to, from}).second) watch(from, {Rule::Kind::include, to, none});
+    if (to != from && inclusions_.insert({to, from}).second) watch(from, {Constraint::Kind::include, to, none});
   }
 
   void copy(SetId to, SetId from) {
-    watch(from, {Rule::Kind::copy_to, to, none});
-    watch(to, {Rule::Kind::copy_from, from, none});
+    watch(from, {Constraint::Kind::copy_to, to, none});
+    watch(to, {Constraint::Kind::copy_from, from, none});
   }
 
   // A link says that all of one location is copied to another, also the parts that are found later.
@@ -303,7 +306,7 @@ class PointsTo::Solver {
   }
 
   void make_link(LocationId to, LocationId from) {
-    execution_.budget().spend();
+    call_graph_.budget().spend();
     links_[from].push_back(to);
     const SetId source = cell(from);
     include(cell(to), source);
@@ -315,7 +318,7 @@ class PointsTo::Solver {
     const Index before = memory_.size();
     const LocationId id = memory_.child(parent, step);
     if (id < before) return id;
-    execution_.budget().spend();
+    call_graph_.budget().spend();
     for (const LocationId to : links_.lookup(parent)) link(child(to, step), id);
     return id;
   }
@@ -323,16 +326,16 @@ class PointsTo::Solver {
   // Objects
 
   LocationId local(NodeId node) {
-    const VariableId index = execution_.at(node).variable();
-    const auto [entry, is_new] = locals_.try_emplace({execution_.frame_id(node), index});
-    const Variable& variable = execution_.function_of(node).variables[index];
+    const VariableId index = call_graph_.at(node).variable();
+    const auto [entry, is_new] = locals_.try_emplace({call_graph_.frame_id(node), index});
+    const Variable& variable = call_graph_.function_of(node).variables[index];
     if (is_new)
       entry->second = memory_.add_object({Object::Kind::local, node, none, nullptr, variable.name, variable.site});
     return entry->second;
   }
 
   LocationId allocation(NodeId node, bool is_external) {
-    return memory_.add_object({Object::Kind::heap, node, none, nullptr, {}, execution_.at(node).site, is_external});
+    return memory_.add_object({Object::Kind::heap, node, none, nullptr, {}, call_graph_.at(node).site, is_external});
   }
 
   LocationId symbol(const Instruction& instruction) {
@@ -353,13 +356,13 @@ class PointsTo::Solver {
 
   PointsTo& result_;
   Memory& memory_;
-  Execution& execution_;
+  CallGraph& call_graph_;
   const Module& module_;
   PointsToMode mode_;
   NameId table_step_;
 
-  Table<SetId, llvm::SmallVector<Rule, 1>> rules_;
-  std::deque<std::pair<SetId, LocationId>> gains_;
+  Table<SetId, llvm::SmallVector<Constraint, 1>> constraints_;
+  std::deque<std::pair<SetId, LocationId>> worklist_;
   llvm::DenseSet<std::pair<SetId, SetId>> inclusions_;
   llvm::DenseSet<std::pair<LocationId, LocationId>> linked_;
   llvm::SmallVector<std::pair<LocationId, LocationId>> links_to_make_;
@@ -377,7 +380,7 @@ class PointsTo::Solver {
   llvm::DenseMap<Port, LocationId> ports_;
 };
 
-PointsTo::PointsTo(Execution& execution, PointsToMode mode) { Solver(*this, execution, mode).run(); }
+PointsTo::PointsTo(CallGraph& call_graph, PointsToMode mode) { Solver(*this, call_graph, mode).run(); }
 
 void PointsTo::for_each_cell(LocationId location, llvm::function_ref<void(LocationId)> visit) const {
   memory_.for_each_part(location, [&](LocationId part) {

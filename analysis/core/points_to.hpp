@@ -1,6 +1,6 @@
 // Points-to analysis in Andersen's style: inclusion-based, field-sensitive and flow-insensitive. It takes the IR, and
 // gives each value and each stored pointer the locations (memory.hpp) that it may point to. It finds the targets of
-// calls as it goes, and so builds the call graph of execution.hpp. The sets over-approximate.
+// calls as it goes, and so builds the call graph of call_graph.hpp. The sets over-approximate.
 #pragma once
 
 #include "analysis/core/memory.hpp"
@@ -17,7 +17,7 @@ using Locations = llvm::ArrayRef<LocationId>;
 class PointsTo {
  public:
   /// Unfolds the program from `main`, and from any other function with a parallel statement.
-  PointsTo(Execution& execution, PointsToMode mode);
+  PointsTo(CallGraph& call_graph, PointsToMode mode);
 
   const Memory& memory() const { return memory_; }
   /// What a value may point to, sorted.

@@ -7,7 +7,7 @@ namespace sluice::analysis {
 using frontend::GraphKind;
 
 bool StageOrder::is_call(StageId stage) const {
-  const PlacedStage& placed = execution_.stages()[stage];
+  const PlacedStage& placed = call_graph_.stages()[stage];
   return placed.children.empty() && !placed.written->is_block;
 }
 
@@ -19,14 +19,14 @@ std::optional<Disorder> StageOrder::find_disorder(StageId stage) const {
 }
 
 llvm::ArrayRef<FrameId> StageOrder::filters_of(StageId call) const {
-  const NodeId start = execution_.stages()[call].start;
-  return start != none ? execution_.callees(start) : llvm::ArrayRef<FrameId>();
+  const NodeId start = call_graph_.stages()[call].start;
+  return start != none ? call_graph_.callees(start) : llvm::ArrayRef<FrameId>();
 }
 
 llvm::SmallVector<StageId, 1> StageOrder::reading_statements(FrameId filter) const {
-  const Frame& frame = execution_.frames()[filter];
+  const Frame& frame = call_graph_.frames()[filter];
   llvm::SmallVector<StageId, 1> roots;
-  for (const auto& [index, stage] : llvm::enumerate(execution_.module().functions[frame.function].stages)) {
+  for (const auto& [index, stage] : llvm::enumerate(call_graph_.module().functions[frame.function].stages)) {
     if (stage.reads) roots.push_back(frame.first_stage + static_cast<Index>(index));
   }
   return roots;
@@ -34,16 +34,16 @@ llvm::SmallVector<StageId, 1> StageOrder::reading_statements(FrameId filter) con
 
 bool StageOrder::has_known_targets(StageId call) const {
   if (filters_of(call).empty()) return false;
-  const NodeId start = execution_.stages()[call].start;
-  if (!execution_.at(start).has(Flag::dispatch)) return true;
-  const Locations objects = points_to_.of(execution_.operand(start, 1));
+  const NodeId start = call_graph_.stages()[call].start;
+  if (!call_graph_.at(start).has(Flag::dispatch)) return true;
+  const Locations objects = points_to_.of(call_graph_.operand(start, 1));
   return !objects.empty() &&
          llvm::none_of(objects, [&](LocationId each) { return points_to_.memory().object_of(each).is_external; });
 }
 
 /// Also counts the stage's own label and markers, which lie outside its own replication.
 std::optional<Disorder> StageOrder::disorder_around(StageId stage, Seen& seen) const {
-  const PlacedStage& placed = execution_.stages()[stage];
+  const PlacedStage& placed = call_graph_.stages()[stage];
   if (placed.label != none) return Disorder{Disorder::Kind::label, stage};
   if (const std::optional<Disorder> inner = disorder_within(stage, seen)) return inner;
   const frontend::Split split = placed.written->split;
@@ -53,7 +53,7 @@ std::optional<Disorder> StageOrder::disorder_around(StageId stage, Seen& seen) c
 }
 
 std::optional<Disorder> StageOrder::disorder_within(StageId stage, Seen& seen) const {
-  const PlacedStage& placed = execution_.stages()[stage];
+  const PlacedStage& placed = call_graph_.stages()[stage];
   if (placed.written->kind == GraphKind::branches) return Disorder{Disorder::Kind::branches, stage};
   for (const StageId child : placed.children) {
     if (const std::optional<Disorder> found = disorder_around(child, seen)) return found;
@@ -61,11 +61,11 @@ std::optional<Disorder> StageOrder::disorder_within(StageId stage, Seen& seen) c
   if (!is_call(stage)) return std::nullopt;
   if (!has_known_targets(stage)) return Disorder{Disorder::Kind::unknown, stage};
   for (const FrameId frame : filters_of(stage)) {
-    const Function& filter = execution_.module().functions[execution_.frames()[frame].function];
+    const Function& filter = call_graph_.module().functions[call_graph_.frames()[frame].function];
     if (filter.is_assumed || filter.input == "void") return Disorder{Disorder::Kind::unknown, stage};
     if (!seen.insert(frame).second) continue;
     for (const StageId root : reading_statements(frame)) {
-      const Stage& statement = *execution_.stages()[root].written;
+      const Stage& statement = *call_graph_.stages()[root].written;
       if (statement.is_in_try) return Disorder{Disorder::Kind::in_try, root};
       if (filter.output != "void" && !statement.writes) return Disorder{Disorder::Kind::no_output, root};
       if (const std::optional<Disorder> found = disorder_around(root, seen)) return found;

@@ -20,7 +20,7 @@ struct Disorder {
 
 class StageOrder {
  public:
-  StageOrder(const Execution& execution, const PointsTo& points_to) : execution_(execution), points_to_(points_to) {}
+  StageOrder(const CallGraph& call_graph, const PointsTo& points_to) : call_graph_(call_graph), points_to_(points_to) {}
 
   /// Within the stage, apart from its own label and markers.
   std::optional<Disorder> find_disorder(StageId stage) const;
@@ -37,7 +37,7 @@ class StageOrder {
   std::optional<Disorder> disorder_around(StageId stage, Seen& seen) const;
   std::optional<Disorder> disorder_within(StageId stage, Seen& seen) const;
 
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   mutable std::map<StageId, std::optional<Disorder>> disorders_;
 };

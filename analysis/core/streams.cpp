@@ -5,26 +5,26 @@
 
 namespace sluice::analysis {
 
-Streams::Streams(const Execution& execution, const PointsTo& points_to)
-    : execution_(execution),
+Streams::Streams(const CallGraph& call_graph, const PointsTo& points_to)
+    : call_graph_(call_graph),
       points_to_(points_to),
-      inlets_(execution.stages().size() + 1),
-      pushes_(execution.instances().size()),
-      leaves_early_(execution.instances().size()) {
+      inlets_(call_graph.stages().size() + 1),
+      pushes_(call_graph.instances().size()),
+      leaves_early_(call_graph.instances().size()) {
   std::vector<NodeId> sends;
-  for (const NodeId node : execution.nodes()) {
-    const Op op = execution.at(node).op;
-    if (op == Op::push || op == Op::send) pushes_[execution.instance_of(node)].push_back(node);
+  for (const NodeId node : call_graph.nodes()) {
+    const Op op = call_graph.at(node).op;
+    if (op == Op::push || op == Op::send) pushes_[call_graph.instance_of(node)].push_back(node);
     if (op == Op::send) sends.push_back(node);
   }
-  std::vector<llvm::SmallVector<Port, 1>> sources(2 * execution.stages().size());
-  for (const auto& [from, to] : execution.connections()) sources[to].push_back(from);
-  for (const StageId stage : execution.stages().ids()) find_inlet(stage, sources, sends);
+  std::vector<llvm::SmallVector<Port, 1>> sources(2 * call_graph.stages().size());
+  for (const auto& [from, to] : call_graph.connections()) sources[to].push_back(from);
+  for (const StageId stage : call_graph.stages().ids()) find_inlet(stage, sources, sends);
 
-  for (const InstanceId id : llvm::reverse(execution.filter_instances())) {
-    const Instance& instance = execution.instances()[id];
-    if (execution.control_flow(execution.frames()[instance.frame].function).leaves_early()) leaves_early_[id] = true;
-    const bool is_read_by_holder = execution.stages()[execution.stages()[instance.stage].root].written->reads;
+  for (const InstanceId id : llvm::reverse(call_graph.filter_instances())) {
+    const Instance& instance = call_graph.instances()[id];
+    if (call_graph.control_flow(call_graph.frames()[instance.frame].function).leaves_early()) leaves_early_[id] = true;
+    const bool is_read_by_holder = call_graph.stages()[call_graph.stages()[instance.stage].root].written->reads;
     if (leaves_early_[id] && is_read_by_holder) leaves_early_[instance.holder] = true;
   }
 }
@@ -34,24 +34,24 @@ void Streams::find_inlet(StageId stage, const std::vector<llvm::SmallVector<Port
   Inlet& inlet = inlets_[stage];
   llvm::SmallDenseSet<Port> seen{input_of(stage)};
   for (llvm::SmallVector<Port> pending{input_of(stage)}; !pending.empty();) {
-    execution_.budget().spend();
+    call_graph_.budget().spend();
     const Port port = pending.pop_back_val();
-    const PlacedStage& owner = execution_.stages()[stage_of(port)];
+    const PlacedStage& owner = call_graph_.stages()[stage_of(port)];
     if (port == output_of(stage_of(port))) {
       for (const InstanceId feeder : owner.instances) {
         inlet.feeders.push_back(feeder);
         llvm::copy_if(pushes_[feeder], std::back_inserter(inlet.pushes),
-                      [&](NodeId each) { return execution_.at(each).op == Op::push; });
+                      [&](NodeId each) { return call_graph_.at(each).op == Op::push; });
       }
     } else {
       inlet.has_broadcast |= owner.written->split == frontend::Split::broadcast;
       for (const NodeId send : owner.label != none ? sends : llvm::ArrayRef<NodeId>()) {
-        const bool is_near = execution_.instances()[execution_.instance_of(send)].outermost ==
-                             (execution_.holder_of(stage) == main_program
+        const bool is_near = call_graph_.instances()[call_graph_.instance_of(send)].outermost ==
+                             (call_graph_.holder_of(stage) == main_program
                                   ? owner.root
-                                  : execution_.instances()[execution_.holder_of(stage)].outermost);
+                                  : call_graph_.instances()[call_graph_.holder_of(stage)].outermost);
         if (!is_near ||
-            !points_to_.memory().overlap(points_to_.of(owner.label), points_to_.of(execution_.operand(send, 1))))
+            !points_to_.memory().overlap(points_to_.of(owner.label), points_to_.of(call_graph_.operand(send, 1))))
           continue;
         inlet.pushes.push_back(send);
         inlet.has_teleport = true;
@@ -64,19 +64,19 @@ void Streams::find_inlet(StageId stage, const std::vector<llvm::SmallVector<Port
 }
 
 const Inlet& Streams::inlet_at(NodeId receive) const {
-  SLUICE_CHECK(execution_.at(receive).op == Op::receive);
-  if (execution_.at(receive).number >= 0) return inlets_[execution_.stage_named_by(receive)];
-  const StageId stage = execution_.instances()[execution_.instance_of(receive)].stage;
+  SLUICE_CHECK(call_graph_.at(receive).op == Op::receive);
+  if (call_graph_.at(receive).number >= 0) return inlets_[call_graph_.stage_named_by(receive)];
+  const StageId stage = call_graph_.instances()[call_graph_.instance_of(receive)].stage;
   return stage == none ? inlets_.back() : inlets_[stage];
 }
 
 const llvm::BitVector& Streams::upstream(InstanceId instance, bool with_teleports) const {
-  const auto [entry, is_new] = upstream_.try_emplace({instance, with_teleports}, execution_.instances().size());
+  const auto [entry, is_new] = upstream_.try_emplace({instance, with_teleports}, call_graph_.instances().size());
   llvm::BitVector& found = entry->second;
   if (!is_new) return found;
   for (llvm::SmallVector<InstanceId> pending{instance}; !pending.empty();) {
-    execution_.budget().spend();
-    const StageId stage = execution_.instances()[pending.pop_back_val()].stage;
+    call_graph_.budget().spend();
+    const StageId stage = call_graph_.instances()[pending.pop_back_val()].stage;
     if (stage == none) continue;
     const auto reach = [&](InstanceId feeder) {
       if (!found.test(feeder)) pending.push_back(feeder);
@@ -84,7 +84,7 @@ const llvm::BitVector& Streams::upstream(InstanceId instance, bool with_teleport
     };
     llvm::for_each(inlets_[stage].feeders, reach);
     for (const NodeId push : inlets_[stage].pushes) {
-      if (with_teleports) reach(execution_.instance_of(push));
+      if (with_teleports) reach(call_graph_.instance_of(push));
     }
   }
   return found;
@@ -93,12 +93,12 @@ const llvm::BitVector& Streams::upstream(InstanceId instance, bool with_teleport
 bool Streams::is_gate(InstanceId from, InstanceId to) const {
   llvm::SmallDenseSet<InstanceId> seen{to};
   for (llvm::SmallVector<InstanceId> pending{to}; !pending.empty();) {
-    execution_.budget().spend();
-    for (const NodeId push : inlets_[execution_.instances()[pending.pop_back_val()].stage].pushes) {
-      const InstanceId feeder = execution_.instance_of(push);
-      if (execution_.is_within(feeder, from)) continue;
+    call_graph_.budget().spend();
+    for (const NodeId push : inlets_[call_graph_.instances()[pending.pop_back_val()].stage].pushes) {
+      const InstanceId feeder = call_graph_.instance_of(push);
+      if (call_graph_.is_within(feeder, from)) continue;
       // What an epilogue pushes comes after `from` has ended.
-      if (execution_.phase_of(push) == Phase::prologue) return false;
+      if (call_graph_.phase_of(push) == Phase::prologue) return false;
       if (seen.insert(feeder).second) pending.push_back(feeder);
     }
   }

@@ -21,7 +21,7 @@ struct Inlet {
 
 class Streams {
  public:
-  Streams(const Execution& execution, const PointsTo& points_to);
+  Streams(const CallGraph& call_graph, const PointsTo& points_to);
 
   const Inlet& inlet(StageId stage) const { return inlets_[stage]; }
   /// That of a `receive`.
@@ -42,7 +42,7 @@ class Streams {
   void find_inlet(StageId stage, const std::vector<llvm::SmallVector<Port, 1>>& sources, llvm::ArrayRef<NodeId> sends);
   const llvm::BitVector& upstream(InstanceId instance, bool with_teleports) const;
 
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   Table<StageId, Inlet> inlets_;
   Table<InstanceId, std::vector<NodeId>> pushes_;

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "analysis/library/scheduling.hpp"
+
 namespace sluice::analysis {
 namespace {
 
-using Words = std::initializer_list<llvm::StringRef>;
+using library::Scheduling;
 
 /// Below this frequency, a call says nothing about the usual action.
 constexpr double rare = 0.05;
@@ -41,85 +43,16 @@ double nanoseconds_of(const Function& function, const Instruction& instruction) 
   }
 }
 
-/// Beyond what its model's own instructions cost.
-double nanoseconds_in_library(llvm::StringRef name) {
-  const bool is_inline = llvm::is_contained(Words{"operator[]",
-                                                  "operator*",
-                                                  "operator->",
-                                                  "operator++",
-                                                  "operator--",
-                                                  "operator!=",
-                                                  "operator==",
-                                                  "operator-",
-                                                  "operator bool",
-                                                  "begin",
-                                                  "end",
-                                                  "cbegin",
-                                                  "cend",
-                                                  "size",
-                                                  "empty",
-                                                  "data",
-                                                  "front",
-                                                  "back",
-                                                  "at",
-                                                  "get",
-                                                  "value",
-                                                  "has_value",
-                                                  "move",
-                                                  "forward",
-                                                  "moved",
-                                                  "min",
-                                                  "max",
-                                                  "clamp",
-                                                  "abs",
-                                                  "fabs",
-                                                  "swap",
-                                                  "exchange",
-                                                  "load",
-                                                  "popcount",
-                                                  "rotl",
-                                                  "rotr",
-                                                  "bit_cast",
-                                                  "make_pair",
-                                                  "pair",
-                                                  "tuple",
-                                                  "optional",
-                                                  "array",
-                                                  "replica_index",
-                                                  "replica_count",
-                                                  "Tunable",
-                                                  "operator+=",
-                                                  "fetch_add",
-                                                  "expect",
-                                                  "span",
-                                                  "basic_string_view"},
-                                            name);
-  if (is_inline) return 0;
-  if (llvm::is_contained(Words{"push_back", "emplace_back", "pop_back", "clear", "sqrt", "floor", "ceil"}, name))
-    return 4;
-  const bool walks_a_range = llvm::is_contained(
-      Words{"sort", "stable_sort", "nth_element", "regex_search", "regex_match", "regex_replace", "shuffle"}, name);
-  return walks_a_range ? 2000 : 25;
-}
-
 Cost of_library_call(const std::string& name, bool is_self_contained) {
-  if (waits(name)) return {0, 0, "", name};
+  if (has(name, Scheduling::waits)) return {0, 0, "", name};
   if (!is_self_contained) return {0, 0, fmt::format("it calls '{}'", name), ""};
-  return {nanoseconds_in_library(name), 0, "", ""};
+  return {library::nanoseconds_in(name), 0, "", ""};
 }
 
 }  // namespace
 
-bool waits(llvm::StringRef name) {
-  return llvm::is_contained(
-      Words{"sleep_for",  "sleep_until", "sleep",   "usleep",      "nanosleep",  "wait",  "wait_for",
-            "wait_until", "waitpid",     "poll",    "select",      "epoll_wait", "recv",  "recvfrom",
-            "recvmsg",    "accept",      "connect", "getaddrinfo", "system",     "fsync", "fdatasync"},
-      name);
-}
-
 bool takes_constant_time(llvm::StringRef name) {
-  return nanoseconds_in_library(name) < handover_cost && !llvm::is_contained(Words{"operator+=", "clear"}, name);
+  return library::nanoseconds_in(name) < handover_cost && !has(name, Scheduling::depends_on_size);
 }
 
 void Cost::add(const Cost& part, double times) {

@@ -27,10 +27,7 @@ struct Cost {
 /// In nanoseconds: what it costs to pass an element to another core. It agrees with the runtime's grain.hpp.
 inline constexpr double handover_cost = 5;
 
-/// Whether a library's function of this name waits for something.
-bool waits(llvm::StringRef name);
-
-/// Whether it takes a few instructions, whatever it is given.
+/// Whether a library's function takes a few instructions, whatever it is given.
 bool takes_constant_time(llvm::StringRef name);
 
 class CostModel {

@@ -7,7 +7,7 @@
 
 #include <functional>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 

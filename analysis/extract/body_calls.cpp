@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "analysis/extract/body.hpp"
-#include "analysis/extract/scan_format.hpp"
+#include "analysis/model/scan_format.hpp"
 
 namespace sluice::analysis {
 namespace {

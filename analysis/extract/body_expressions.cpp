@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "analysis/extract/body.hpp"
+#include "analysis/extract/outline.hpp"
 
 namespace sluice::analysis {
 namespace {

@@ -57,28 +57,6 @@ bool hides_state(clang::QualType type, Types& types) {
 
 }  // namespace
 
-bool UnitExtractor::uses_thread_locals(const clang::FunctionDecl& library_function) {
-  if (library_function.isExternC())
-    return model_of(library_function, library_function.getNameAsString()).traits.has(Trait::uses_thread_local);
-  if (is_in_library_namespace(library_function, "std")) return false;
-  const auto [entry, is_new] = thread_local_users_.try_emplace(&library_function, false);
-  if (!is_new) return entry->second;
-  for (llvm::SmallVector<const clang::Stmt*> pending{library_function.getBody()}; !pending.empty();) {
-    const clang::Stmt* const statement = pending.pop_back_val();
-    if (statement == nullptr) continue;
-    llvm::append_range(pending, statement->children());
-    const auto* const expression = llvm::dyn_cast<clang::Expr>(statement);
-    const clang::Decl* const named =
-        llvm::isa<clang::DeclRefExpr, clang::MemberExpr>(statement) ? expression->getReferencedDeclOfCallee() : nullptr;
-    const auto* const variable = llvm::dyn_cast_or_null<clang::VarDecl>(named);
-    const auto* const function = llvm::dyn_cast_or_null<clang::FunctionDecl>(named);
-    if ((variable != nullptr && variable->getTLSKind() != clang::VarDecl::TLS_None) ||
-        (function != nullptr && uses_thread_locals(*function)))
-      return thread_local_users_[&library_function] = true;
-  }
-  return false;
-}
-
 void Body::note_library_use(const clang::FunctionDecl& callee, llvm::ArrayRef<Operand> operands) {
   if (callee.isTrivial()) return;
   std::string name = llvm::isa<clang::CXXConstructorDecl>(callee)

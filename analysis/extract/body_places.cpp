@@ -55,7 +55,7 @@ void Body::plan(const clang::Stmt* statement, Destination destination) {
     allocations_.erase(expression);
     if (makes_object(*expression)) {
       if (!destination) {
-        const Index id =
+        const VariableId id =
             code_.add_variable({{}, unit_.site(expression->getSourceRange())}, types_.is_scalar(expression->getType()));
         destination = [this, id] { return code_.emit_numbered(Op::local, id); };
       }

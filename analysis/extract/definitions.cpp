@@ -1,4 +1,5 @@
-// Finds the functions that a unit defines in the user's own files.
+#include "analysis/extract/definitions.hpp"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
@@ -6,7 +7,7 @@
 #include <clang/Sema/Sema.h>
 
 #include "analysis/extract/extract.hpp"
-#include "analysis/extract/unit.hpp"
+#include "analysis/model/unit.hpp"
 
 namespace sluice::analysis {
 namespace {

@@ -1,4 +1,5 @@
-// Whether code may end in another way than by going on to what follows it.
+// Finds the abnormal exits of a statement in Clang's AST, such as a call that may throw. The profiler ends a block
+// there. It over-approximates: what it cannot see may leave.
 #pragma once
 
 #include <llvm/ADT/DenseMap.h>

@@ -1,4 +1,4 @@
-// From Clang's AST and CFGs to the IR. Only this folder of the analyses includes Clang's headers.
+// From Clang's AST and CFGs to the IR. Of the analyses, only this folder and model/ include Clang's headers.
 #pragma once
 
 #include "analysis/ir/outline.hpp"

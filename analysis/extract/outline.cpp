@@ -1,4 +1,5 @@
-// Notes how statements and accesses are written, for repairs.
+#include "analysis/extract/outline.hpp"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>

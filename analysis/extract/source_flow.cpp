@@ -5,10 +5,11 @@
 #include <clang/AST/StmtOpenMP.h>
 #include <llvm/ADT/IntEqClasses.h>
 
+#include "analysis/extract/definitions.hpp"
 #include "analysis/extract/exits.hpp"
 #include "analysis/extract/extract.hpp"
 #include "analysis/extract/probe_places.hpp"
-#include "analysis/extract/unit.hpp"
+#include "analysis/model/unit.hpp"
 
 namespace sluice::analysis {
 namespace {

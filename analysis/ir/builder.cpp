@@ -13,7 +13,7 @@ bool has_effect(const Instruction& instruction) {
 
 }  // namespace
 
-/// Turns scalar variables into values, after Braun and others, "Simple and Efficient Construction of Static
+/// mem2reg: turns scalar variables into values, after Braun and others, "Simple and Efficient Construction of Static
 /// Single Assignment Form" (2013).
 class Builder::Promotion {
  public:

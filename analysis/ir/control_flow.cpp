@@ -85,17 +85,17 @@ bool ControlFlow::has_loops() const {
 }
 
 // A call that never returns, as in a failed assertion, decides nothing about the code that goes on.
-Table<BlockId, llvm::SmallVector<BlockId, 2>> ControlFlow::deciders() const {
+Table<BlockId, llvm::SmallVector<BlockId, 2>> ControlFlow::control_dependences() const {
   const Index count = size_of(function_.blocks);
-  Table<BlockId, llvm::BitVector> inevitable(count, llvm::BitVector(count, true));
+  Table<BlockId, llvm::BitVector> post_dominators(count, llvm::BitVector(count, true));
   for (bool changed = true; std::exchange(changed, false);) {
-    for (const BlockId block : llvm::reverse(inevitable.ids())) {
+    for (const BlockId block : llvm::reverse(post_dominators.ids())) {
       const Instruction& last = terminator(block);
       llvm::BitVector all(count, last.op != Op::leave && (last.op != Op::raise || last.operands.empty()));
-      for (const BlockId successor : function_.blocks[block].successors) all &= inevitable[successor];
+      for (const BlockId successor : function_.blocks[block].successors) all &= post_dominators[successor];
       all.set(block);
-      if (all == inevitable[block]) continue;
-      inevitable[block] = std::move(all);
+      if (all == post_dominators[block]) continue;
+      post_dominators[block] = std::move(all);
       changed = true;
     }
   }
@@ -103,9 +103,9 @@ Table<BlockId, llvm::SmallVector<BlockId, 2>> ControlFlow::deciders() const {
   for (const BlockId block : result.ids()) {
     if (function_.blocks[block].successors.size() < 2) continue;
     for (const BlockId successor : function_.blocks[block].successors) {
-      if (inevitable[successor].all()) continue;
-      for (const Index decided : inevitable[successor].set_bits()) {
-        if (decided == block || !inevitable[block][decided]) result[BlockId(decided)].push_back(block);
+      if (post_dominators[successor].all()) continue;
+      for (const Index decided : post_dominators[successor].set_bits()) {
+        if (decided == block || !post_dominators[block][decided]) result[BlockId(decided)].push_back(block);
       }
     }
   }

@@ -8,6 +8,9 @@ namespace sluice::analysis {
 /// A function with no work block is all prologue, but for what follows a statement that reads its input.
 enum class Phase : std::uint8_t { prologue, action, epilogue };
 
+/// Blocks are in reverse postorder, so only the edges that close a loop lead to an earlier one.
+inline bool is_back_edge(BlockId from, BlockId to) { return from >= to; }
+
 class ControlFlow {
  public:
   explicit ControlFlow(const Function& function);
@@ -25,9 +28,9 @@ class ControlFlow {
   BlockId outer_loop(BlockId header) const { return outer_loops_[header]; }
   bool is_in_loop(BlockId block, BlockId header) const;
   bool has_loops() const;
-  /// The blocks from which a loop goes round again.
+  /// The blocks from which a loop goes round again. They come last among its predecessors, which are sorted.
   llvm::ArrayRef<BlockId> latches(BlockId header) const {
-    return predecessors(header).drop_while([&](BlockId from) { return from < header; });
+    return predecessors(header).drop_while([&](BlockId from) { return !is_back_edge(from, header); });
   }
   /// The blocks of a loop that have a successor outside it, in order.
   llvm::SmallVector<BlockId, 2> exiting_blocks(BlockId header) const;
@@ -35,7 +38,7 @@ class ControlFlow {
   bool is_counted(BlockId header) const;
 
   /// For each block, those whose branches decide whether it runs.
-  Table<BlockId, llvm::SmallVector<BlockId, 2>> deciders() const;
+  Table<BlockId, llvm::SmallVector<BlockId, 2>> control_dependences() const;
 
   Phase phase_of(ValueId value) const;
   /// The `next` of the work block, or none.

@@ -6,6 +6,7 @@
 #include <llvm/ADT/Hashing.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
+#include <llvm/Support/TypeName.h>
 
 #include <compare>
 #include <concepts>
@@ -59,10 +60,14 @@ template <class Left, class Right>
 std::strong_ordering operator<=>(Id<Left>, Id<Right>) = delete;
 template <class Left, class Right>
 Index operator+(Id<Left>, Id<Right>) = delete;
+template <class Left, class Right>
+  requires(!std::same_as<Left, Right>)
+Index operator-(Id<Left>, Id<Right>) = delete;
 
 /// The ids from `begin` up to `end`.
 template <class Tag>
 auto ids_between(Id<Tag> begin, Id<Tag> end) {
+  SLUICE_CHECK(begin <= end);
   return llvm::map_range(llvm::seq<Index>(begin, end), [](Index index) { return Id<Tag>(index); });
 }
 
@@ -75,11 +80,11 @@ class Table : public std::vector<Value> {
   using Vector::Vector;
 
   Vector::reference operator[](Key id) {
-    SLUICE_CHECK(id < end_id());
+    if (id >= end_id()) fail_at(id);
     return Vector::operator[](id);
   }
   Vector::const_reference operator[](Key id) const {
-    SLUICE_CHECK(id < end_id());
+    if (id >= end_id()) fail_at(id);
     return Vector::operator[](id);
   }
 
@@ -93,6 +98,12 @@ class Table : public std::vector<Value> {
   /// These two leave out entries that are added during the loop.
   auto ids() const { return ids_from(Key(0)); }
   auto ids_from(Key first) const { return ids_between(first, end_id()); }
+
+ private:
+  [[noreturn, gnu::cold, gnu::noinline]] void fail_at(Key id) const {
+    frontend::break_invariant(llvm::Twine(llvm::getTypeName<Key>()) + " " + llvm::Twine(Index{id}) +
+                              " is outside a table of " + llvm::Twine(this->size()));
+  }
 };
 
 }  // namespace sluice::analysis

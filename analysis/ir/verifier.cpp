@@ -62,6 +62,11 @@ std::pair<std::size_t, std::size_t> arity_of(Op op) {
   return {many, 0};  // no operation at all
 }
 
+bool fits(Op terminator, std::size_t successors) {
+  if (terminator == Op::jump) return successors == 1;
+  return terminator == Op::branch ? successors >= 2 : successors == 0;
+}
+
 class Verifier {
  public:
   explicit Verifier(const Module& module) : module_(module) {}
@@ -108,6 +113,7 @@ class Verifier {
         expect(each.op != Op::phi || each.operands.size() == count, "a phi has no operand for each predecessor");
         check_instruction(function, each);
       }
+      expect(fits(function.code[block.last()].op, block.successors.size()), "a terminator does not fit its successors");
     }
   }
 
@@ -115,7 +121,9 @@ class Verifier {
   std::vector<std::size_t> check_blocks(const Function& function) {
     std::vector<std::size_t> predecessors(function.blocks.size());
     ValueId end(0);
-    for (const Block& block : function.blocks) {
+    for (const BlockId id : function.blocks.ids()) {
+      const Block& block = function.blocks[id];
+      expect(id == entry_block || predecessors[id] > 0, "a block comes before all that lead to it");
       expect(block.begin == std::exchange(end, block.end) && block.begin < block.end, "the blocks leave a gap");
       for (const BlockId next : block.successors) {
         if (expect(next < function.blocks.size(), "a block leads to none")) ++predecessors[next];
@@ -137,7 +145,8 @@ class Verifier {
       return instruction.number >= 0 && std::cmp_less(instruction.number, size);
     };
     if (instruction.op == Op::local) expect(is_below(function.variables.size()), "a local is no variable");
-    if (instruction.op >= Op::start && instruction.op <= Op::run)
+    if ((instruction.op >= Op::start && instruction.op <= Op::run) ||
+        (instruction.op == Op::receive && instruction.number >= 0))
       expect(is_below(function.stages.size()), "an instruction names no stage");
     if (instruction.op == Op::global || instruction.op == Op::function)
       expect(instruction.name != none, "an address is of nothing");

@@ -1,5 +1,5 @@
 // Models of library classes, as data. A class's kind says how its objects are laid out in the IR, and which part of
-// `analysis/extract/model_*.cpp` handles its members. A class with no row is classified by its member types.
+// `analysis/model/` handles its members. A class with no row is classified by its member types.
 #pragma once
 
 #include <llvm/ADT/StringRef.h>

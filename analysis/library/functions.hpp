@@ -1,5 +1,5 @@
 // Models of library functions, as data. A function is known by where it comes from and by its name. Its model is a set
-// of traits, and says which buffers it reads and fills. `analysis/extract/model_*.cpp` turn a model into IR.
+// of traits, and says which buffers it reads and fills. `analysis/model/` turns a model into IR.
 //
 // A function with no model reads what it is given, writes what it gets by non-const pointer or reference, and calls
 // what can be called. A trait either narrows that, or adds an effect that the signature does not show.

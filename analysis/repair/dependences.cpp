@@ -18,7 +18,7 @@ bool is_smart_pointer(const Instruction& access) { return access.has(Flag::ownin
 
 AccessDependences::AccessDependences(const ProgramFacts& facts, llvm::ArrayRef<Race> races)
     : facts_(facts),
-      execution_(facts.execution),
+      call_graph_(facts.call_graph),
       moves_elements_(races.size()),
       is_observed_(races.size()),
       stale_accesses_(races.size(), none) {
@@ -31,7 +31,8 @@ AccessDependences::AccessDependences(const ProgramFacts& facts, llvm::ArrayRef<R
         const LocationId elements = facts.memory().find_child(location, element_step);
         if (writes && elements != none) moves_elements_[race] = true;
         if (seen.emplace(node, race).second)
-          actions_[{execution_.instance_of(node), execution_.phase_of(node)}].push_back({node, race, location, writes});
+          actions_[{call_graph_.instance_of(node), call_graph_.phase_of(node)}].push_back(
+              {node, race, location, writes});
       }
     }
   }
@@ -50,9 +51,9 @@ AccessDependences::AccessDependences(const ProgramFacts& facts, llvm::ArrayRef<R
 }
 
 std::pair<NodeId, NodeId> AccessDependences::in_one_frame(NodeId left, NodeId right) const {
-  for (NodeId one = left; one != none; one = execution_.local_caller(one)) {
-    for (NodeId other = right; other != none; other = execution_.local_caller(other)) {
-      if (execution_.frame_id(one) == execution_.frame_id(other)) return {one, other};
+  for (NodeId one = left; one != none; one = call_graph_.local_caller(one)) {
+    for (NodeId other = right; other != none; other = call_graph_.local_caller(other)) {
+      if (call_graph_.frame_id(one) == call_graph_.frame_id(other)) return {one, other};
     }
   }
   return {none, none};
@@ -61,15 +62,15 @@ std::pair<NodeId, NodeId> AccessDependences::in_one_frame(NodeId left, NodeId ri
 /// Within one round of each loop that holds both.
 bool AccessDependences::can_follow(NodeId first, NodeId second) const {
   const auto [from, to] = in_one_frame(first, second);
-  if (from == none || from >= to || execution_.phase_of(from) != execution_.phase_of(to)) return false;
-  const ControlFlow& flow = execution_.control_flow_of(from);
-  const BlockId start = execution_.block_of(from);
-  const BlockId goal = execution_.block_of(to);
+  if (from == none || from >= to || call_graph_.phase_of(from) != call_graph_.phase_of(to)) return false;
+  const ControlFlow& flow = call_graph_.control_flow_of(from);
+  const BlockId start = call_graph_.block_of(from);
+  const BlockId goal = call_graph_.block_of(to);
   llvm::SmallSetVector<BlockId, 16> reached;
   reached.insert(start);
   for (std::size_t next = 0; next < reached.size() && !reached.contains(goal); ++next) {
-    execution_.budget().spend();
-    for (const BlockId successor : execution_.function_of(from).blocks[reached[next]].successors) {
+    call_graph_.budget().spend();
+    for (const BlockId successor : call_graph_.function_of(from).blocks[reached[next]].successors) {
       const bool starts_round =
           flow.loop_of(successor) == successor && flow.is_in_loop(start, successor) && flow.is_in_loop(goal, successor);
       if (!starts_round) reached.insert(successor);
@@ -80,28 +81,28 @@ bool AccessDependences::can_follow(NodeId first, NodeId second) const {
 
 /// A value's users in its function. An argument is used by the callee's parameter, and a result by the call.
 llvm::SmallVector<NodeId, 2> AccessDependences::users_of(NodeId value) {
-  const Frame& frame = execution_.frame_of(value);
+  const Frame& frame = call_graph_.frame_of(value);
   const auto [entry, is_new] = users_.try_emplace(frame.function);
   if (is_new) {
-    const std::vector<Instruction>& code = execution_.function_of(value).code;
+    const std::vector<Instruction>& code = call_graph_.function_of(value).code;
     entry->second.resize(code.size());
     for (const auto& [id, user] : llvm::enumerate(code)) {
       for (const ValueId operand : user.operands) entry->second[operand].push_back(static_cast<ValueId>(id));
     }
   }
   llvm::SmallVector<NodeId, 2> users;
-  for (const ValueId id : entry->second[execution_.value_of(value)]) {
+  for (const ValueId id : entry->second[call_graph_.value_of(value)]) {
     const NodeId user = frame.node(id);
-    const Op op = execution_.at(user).op;
-    if (op == Op::leave && execution_.local_caller(user) != none) {
-      users.push_back(execution_.local_caller(user));
-    } else if (op != Op::call || execution_.callees(user).empty()) {
+    const Op op = call_graph_.at(user).op;
+    if (op == Op::leave && call_graph_.local_caller(user) != none) {
+      users.push_back(call_graph_.local_caller(user));
+    } else if (op != Op::call || call_graph_.callees(user).empty()) {
       users.push_back(user);
     }
-    for (const FrameId callee : op == Op::call ? execution_.callees(user) : llvm::ArrayRef<FrameId>()) {
-      const Frame& called = execution_.frames()[callee];
-      for (const ValueId parameter : execution_.control_flow(called.function).parameters()) {
-        if (execution_.argument(called.node(parameter), user) == value) users.push_back(called.node(parameter));
+    for (const FrameId callee : op == Op::call ? call_graph_.callees(user) : llvm::ArrayRef<FrameId>()) {
+      const Frame& called = call_graph_.frames()[callee];
+      for (const ValueId parameter : call_graph_.control_flow(called.function).parameters()) {
+        if (call_graph_.argument(called.node(parameter), user) == value) users.push_back(called.node(parameter));
       }
     }
   }
@@ -110,17 +111,17 @@ llvm::SmallVector<NodeId, 2> AccessDependences::users_of(NodeId value) {
 
 /// What an address is made from, in its function, its callees and its caller.
 llvm::SmallVector<NodeId, 2> AccessDependences::sources_of(NodeId address) const {
-  const Instruction& made = execution_.at(address);
+  const Instruction& made = call_graph_.at(address);
   llvm::SmallVector<NodeId, 2> sources;
-  for (const ValueId source : made.pointer_sources()) sources.push_back(execution_.frame_of(address).node(source));
-  if (made.op == Op::field || made.op == Op::elements) sources.push_back(execution_.operand(address, 0));
-  for (const FrameId callee : made.op == Op::call ? execution_.callees(address) : llvm::ArrayRef<FrameId>()) {
-    const NodeId exit = execution_.exit_of(callee);
-    if (exit != none && !execution_.at(exit).operands.empty()) sources.push_back(execution_.operand(exit, 0));
+  for (const ValueId source : made.pointer_sources()) sources.push_back(call_graph_.frame_of(address).node(source));
+  if (made.op == Op::field || made.op == Op::elements) sources.push_back(call_graph_.operand(address, 0));
+  for (const FrameId callee : made.op == Op::call ? call_graph_.callees(address) : llvm::ArrayRef<FrameId>()) {
+    const NodeId exit = call_graph_.exit_of(callee);
+    if (exit != none && !call_graph_.at(exit).operands.empty()) sources.push_back(call_graph_.operand(exit, 0));
   }
-  const NodeId caller = made.op == Op::parameter ? execution_.local_caller(address) : none;
-  if (caller != none && execution_.argument(address, caller) != none)
-    sources.push_back(execution_.argument(address, caller));
+  const NodeId caller = made.op == Op::parameter ? call_graph_.local_caller(address) : none;
+  if (caller != none && call_graph_.argument(address, caller) != none)
+    sources.push_back(call_graph_.argument(address, caller));
   return sources;
 }
 
@@ -129,11 +130,11 @@ void AccessDependences::follow_value(Access& read, Action& action) {
   llvm::SmallSetVector<NodeId, 16> slice;
   slice.insert(read.node);
   // The copy of an object comes behind a load of all of it, whose value it does not name.
-  if (execution_.at(read.node + 1).op == Op::copy) slice.insert(read.node + 1);
+  if (call_graph_.at(read.node + 1).op == Op::copy) slice.insert(read.node + 1);
   for (std::size_t next = 0; next < slice.size(); ++next) {
-    execution_.budget().spend();
+    call_graph_.budget().spend();
     const NodeId node = slice[next];
-    const Op op = execution_.at(node).op;
+    const Op op = call_graph_.at(node).op;
     if (op != Op::store && op != Op::copy) {
       read.decides |= op == Op::branch;
       read.observes |= has_effect(op);
@@ -154,11 +155,11 @@ void AccessDependences::follow_address(const Access& access, const Action& actio
   const bool is_element = facts_.memory()[access.location].is_many;
   bool is_taken_in_action = false;
   llvm::SmallSetVector<NodeId, 16> slice;
-  slice.insert(execution_.operand(access.node, 0));
+  slice.insert(call_graph_.operand(access.node, 0));
   for (std::size_t next = 0; next < slice.size(); ++next) {
-    execution_.budget().spend();
+    call_graph_.budget().spend();
     const NodeId node = slice[next];
-    const Instruction& made = execution_.at(node);
+    const Instruction& made = call_graph_.at(node);
     if (made.op == Op::elements && is_element && can_follow(node, access.node)) {
       is_taken_in_action = true;
       if (moves_elements_[access.race]) dependences_.push_back({Kind::required, node, access.node, access.race});
@@ -184,21 +185,21 @@ void AccessDependences::follow_address(const Access& access, const Action& actio
 
 /// Whoever replaces a smart pointer may free what it owned, so that can be used only while the lock is held.
 void AccessDependences::follow_owned(const Access& read) {
-  const Instruction& owner = execution_.at(read.node);
+  const Instruction& owner = call_graph_.at(read.node);
   if (!is_smart_pointer(owner) || owner.has(Flag::removes) || owner.has(Flag::quiet)) return;
   llvm::SmallSetVector<NodeId, 16> pointers;
   pointers.insert(read.node);
   for (std::size_t next = 0; next < pointers.size(); ++next) {
-    execution_.budget().spend();
+    call_graph_.budget().spend();
     const NodeId pointer = pointers[next];
     for (const NodeId user : users_of(pointer)) {
-      const Instruction& use = execution_.at(user);
+      const Instruction& use = call_graph_.at(user);
       const bool is_access = use.op == Op::load || use.op == Op::store || use.op == Op::copy;
-      if (use.op == Op::store && execution_.operand(user, 1) == pointer) {
+      if (use.op == Op::store && call_graph_.operand(user, 1) == pointer) {
         if (!is_smart_pointer(use)) stale_accesses_[read.race] = user;
       } else if (is_access && can_follow(read.node, user)) {
         dependences_.push_back({Kind::required, read.node, in_one_frame(read.node, user).second, read.race});
-      } else if (is_access && execution_.phase_of(user) != execution_.phase_of(read.node)) {
+      } else if (is_access && call_graph_.phase_of(user) != call_graph_.phase_of(read.node)) {
         stale_accesses_[read.race] = user;
       }
       const bool is_address = is_access ? use.op == Op::load && use.has(Flag::pointer)
@@ -216,14 +217,14 @@ void AccessDependences::add_across_rounds(const Access& write, const Access& rea
   if (from == none) return;
   const bool is_written_anew =
       !facts_.memory()[read.location].is_many && from < to &&
-      execution_.control_flow_of(from).dominates(execution_.block_of(from), execution_.block_of(to));
+      call_graph_.control_flow_of(from).dominates(call_graph_.block_of(from), call_graph_.block_of(to));
   if (is_written_anew) return;
   std::optional<Dependence> outermost;
-  for (; from != none; from = to = execution_.local_caller(from)) {
-    const ControlFlow& flow = execution_.control_flow_of(from);
-    for (BlockId loop = flow.loop_of(execution_.block_of(from)); loop != none; loop = flow.outer_loop(loop)) {
+  for (; from != none; from = to = call_graph_.local_caller(from)) {
+    const ControlFlow& flow = call_graph_.control_flow_of(from);
+    for (BlockId loop = flow.loop_of(call_graph_.block_of(from)); loop != none; loop = flow.outer_loop(loop)) {
       const bool is_work = flow.work() != none && flow.block_of(flow.work()) == loop;
-      if (!is_work && flow.is_in_loop(execution_.block_of(to), loop))
+      if (!is_work && flow.is_in_loop(call_graph_.block_of(to), loop))
         outermost = {Kind::required, from, to, read.race, /*crosses_rounds=*/true};
     }
   }
@@ -231,18 +232,18 @@ void AccessDependences::add_across_rounds(const Access& write, const Access& rea
 }
 
 void AccessDependences::find_polling(Access& read, const Action& action) {
-  for (NodeId level = read.node; level != none; level = execution_.local_caller(level)) {
-    const ControlFlow& flow = execution_.control_flow_of(level);
-    const BlockId loop = flow.loop_of(execution_.block_of(level));
+  for (NodeId level = read.node; level != none; level = call_graph_.local_caller(level)) {
+    const ControlFlow& flow = call_graph_.control_flow_of(level);
+    const BlockId loop = flow.loop_of(call_graph_.block_of(level));
     if (loop == none || (flow.work() != none && flow.block_of(flow.work()) == loop) || flow.is_counted(loop)) continue;
     const auto writes_in_loop = [&](const Access& other) {
       const auto [own, others] = in_one_frame(level, other.node);
       return other.is_write && other.race == read.race && own == level &&
-             flow.is_in_loop(execution_.block_of(others), loop);
+             flow.is_in_loop(call_graph_.block_of(others), loop);
     };
     if (llvm::any_of(action, writes_in_loop)) return;
     read.polls = true;
-    for (const BlockId block : flow.exiting_blocks(loop)) polling_exits_.push_back(execution_.end_of(block, level));
+    for (const BlockId block : flow.exiting_blocks(loop)) polling_exits_.push_back(call_graph_.end_of(block, level));
     return;
   }
 }
@@ -256,7 +257,7 @@ void AccessDependences::couple_races() {
     for (const Action& action : llvm::make_second_range(actions_)) {
       std::set<std::size_t> races;
       for (const Access& access : llvm::make_filter_range(action, holds)) races.insert(access.race);
-      execution_.budget().spend(races.size() * races.size());
+      call_graph_.budget().spend(races.size() * races.size());
       for (const std::size_t one : races) {
         for (const std::size_t other : races) pairs.emplace(one, other);
       }
@@ -290,7 +291,7 @@ std::optional<Kind> AccessDependences::relate(const Access& first, const Access&
 
 void AccessDependences::add_pairs(const Action& action) {
   for (const Access& first : action) {
-    execution_.budget().spend(action.size());
+    call_graph_.budget().spend(action.size());
     for (const Access& second : action) {
       add_across_rounds(first, second);
       const std::optional<Kind> kind = relate(first, second);

@@ -70,7 +70,7 @@ class AccessDependences {
   bool can_follow(NodeId first, NodeId second) const;
 
   const ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   std::map<std::pair<InstanceId, Phase>, Action> actions_;
   std::map<FunctionId, std::vector<llvm::SmallVector<ValueId, 2>>> users_;
   std::vector<bool> moves_elements_;  // by race, as the next two are

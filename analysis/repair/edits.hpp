@@ -1,4 +1,4 @@
-// The text of repairs. The generated code gets plain C++, and a fix-it says the same in Sluice where it can.
+// The result of repair, as code generation takes it: for each file, the text to put around or in place of its ranges.
 #pragma once
 
 #include <map>

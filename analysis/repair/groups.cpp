@@ -31,30 +31,31 @@ std::vector<Group> Grouping::run() {
 }
 
 const Site* Grouping::site_of(NodeId node) const {
-  const SiteId site = execution_.at(node).site;
+  const SiteId site = call_graph_.at(node).site;
   return site != none ? &module_.sites[site] : nullptr;
 }
 
 FunctionKey Grouping::key_of(NodeId node) const {
-  const SiteId site = execution_.function_of(node).site;
+  const SiteId site = call_graph_.function_of(node).site;
   return site == none ? FunctionKey(none, 0) : FunctionKey(module_.sites[site].file, module_.sites[site].range.begin);
 }
 
 void Grouping::find_waits() {
   const auto add_wait = [&](NodeId node) {
-    for (NodeId each = node; each != none; each = execution_.local_caller(each)) {
+    for (NodeId each = node; each != none; each = call_graph_.local_caller(each)) {
       if (const Site* const site = site_of(each)) waits_[site->file].insert(site->range);
     }
   };
   llvm::for_each(dependences_.polling_exits(), add_wait);
-  for (const NodeId node : execution_.nodes()) {
-    const Op op = execution_.at(node).op;
-    const bool locks = op == Op::lock && !execution_.at(node).has(Flag::informal);
-    for (NodeId each = locks ? node : none; each != none; each = execution_.local_caller(each))
+  for (const NodeId node : call_graph_.nodes()) {
+    const Op op = call_graph_.at(node).op;
+    const bool locks = op == Op::lock && !call_graph_.at(node).has(Flag::informal);
+    for (NodeId each = locks ? node : none; each != none; each = call_graph_.local_caller(each))
       locks_under_[key_of(each)].emplace_back(each, node);
-    const bool spins = op == Op::load && execution_.at(node).has(Flag::atomic) &&
-                       execution_.control_flow_of(node).loop_of(execution_.block_of(node)) == execution_.block_of(node);
-    if (op == Op::push) add_wait(execution_.local_caller(node));
+    const bool spins =
+        op == Op::load && call_graph_.at(node).has(Flag::atomic) &&
+        call_graph_.control_flow_of(node).loop_of(call_graph_.block_of(node)) == call_graph_.block_of(node);
+    if (op == Op::push) add_wait(call_graph_.local_caller(node));
     if (op == Op::run || op == Op::wait || spins) add_wait(node);
   }
 }
@@ -82,7 +83,7 @@ Group Grouping::make_group(const std::vector<std::size_t>& races, Dependence::Ki
     if (dependences_.stale_access(race) != none)
       group.decline(Obstacle::stale_pointer, dependences_.stale_access(race));
   }
-  execution_.budget().spend(dependences_.all().size());
+  call_graph_.budget().spend(dependences_.all().size());
   for (const Dependence& each : dependences_.all()) {
     if (each.kind <= weakest && std::ranges::binary_search(races, each.race)) add_dependence(group, each);
   }
@@ -139,7 +140,7 @@ bool Grouping::is_held(const Group& group, const Dependence& span) const {
                                                                  : nullptr;
   };
   if (unit_of(span.first) == unit_of(span.second)) return true;
-  for (NodeId call = execution_.local_caller(span.first); call != none; call = execution_.local_caller(call)) {
+  for (NodeId call = call_graph_.local_caller(span.first); call != none; call = call_graph_.local_caller(call)) {
     if (unit_of(call) != nullptr) return true;
   }
   return false;
@@ -156,7 +157,7 @@ void Grouping::add_access(Group& group, NodeId access, bool writes) {
   NodeId node = access;
   while (node != none &&
          (site_of(node) == nullptr || module_.files[site_of(node)->file].is_library || is_generated(node)))
-    node = execution_.local_caller(node);
+    node = call_graph_.local_caller(node);
   const FileOutline* const outline = node != none ? options_.outline_of(module_.files[site_of(node)->file]) : nullptr;
   if (outline == nullptr) return group.decline(Obstacle::elsewhere, access);
   const Site& site = *site_of(node);
@@ -177,7 +178,7 @@ bool Grouping::is_generated(NodeId node) const {
   const FileOutline* const outline = options_.outline_of(module_.files[site_of(node)->file]);
   if (outline == nullptr) return false;
   const auto* const body = body_at(*outline, site_of(node)->range);
-  const SiteId function = execution_.function_of(node).site;
+  const SiteId function = call_graph_.function_of(node).site;
   return body == nullptr || function == none || body->first.begin < module_.sites[function].range.begin;
 }
 
@@ -222,8 +223,8 @@ bool Grouping::is_in_unit(const Group& group, NodeId node) const {
 }
 
 NodeId Grouping::enclosing(const Group& group, NodeId node) const {
-  execution_.budget().spend();
-  while (node != none && !is_in_unit(group, node)) node = execution_.local_caller(node);
+  call_graph_.budget().spend();
+  while (node != none && !is_in_unit(group, node)) node = call_graph_.local_caller(node);
   return node;
 }
 
@@ -244,7 +245,7 @@ bool Grouping::merge(const std::vector<Group>& groups, llvm::IntEqClasses& class
   for (const Group& inner : groups) {
     if (needs_no_lock(inner)) continue;
     for (const auto& [access, each] : inner.occurrences) {
-      for (NodeId node = each.node; node != none; node = execution_.local_caller(node)) {
+      for (NodeId node = each.node; node != none; node = call_graph_.local_caller(node)) {
         for (const Group* outer : by_function[key_of(node)]) {
           if (outer == &inner || !is_in_unit(*outer, node)) continue;
           classes.join(static_cast<unsigned>(outer->races[0]), static_cast<unsigned>(inner.races[0]));

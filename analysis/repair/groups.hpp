@@ -1,5 +1,8 @@
-// Races whose units overlap or call one another form a group with one lock, so that repairs never nest in two orders.
-// So do races on variables that are used together. A group is repaired only if its units cover all its dependences.
+// Lock assignment. Takes the races and the dependences between their accesses, and gives groups of races that each get
+// one lock, with the statements that it must cover.
+//
+// Races share a group if those statements overlap or call one another, so that repairs never nest in two orders, or if
+// their variables are used together. A group whose dependences cannot all be covered is declined.
 #pragma once
 
 #include <llvm/ADT/IntEqClasses.h>
@@ -52,7 +55,7 @@ class Grouping {
 
   Grouping(ProgramFacts& facts, llvm::ArrayRef<Race> races, const RepairOptions& options)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         module_(facts.module),
         races_(races),
         options_(options),
@@ -90,7 +93,7 @@ class Grouping {
   bool needs_no_lock(const Group& group) const;
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Module& module_;
   llvm::ArrayRef<Race> races_;
   const RepairOptions& options_;

@@ -16,7 +16,7 @@ class Planner {
  public:
   Planner(ProgramFacts& facts, llvm::ArrayRef<Race> races, const RepairOptions& options)
       : facts_(facts),
-        execution_(facts.execution),
+        call_graph_(facts.call_graph),
         module_(facts.module),
         races_(races),
         options_(options),
@@ -55,15 +55,15 @@ class Planner {
   bool locks_own_object(const Group& group) {
     const AccessForm* const first = group.occurrences.begin()->second.form;
     const auto self_at = [&](NodeId node) {
-      const Frame& frame = execution_.frame_of(node);
-      return facts_.values.of(frame.node(execution_.control_flow(frame.function).parameters()[0]));
+      const Frame& frame = call_graph_.frame_of(node);
+      return facts_.values.of(frame.node(call_graph_.control_flow(frame.function).parameters()[0]));
     };
     return llvm::all_of(llvm::make_second_range(group.occurrences), [&](const Occurrence& each) {
       if (each.form == nullptr || first == nullptr || each.form->own_class.empty() ||
           each.form->own_class != first->own_class)
         return false;
-      const NodeId outer = groups_.enclosing(group, execution_.local_caller(each.node));
-      return outer == none || (execution_.function_of(outer).has_this && self_at(outer) == self_at(each.node));
+      const NodeId outer = groups_.enclosing(group, call_graph_.local_caller(each.node));
+      return outer == none || (call_graph_.function_of(outer).has_this && self_at(outer) == self_at(each.node));
     });
   }
 
@@ -94,7 +94,7 @@ class Planner {
             each.form->follows_pointer && source->text(unit.range).find("if") != std::string_view::npos;
         if (unit.range.contains(each.form->declared_at) || may_be_null ||
             text.find_first_of("/\n") != std::string::npos || names.try_emplace(&unit, text).first->second != text ||
-            groups_.enclosing(group, execution_.local_caller(each.node)) != none) {
+            groups_.enclosing(group, call_graph_.local_caller(each.node)) != none) {
           return {};
         }
       }
@@ -135,7 +135,7 @@ class Planner {
   /// A number that stays the same as long as the first unit's file and function do.
   std::uint32_t name_of_lock(const Group& group) const {
     const Conflict& first = group.conflicts[0];
-    const std::string seed = fmt::format("{}/{}/{}", execution_.function_of(first.write).name,
+    const std::string seed = fmt::format("{}/{}/{}", call_graph_.function_of(first.write).name,
                                          facts_.memory().object_of(first.written).name, group.races[0]);
     constexpr std::uint32_t six_digits = 1000000;
     return static_cast<std::uint32_t>(llvm::xxh3_64bits(seed) % six_digits);
@@ -158,7 +158,7 @@ class Planner {
           options_.outline_of(module_.files[part.file])->is_sluice ? Dialect::sluice : Dialect::plain;
       for (const Unit& unit : part.units) {
         LockedUnit locked{unit, *part.body, repair.kind == Repair::Kind::object ? names[&unit] : "this", part.written,
-                          execution_.filter_of(execution_.instance_of(part.occurrences[0].node)).output};
+                          call_graph_.filter_of(call_graph_.instance_of(part.occurrences[0].node)).output};
         locked.line = options_.open(module_.files[part.file])->position(unit.range.begin).line;
         if (repair.kind == Repair::Kind::named)
           locked.lock = fmt::format("sluice::named_lock<{}>", name_of_lock(group));
@@ -170,7 +170,7 @@ class Planner {
   }
 
   ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Module& module_;
   llvm::ArrayRef<Race> races_;
   const RepairOptions& options_;

@@ -1,4 +1,5 @@
-// The edits for a unit of access, or for an atomic one.
+// Writes a repair as text. Takes the statements that one lock must cover, or an access that is to be atomic, and gives
+// the edits. Generated code gets plain C++, and a fix-it says the same in Sluice where it can.
 #pragma once
 
 #include "analysis/repair/edits.hpp"

@@ -36,18 +36,19 @@ std::string set_of(const NoteBuilder& builder, Locations locations) {
 }
 
 std::string heading(const NoteBuilder& builder, InstanceId instance) {
-  const Execution& execution = builder.facts().execution;
+  const CallGraph& call_graph = builder.facts().call_graph;
   if (instance == main_program) return "main program\n";
-  return fmt::format("instance of {} at {}\n", builder.filter(instance),
-                     position(builder.place(execution.stages()[execution.instances()[instance].stage].written->site)));
+  return fmt::format(
+      "instance of {} at {}\n", builder.filter(instance),
+      position(builder.place(call_graph.stages()[call_graph.instances()[instance].stage].written->site)));
 }
 
 /// Under each instance, the distinct lines that `line_for` gives for its nodes in the order in which they run.
 std::string list(const NoteBuilder& builder, llvm::function_ref<std::string(NodeId)> line_for) {
   const ProgramFacts& facts = builder.facts();
   std::string text;
-  for (const InstanceId instance : facts.execution.instances().ids()) {
-    std::vector<NodeId> nodes = facts.execution.nodes_of(instance);
+  for (const InstanceId instance : facts.call_graph.instances().ids()) {
+    std::vector<NodeId> nodes = facts.call_graph.nodes_of(instance);
     std::ranges::sort(nodes, {}, [&](NodeId each) { return facts.flow.rank(each); });
     text += heading(builder, instance);
     llvm::StringSet<> seen;
@@ -64,7 +65,7 @@ bool is_shared(const ProgramFacts& facts, NodeId node) {
   return is_access(facts, node) && llvm::any_of(facts.targets_of(node), [&](LocationId each) {
            const Global* const global = facts.memory().object_of(each).global;
            return (global == nullptr || !global->is_safe) &&
-                  !facts.ownership.is_exclusive(facts.execution.operand(node, 0), facts.memory()[each].object);
+                  !facts.ownership.is_exclusive(facts.call_graph.operand(node, 0), facts.memory()[each].object);
          });
 }
 
@@ -121,11 +122,11 @@ std::string spell(const NoteBuilder& builder, const Terms& terms, TermId term) {
 std::string dump_points_to(const NoteBuilder& builder) {
   const ProgramFacts& facts = builder.facts();
   std::string text = list(builder, [&](NodeId node) -> std::string {
-    const Instruction& instruction = facts.execution.at(node);
+    const Instruction& instruction = facts.call_graph.at(node);
     const bool is_named = instruction.op == Op::alias && instruction.name != none;
     if (facts.points_to.of(node).empty() || (instruction.op != Op::parameter && !is_named)) return {};
     return fmt::format(
-        "{}: {} -> {}", facts.execution.function_of(node).name,
+        "{}: {} -> {}", facts.call_graph.function_of(node).name,
         is_named ? facts.module.names[instruction.name] : fmt::format("parameter {}", instruction.number),
         set_of(builder, facts.points_to.of(node)));
   });
@@ -142,7 +143,7 @@ std::string dump_points_to(const NoteBuilder& builder) {
 std::string dump_locksets(const NoteBuilder& builder) {
   const ProgramFacts& facts = builder.facts();
   return list(builder, [&](NodeId node) -> std::string {
-    const Op op = facts.execution.at(node).op;
+    const Op op = facts.call_graph.at(node).op;
     const bool waits = op == Op::push || op == Op::run;
     if (!waits && !is_shared(facts, node)) return {};
     const char* const access = is_write(facts, node) ? "write" : "read";
@@ -157,11 +158,11 @@ std::string dump_accesses(const NoteBuilder& builder, ProgramFacts& facts) {
   return list(builder, [&](NodeId node) -> std::string {
     if (!is_shared(facts, node)) return {};
     std::string line = fmt::format("{} {} {}{} {}", position(builder.place_of(node)),
-                                   phases[static_cast<std::size_t>(facts.execution.phase_of(node))],
-                                   facts.execution.at(node).has(Flag::atomic) ? "atomic " : "",
+                                   phases[static_cast<std::size_t>(facts.call_graph.phase_of(node))],
+                                   facts.call_graph.at(node).has(Flag::atomic) ? "atomic " : "",
                                    is_write(facts, node) ? "write" : "read", set_of(builder, facts.targets_of(node)));
     if (llvm::any_of(facts.targets_of(node), [&](LocationId each) { return facts.memory()[each].is_many; }))
-      line += " at " + spell(builder, facts.values.terms(), facts.values.of(facts.execution.operand(node, 0)));
+      line += " at " + spell(builder, facts.values.terms(), facts.values.of(facts.call_graph.operand(node, 0)));
     return line;
   });
 }

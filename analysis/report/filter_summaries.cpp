@@ -50,8 +50,8 @@ std::map<NameId, std::string> find_states(const Module& program, const FileOpene
   try {
     ProgramFacts facts(program, PointsToMode::filter, budget);
     const NoteBuilder builder(facts, open);
-    for (const InstanceId instance : facts.execution.filter_instances()) {
-      const NameId filter = facts.execution.filter_of(instance).id;
+    for (const InstanceId instance : facts.call_graph.filter_instances()) {
+      const NameId filter = facts.call_graph.filter_of(instance).id;
       if (const std::optional<State> state = find_state(facts, instance))
         states[filter] = describe_state(builder, *state);
       states.try_emplace(filter, "stateless: no action shows what an earlier one has left");

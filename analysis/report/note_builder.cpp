@@ -17,11 +17,11 @@ frontend::Place NoteBuilder::place(FileId file, frontend::Range range) const {
 }
 
 NodeId NoteBuilder::written(NodeId node) const {
-  for (NodeId each = node; !execution_.frame_of(each).callers.empty();
-       each = execution_.frame_of(each).callers.front()) {
-    const SiteId site = execution_.at(each).site;
+  for (NodeId each = node; !call_graph_.frame_of(each).callers.empty();
+       each = call_graph_.frame_of(each).callers.front()) {
+    const SiteId site = call_graph_.at(each).site;
     if (site != none && !facts_.module.files[facts_.module.sites[site].file].is_library) return each;
-    node = execution_.frame_of(each).callers.front();
+    node = call_graph_.frame_of(each).callers.front();
   }
   return node;
 }
@@ -55,7 +55,7 @@ std::string NoteBuilder::variable(LocationId location, NodeId access) const {
 
 std::string NoteBuilder::carrier(const CarriedValue& carried) const {
   if (carried.location != none) return variable(carried.location, carried.read);
-  const NameId name = execution_.at(carried.write).name;
+  const NameId name = call_graph_.at(carried.write).name;
   return name != none ? '\'' + facts_.module.names[name] + '\'' : "a variable";
 }
 
@@ -69,11 +69,11 @@ void NoteBuilder::note_calls(frontend::Diagnostic& diagnostic, NodeId node, Inst
   constexpr unsigned most_notes = 8;
   unsigned notes = 0;
   for (node = written(node);
-       notes < most_notes && execution_.frame_id(node) != execution_.instances()[outermost].frame &&
-       execution_.is_within(execution_.instance_of(node), outermost);
+       notes < most_notes && call_graph_.frame_id(node) != call_graph_.instances()[outermost].frame &&
+       call_graph_.is_within(call_graph_.instance_of(node), outermost);
        ++notes) {
-    const std::string& name = execution_.function_of(node).name;
-    node = written(execution_.frame_of(node).callers.front());
+    const std::string& name = call_graph_.function_of(node).name;
+    node = written(call_graph_.frame_of(node).callers.front());
     diagnostic.note(place_of(node), message::note_called, name == "(lambda)" ? "the lambda" : '\'' + name + '\'');
   }
 }

@@ -14,7 +14,7 @@ using FileOpener = std::function<frontend::SourceRef(const File&)>;
 class NoteBuilder {
  public:
   NoteBuilder(const ProgramFacts& facts, FileOpener open)
-      : facts_(facts), execution_(facts.execution), open_(std::move(open)) {}
+      : facts_(facts), call_graph_(facts.call_graph), open_(std::move(open)) {}
 
   const ProgramFacts& facts() const { return facts_; }
 
@@ -23,7 +23,7 @@ class NoteBuilder {
   /// The node itself if the user wrote it, or else the nearest call of theirs above it. For a library's filter,
   /// that is its `start`.
   NodeId written(NodeId node) const;
-  frontend::Place place_of(NodeId node) const { return place(execution_.at(written(node)).site); }
+  frontend::Place place_of(NodeId node) const { return place(call_graph_.at(written(node)).site); }
 
   /// A location as a path such as `shards[].sum`.
   std::string path(LocationId id) const;
@@ -31,15 +31,15 @@ class NoteBuilder {
   std::string variable(LocationId location, NodeId access) const;
   std::string carrier(const CarriedValue& carried) const;
   std::string lock(NodeId operation) const;
-  std::string filter(InstanceId instance) const { return '\'' + execution_.filter_of(instance).name + '\''; }
-  std::string filter_at(NodeId node) const { return filter(execution_.instance_of(node)); }
+  std::string filter(InstanceId instance) const { return '\'' + call_graph_.filter_of(instance).name + '\''; }
+  std::string filter_at(NodeId node) const { return filter(call_graph_.instance_of(node)); }
 
   /// Adds a note for each call that leads to a node from `outermost`'s code.
   void note_calls(frontend::Diagnostic& diagnostic, NodeId node, InstanceId outermost) const;
 
  private:
   const ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   FileOpener open_;
 };
 

@@ -52,13 +52,13 @@ class Painter {
  public:
   Painter(const NoteBuilder& builder, llvm::ArrayRef<State> states, llvm::ArrayRef<Race> races, const Loads& loads,
           const Chains& chains)
-      : builder_(builder), facts_(builder.facts()), execution_(facts_.execution), loads_(loads), chains_(chains) {
+      : builder_(builder), facts_(builder.facts()), call_graph_(facts_.call_graph), loads_(loads), chains_(chains) {
     for (const State& state : states) states_[state.instance] = &state;
     for (const Race& race : races) {
       const std::string name =
           builder.variable(std::max(race.conflicts[0].written, race.conflicts[0].touched), race.conflicts[0].write);
       for (const Conflict& each : race.conflicts) {
-        for (const NodeId access : {each.write, each.other}) races_[execution_.instance_of(access)].insert(name);
+        for (const NodeId access : {each.write, each.other}) races_[call_graph_.instance_of(access)].insert(name);
       }
     }
   }
@@ -69,13 +69,13 @@ class Painter {
         "node [shape=box, style=\"rounded,filled\", fontname=\"Helvetica\", fontsize=12, margin=\"0.14,0.08\"];\n"
         "edge [fontname=\"Helvetica\", fontsize=10, arrowsize=0.8];\n";
     // Graphviz stacks them from the bottom. A function that is called twice has its statements twice.
-    for (const StageId id : llvm::reverse(execution_.stages().ids())) {
-      const PlacedStage& stage = execution_.stages()[id];
+    for (const StageId id : llvm::reverse(call_graph_.stages().ids())) {
+      const PlacedStage& stage = call_graph_.stages()[id];
       const bool is_first = llvm::none_of(
-          llvm::ArrayRef<PlacedStage>(execution_.stages()).take_front(id), [&](const PlacedStage& earlier) {
-            return earlier.written == stage.written && execution_.frames()[earlier.frame].instance == main_program;
+          llvm::ArrayRef<PlacedStage>(call_graph_.stages()).take_front(id), [&](const PlacedStage& earlier) {
+            return earlier.written == stage.written && call_graph_.frames()[earlier.frame].instance == main_program;
           });
-      if (stage.parent != none || execution_.holder_of(id) != main_program || (!is_first && !is_marked(id))) continue;
+      if (stage.parent != none || call_graph_.holder_of(id) != main_program || (!is_first && !is_marked(id))) continue;
       open_cluster(escape(title_of(id)), "color=\"#c8d0d8\"; style=rounded");
       draw_stage(id);
       text_ += "}\n";
@@ -86,12 +86,13 @@ class Painter {
 
  private:
   bool is_marked(StageId root) const {
-    return llvm::any_of(races_, [&](const auto& each) { return execution_.instances()[each.first].outermost == root; });
+    return llvm::any_of(races_,
+                        [&](const auto& each) { return call_graph_.instances()[each.first].outermost == root; });
   }
 
   std::string title_of(StageId root) const {
-    const PlacedStage& stage = execution_.stages()[root];
-    const std::string& function = facts_.module.functions[execution_.frames()[stage.frame].function].name;
+    const PlacedStage& stage = call_graph_.stages()[root];
+    const std::string& function = facts_.module.functions[call_graph_.frames()[stage.frame].function].name;
     const frontend::Place place = builder_.place(stage.written->site);
     if (place.file == nullptr) return function;
     return fmt::format("{}, {}:{}", function, llvm::sys::path::filename(place.file->path()).str(),
@@ -106,12 +107,12 @@ class Painter {
   std::string copies_of(const PlacedStage& stage) const {
     if (stage.written->replication == Replication::none) return stage.is_repeated ? "added in a loop" : "";
     if (stage.count == none) return stage.written->replication == Replication::tuned ? "+" : ":[+]";
-    const Instruction& count = execution_.at(stage.count);
+    const Instruction& count = call_graph_.at(stage.count);
     return count.op == Op::constant ? fmt::format(":[{}]", count.number) : ":[n]";
   }
 
   void draw_stage(StageId id) {
-    const PlacedStage& stage = execution_.stages()[id];
+    const PlacedStage& stage = call_graph_.stages()[id];
     for (const InstanceId each : stage.instances) draw_instance(each, stage);
     std::string label = stage.children.empty() ? "" : copies_of(stage);
     if (stage.written->kind == GraphKind::alternatives) label = "one of (?\?) " + label;
@@ -129,17 +130,17 @@ class Painter {
   }
 
   std::string why_not_replicated(InstanceId id) const {
-    for (StageId each = execution_.instances()[id].stage; each != none; each = execution_.above(each)) {
-      const Replication asked = execution_.stages()[each].written->replication;
-      if (asked == Replication::tuned && execution_.work_of(id) == none && execution_.filter_of(id).input != "void")
+    for (StageId each = call_graph_.instances()[id].stage; each != none; each = call_graph_.above(each)) {
+      const Replication asked = call_graph_.stages()[each].written->replication;
+      if (asked == Replication::tuned && call_graph_.work_of(id) == none && call_graph_.filter_of(id).input != "void")
         return "it has no work block, so copies would lose the order";
       if (asked == Replication::tuned) return "the tuner, or a pin, kept it at one";
       if (asked != Replication::none) return "the count was one";
     }
-    const Function& filter = execution_.filter_of(id);
+    const Function& filter = call_graph_.filter_of(id);
     if (filter.input == "void") return filter.output == "void" ? "it is a task" : "it is a source";
     if (states_.contains(id)) return "it has state";
-    if (execution_.work_of(id) == none) return "it has no work block";
+    if (call_graph_.work_of(id) == none) return "it has no work block";
     return filter.output == "void" ? "it is a sink with no '+'" : "it has no '+', though it keeps no state";
   }
 
@@ -152,26 +153,26 @@ class Painter {
   }
 
   std::string heading_of(InstanceId id, const PlacedStage& stage) {
-    const Function& filter = execution_.filter_of(id);
+    const Function& filter = call_graph_.filter_of(id);
     const std::string copies = copies_of(stage);
     const bool is_suffix = stage.written->replication != Replication::none;
     std::string label = "<b>" + escape(filter.name + (is_suffix ? copies : "")) + "</b>";
     if (!is_suffix && !copies.empty()) label += small_line(copies, grey);
     if (const std::string* const head = entry_for(stage, chains_)) label += small_line("inlined into " + *head, grey);
     if (filter.is_pinned) label += small_line("pinned", grey);
-    if (execution_.instances()[id].is_recursive) label += small_line("recursive", grey);
+    if (call_graph_.instances()[id].is_recursive) label += small_line("recursive", grey);
     return label;
   }
 
   void draw_instance(InstanceId id, const PlacedStage& stage) {
     std::vector<StageId> nested;
-    for (const NodeId node : execution_.nodes_of(id)) {
-      if (execution_.at(node).op == Op::run && !execution_.instances_in(execution_.stage_named_by(node)).empty())
-        nested.push_back(execution_.stage_named_by(node));
+    for (const NodeId node : call_graph_.nodes_of(id)) {
+      if (call_graph_.at(node).op == Op::run && !call_graph_.instances_in(call_graph_.stage_named_by(node)).empty())
+        nested.push_back(call_graph_.stage_named_by(node));
     }
     std::string label = heading_of(id, stage);
     const auto state = states_.find(id);
-    const bool is_wrong = state != states_.end() && dealing_stage(execution_, id) != none;
+    const bool is_wrong = state != states_.end() && distributing_stage(call_graph_, id) != none;
     if (state != states_.end())
       label +=
           small_line((is_wrong ? "replicated, with state in " : "state in ") + builder_.carrier(state->second->carried),
@@ -186,7 +187,8 @@ class Painter {
     if (!nested.empty())
       open_cluster(label, fmt::format(R"(color="{}"; style="rounded,filled"; fillcolor="#f7f9fc")", outline));
     // A filter that only holds a statement is the frame around it.
-    if (nested.empty() || execution_.work_of(id) != none || !facts_.streams.pushes(id).empty() || !races_[id].empty()) {
+    if (nested.empty() || call_graph_.work_of(id) != none || !facts_.streams.pushes(id).empty() ||
+        !races_[id].empty()) {
       drawn_.insert(id);
       text_ += fmt::format("f{} [label=<{}>, fillcolor=\"{}\", color=\"{}\"{}{}];\n", id,
                            nested.empty() ? label : "its own code", state != states_.end() ? "#fff1cc" : "#e6f0fb",
@@ -200,33 +202,33 @@ class Painter {
   /// The markers of the arrow between two instances.
   std::string markers_between(InstanceId from, InstanceId to) const {
     std::vector<const char*> words;
-    for (StageId each = execution_.instances()[from].stage; each != none && !execution_.is_under(to, each);
-         each = execution_.above(each)) {
-      if (execution_.stages()[each].written->joins_first_come) words = {"first come"};
+    for (StageId each = call_graph_.instances()[from].stage; each != none && !call_graph_.is_under(to, each);
+         each = call_graph_.above(each)) {
+      if (call_graph_.stages()[each].written->joins_first_come) words = {"first come"};
     }
     constexpr std::array splits{"", "to any free", "broadcast", "by key"};
-    for (StageId each = execution_.instances()[to].stage; each != none && !execution_.is_under(from, each);
-         each = execution_.above(each)) {
-      const frontend::Split split = execution_.stages()[each].written->split;
+    for (StageId each = call_graph_.instances()[to].stage; each != none && !call_graph_.is_under(from, each);
+         each = call_graph_.above(each)) {
+      const frontend::Split split = call_graph_.stages()[each].written->split;
       if (split != frontend::Split::unmarked) words.push_back(splits[static_cast<std::size_t>(split)]);
     }
     return fmt::to_string(fmt::join(words, ", "));
   }
 
   void draw_arrows_into(InstanceId to) {
-    if (execution_.work_of(to) == none) return;
-    const Inlet& inlet = facts_.streams.inlet(execution_.instances()[to].stage);
+    if (call_graph_.work_of(to) == none) return;
+    const Inlet& inlet = facts_.streams.inlet(call_graph_.instances()[to].stage);
     for (const InstanceId from : inlet.feeders) {
       const bool is_frame = facts_.streams.pushes(from).empty() && inlet.feeders.size() > 1;
       if (!drawn_.contains(from) || is_frame) continue;
       const std::string markers = markers_between(from, to);
-      text_ += fmt::format("f{} -> f{} [label=< {} {}>];\n", from, to, escape(execution_.filter_of(from).output),
+      text_ += fmt::format("f{} -> f{} [label=< {} {}>];\n", from, to, escape(call_graph_.filter_of(from).output),
                            markers.empty() ? "" : small_line(markers, grey));
     }
     std::set<InstanceId> senders;
     for (const NodeId push : inlet.pushes) {
-      const InstanceId from = execution_.instance_of(push);
-      if (execution_.at(push).op == Op::send && drawn_.contains(from) && senders.insert(from).second)
+      const InstanceId from = call_graph_.instance_of(push);
+      if (call_graph_.at(push).op == Op::send && drawn_.contains(from) && senders.insert(from).second)
         text_ += fmt::format(
             "f{} -> f{} [label=\"teleport\", style=dotted, color=\"#6a3fa0\", fontcolor=\"#6a3fa0\", constraint={}];\n",
             from, to, !facts_.streams.feeds(to, from));
@@ -235,7 +237,7 @@ class Painter {
 
   const NoteBuilder& builder_;
   const ProgramFacts& facts_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Loads& loads_;
   const Chains& chains_;
   std::map<InstanceId, const State*> states_;

@@ -18,7 +18,7 @@ std::string both_filters(const NoteBuilder& builder, NodeId left, NodeId right) 
 }
 
 void note_fork(const NoteBuilder& builder, Diagnostic& diagnostic, Fork fork) {
-  const Place place = builder.place(builder.facts().execution.stages()[fork.stage].written->site);
+  const Place place = builder.place(builder.facts().call_graph.stages()[fork.stage].written->site);
   if (place.file == nullptr) return;
   fork.is_across_copies ? diagnostic.note(place, message::note_copies)
                         : diagnostic.note(place, message::note_concurrent);
@@ -94,34 +94,34 @@ frontend::Range thread_local_keyword(const Place& name) {
 
 /// The attribute goes before a filter's definition.
 void offer_attribute(const NoteBuilder& builder, Diagnostic& note, InstanceId instance, const char* attribute) {
-  const Place head = builder.place(builder.facts().execution.filter_of(instance).head);
+  const Place head = builder.place(builder.facts().call_graph.filter_of(instance).head);
   if (head.file != nullptr && head.file == note.place.file) note.fix({head.range.begin, head.range.begin}, attribute);
 }
 
 /// The first place where the actions use the value of a phi.
-NodeId first_use(const Execution& execution, NodeId phi) {
-  llvm::SmallDenseSet<ValueId> carriers{execution.value_of(phi)};
-  for (NodeId node = phi + 1; node < execution.node_count() && execution.frame_id(node) == execution.frame_id(phi);
+NodeId first_use(const CallGraph& call_graph, NodeId phi) {
+  llvm::SmallDenseSet<ValueId> carriers{call_graph.value_of(phi)};
+  for (NodeId node = phi + 1; node < call_graph.node_count() && call_graph.frame_id(node) == call_graph.frame_id(phi);
        ++node) {
-    const Instruction& each = execution.at(node);
+    const Instruction& each = call_graph.at(node);
     if (llvm::none_of(each.operands, [&](ValueId operand) { return carriers.contains(operand); })) continue;
     if (each.op == Op::alias) return node;
-    if (each.op == Op::phi) carriers.insert(execution.value_of(node));
+    if (each.op == Op::phi) carriers.insert(call_graph.value_of(node));
   }
   return none;
 }
 
 /// An instance, or the one of its holders that stands in the same statement as a stage.
-InstanceId called_beside(const Execution& execution, InstanceId instance, StageId stage) {
-  while (execution.stages()[execution.instances()[instance].stage].root != execution.stages()[stage].root)
-    instance = execution.instances()[instance].holder;
+InstanceId called_beside(const CallGraph& call_graph, InstanceId instance, StageId stage) {
+  while (call_graph.stages()[call_graph.instances()[instance].stage].root != call_graph.stages()[stage].root)
+    instance = call_graph.instances()[instance].holder;
   return instance;
 }
 
 void note_carried(const NoteBuilder& builder, Diagnostic& diagnostic, const CarriedValue& carried,
                   InstanceId instance) {
-  const Execution& execution = builder.facts().execution;
-  const NodeId read = carried.location != none ? carried.read : first_use(execution, carried.read);
+  const CallGraph& call_graph = builder.facts().call_graph;
+  const NodeId read = carried.location != none ? carried.read : first_use(call_graph, carried.read);
   if (read != none) {
     diagnostic.note(builder.place_of(read), message::note_state_read, builder.carrier(carried));
     builder.note_calls(diagnostic, read, instance);
@@ -166,18 +166,18 @@ Diagnostic describe_race(const NoteBuilder& builder, const Race& race, const Rep
 }
 
 Diagnostic describe_state(const NoteBuilder& builder, const State& state, StageId replicated) {
-  const Execution& execution = builder.facts().execution;
-  const InstanceId called = called_beside(execution, state.instance, replicated);
-  const Place place = builder.place(execution.stages()[execution.instances()[called].stage].written->site);
+  const CallGraph& call_graph = builder.facts().call_graph;
+  const InstanceId called = called_beside(call_graph, state.instance, replicated);
+  const Place place = builder.place(call_graph.stages()[call_graph.instances()[called].stage].written->site);
   const std::string filter = builder.filter(state.instance);
   const std::string carrier = builder.carrier(state.carried);
   Diagnostic warning =
-      frontend::leaves_count_open(execution.stages()[replicated].written->replication)
+      frontend::leaves_count_open(call_graph.stages()[replicated].written->replication)
           ? make_warning(Warning::state, place, message::state_runs_alone, filter, describe(state.effect), carrier)
           : make_warning(Warning::state, place, message::state, filter, describe(state.effect), carrier);
   note_carried(builder, warning, state.carried, called);
-  const SiteId head = execution.filter_of(state.instance).head;
-  if (execution.at(state.carried.write).has(Flag::unseen) && !is_in_library(builder, head)) {
+  const SiteId head = call_graph.filter_of(state.instance).head;
+  if (call_graph.at(state.carried.write).has(Flag::unseen) && !is_in_library(builder, head)) {
     warning.note(builder.place(head), message::note_replicable);
     offer_attribute(builder, warning.notes.back(), state.instance, "[[sluice::replicable]] ");
   }
@@ -185,16 +185,16 @@ Diagnostic describe_state(const NoteBuilder& builder, const State& state, StageI
 }
 
 Diagnostic describe_doubt(const NoteBuilder& builder, const State& state, StageId replicated) {
-  const Execution& execution = builder.facts().execution;
-  const InstanceId called = called_beside(execution, state.instance, replicated);
-  const Place place = builder.place(execution.stages()[execution.instances()[called].stage].written->site);
+  const CallGraph& call_graph = builder.facts().call_graph;
+  const InstanceId called = called_beside(call_graph, state.instance, replicated);
+  const Place place = builder.place(call_graph.stages()[call_graph.instances()[called].stage].written->site);
   const std::string carrier = builder.carrier(state.carried);
   Diagnostic remark =
       make_warning(Warning::one_instance, place, message::doubt_runs_alone, builder.filter(state.instance), carrier);
   remark.severity = frontend::Severity::remark;
   remark.note(builder.place_of(state.carried.read), message::note_unproved_read);
   builder.note_calls(remark, state.carried.read, called);
-  if (const SiteId head = execution.filter_of(state.instance).head; !is_in_library(builder, head)) {
+  if (const SiteId head = call_graph.filter_of(state.instance).head; !is_in_library(builder, head)) {
     remark.note(builder.place(head), message::note_scratch, carrier);
     offer_attribute(builder, remark.notes.back(), state.instance, "[[sluice::replicable]] ");
   }
@@ -203,7 +203,7 @@ Diagnostic describe_doubt(const NoteBuilder& builder, const State& state, StageI
 
 Diagnostic describe_disorder(const NoteBuilder& builder, StageId replicated, const Disorder& disorder) {
   const auto place_of = [&](StageId stage) {
-    return builder.place(builder.facts().execution.stages()[stage].written->site);
+    return builder.place(builder.facts().call_graph.stages()[stage].written->site);
   };
   Diagnostic remark = make_warning(Warning::one_instance, place_of(replicated), message::unordered_runs_alone);
   remark.severity = frontend::Severity::remark;
@@ -218,7 +218,7 @@ Diagnostic describe_disorder(const NoteBuilder& builder, StageId replicated, con
 }
 
 Diagnostic describe_unread_input(const NoteBuilder& builder, const UnreadInput& input) {
-  const Place slowed = builder.place(builder.facts().execution.stages()[input.slowed].written->site);
+  const Place slowed = builder.place(builder.facts().call_graph.stages()[input.slowed].written->site);
   Diagnostic remark = make_warning(Warning::one_instance, slowed, message::fed_singly);
   remark.severity = frontend::Severity::remark;
   const Place read = builder.place_of(input.next_read);
@@ -226,14 +226,14 @@ Diagnostic describe_unread_input(const NoteBuilder& builder, const UnreadInput& 
 }
 
 Diagnostic describe_unequal_branches(const NoteBuilder& builder, const UnequalBranches& branches) {
-  const Execution& execution = builder.facts().execution;
-  const auto place_of = [&](StageId stage) { return builder.place(execution.stages()[stage].written->site); };
+  const CallGraph& call_graph = builder.facts().call_graph;
+  const auto place_of = [&](StageId stage) { return builder.place(call_graph.stages()[stage].written->site); };
   const auto spell = [](Rate rate) {
     return rate.least == rate.most ? std::to_string(rate.least) : fmt::format("{} to {}", rate.least, rate.most);
   };
   return make_warning(Warning::join_rates, place_of(branches.faster), message::unequal_rates, spell(branches.high))
       .note(place_of(branches.slower), message::note_lower_rate, spell(branches.low))
-      .note(place_of(execution.stages()[branches.faster].parent), message::note_join_first_come);
+      .note(place_of(call_graph.stages()[branches.faster].parent), message::note_join_first_come);
 }
 
 Diagnostic describe_inversion(const NoteBuilder& builder, const Inversion& inversion) {
@@ -258,13 +258,13 @@ Diagnostic describe_inversion(const NoteBuilder& builder, const Inversion& inver
 }
 
 Diagnostic describe_blocked_wait(const NoteBuilder& builder, const BlockedWait& blocked) {
-  const Execution& execution = builder.facts().execution;
+  const CallGraph& call_graph = builder.facts().call_graph;
   Diagnostic warning = make_warning(Warning::push_under_lock, builder.place_of(blocked.wait), message::push_under_lock,
-                                    execution.at(blocked.wait).op == Op::push ? "push" : "statement",
+                                    call_graph.at(blocked.wait).op == Op::push ? "push" : "statement",
                                     builder.lock(blocked.held), builder.filter_at(blocked.wanted));
   warning.note(builder.place_of(blocked.held), message::note_lock_taken);
   warning.note(builder.place_of(blocked.wanted), message::note_lock_wanted, builder.filter_at(blocked.wanted));
-  builder.note_calls(warning, blocked.wanted, execution.instance_of(blocked.wanted));
+  builder.note_calls(warning, blocked.wanted, call_graph.instance_of(blocked.wanted));
   return warning;
 }
 
@@ -280,7 +280,7 @@ Diagnostic describe_thread_binding(const NoteBuilder& builder, const ThreadBindi
     builder.note_calls(warning, binding.carried.read, binding.instance);
     warning.note(builder.place_of(binding.carried.write), message::note_state_written);
   }
-  warning.note(builder.place(builder.facts().execution.filter_of(binding.instance).head), message::note_pin);
+  warning.note(builder.place(builder.facts().call_graph.filter_of(binding.instance).head), message::note_pin);
   offer_attribute(builder, warning.notes.back(), binding.instance, "[[sluice::pinned]] ");
   return warning;
 }
@@ -290,7 +290,7 @@ Diagnostic describe_foreign_thread_local(const NoteBuilder& builder, const Forei
   Diagnostic warning =
       make_warning(Warning::thread_affinity, builder.place_of(found.read), message::thread_local_set_outside,
                    builder.filter_at(found.read), builder.variable(found.location, found.read));
-  builder.note_calls(warning, found.read, facts.execution.instance_of(found.read));
+  builder.note_calls(warning, found.read, facts.call_graph.instance_of(found.read));
   warning.note(builder.place_of(found.write), message::note_set_for_one_thread);
   const Place declared = builder.place(facts.memory().object_of(found.location).global->site);
   const frontend::Range keyword = thread_local_keyword(declared);

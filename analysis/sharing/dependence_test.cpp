@@ -18,13 +18,13 @@ bool covers(const MarkSet& equal, llvm::ArrayRef<AtomId> marks) {
 bool DependenceTest::are_apart(NodeId left, NodeId right, Fork fork) {
   const auto is_recursive = [&](NodeId node) {
     return llvm::any_of(concurrency_.levels_of(node, fork),
-                        [&](InstanceId each) { return execution_.instances()[each].is_recursive; });
+                        [&](InstanceId each) { return call_graph_.instances()[each].is_recursive; });
   };
   const Pair pair{left,
                   right,
                   fork,
-                  values_.of(execution_.operand(left, 0)),
-                  values_.of(execution_.operand(right, 0)),
+                  values_.of(call_graph_.operand(left, 0)),
+                  values_.of(call_graph_.operand(right, 0)),
                   is_recursive(left) && is_recursive(right)};
   const MarkSet& common = runs_.common_to(fork);
   if (is_settled(pair, common, false) || differ(pair, common, facts_of(pair, common))) return true;
@@ -54,7 +54,7 @@ bool DependenceTest::is_settled(const Pair& pair, const MarkSet& equal, bool are
   const auto [marks, own] = values_.marks_of(pair.fork.stage);
   if (pair.fork.is_across_copies && own > 0 && covers(equal, llvm::ArrayRef(marks).take_back(own))) return true;
   const auto is_one_element = [&](const Identity& each) { return each.is_unique && covers(equal, each.marks); };
-  if (concurrency_.deals(pair.fork))
+  if (concurrency_.distributes(pair.fork))
     return are_of_elements && llvm::any_of(runs_.identities_into(pair.fork.stage), is_one_element);
   return !pair.fork.is_across_copies && (comes_before_push(pair.left, pair.right, pair.fork, equal) ||
                                          comes_before_push(pair.right, pair.left, pair.fork, equal));
@@ -63,20 +63,21 @@ bool DependenceTest::is_settled(const Pair& pair, const MarkSet& equal, bool are
 bool DependenceTest::comes_before_push(NodeId earlier, NodeId later, Fork fork, const MarkSet& equal) {
   const auto receives_from = [&](InstanceId producer, bool needs_gate) {
     return llvm::any_of(concurrency_.levels_of(later, fork), [&](InstanceId consumer) {
-      if (execution_.phase_of(execution_.lift(later, consumer)) != Phase::action || !streams_.feeds(producer, consumer))
+      if (call_graph_.phase_of(call_graph_.lift(later, consumer)) != Phase::action ||
+          !streams_.feeds(producer, consumer))
         return false;
       const auto is_unique = [&](const Identity& each) { return each.is_unique && covers(equal, each.marks); };
       return streams_.is_gate(producer, consumer) ||
-             (!needs_gate && llvm::any_of(runs_.identities_into(execution_.instances()[consumer].stage), is_unique));
+             (!needs_gate && llvm::any_of(runs_.identities_into(call_graph_.instances()[consumer].stage), is_unique));
     });
   };
   for (const InstanceId producer : concurrency_.levels_of(earlier, fork)) {
-    const NodeId access = execution_.lift(earlier, producer);
-    const Marks of_instance = values_.marks_of(execution_.instances()[producer].stage).first;
+    const NodeId access = call_graph_.lift(earlier, producer);
+    const Marks of_instance = values_.marks_of(call_graph_.instances()[producer].stage).first;
     const auto is_this_element = [&](const Identity& each) { return each.is_unique && covers(equal, each.marks); };
     const bool knows_action =
-        execution_.phase_of(access) == Phase::action &&
-        llvm::any_of(runs_.identities_into(execution_.instances()[producer].stage), is_this_element);
+        call_graph_.phase_of(access) == Phase::action &&
+        llvm::any_of(runs_.identities_into(call_graph_.instances()[producer].stage), is_this_element);
     if (!knows_action && !covers(equal, of_instance)) continue;
 
     // The innermost loop that is known to be in the round in which the later access's element was pushed.
@@ -89,9 +90,9 @@ bool DependenceTest::comes_before_push(NodeId earlier, NodeId later, Fork fork, 
     const auto [after, is_new] = after_pushes_.try_emplace({producer, barrier});
     if (is_new) {
       std::vector<NodeId> pushes = streams_.pushes(producer);
-      llvm::copy_if(execution_.nodes_of(producer), std::back_inserter(pushes), [&](NodeId each) {
-        return execution_.at(each).op == Op::run &&
-               execution_.stages()[execution_.stage_named_by(each)].written->writes;
+      llvm::copy_if(call_graph_.nodes_of(producer), std::back_inserter(pushes), [&](NodeId each) {
+        return call_graph_.at(each).op == Op::run &&
+               call_graph_.stages()[call_graph_.stage_named_by(each)].written->writes;
       });
       after->second = flow_.reachable(pushes, barrier);
       after->second.insert(pushes.begin(), pushes.end());
@@ -103,7 +104,7 @@ bool DependenceTest::comes_before_push(NodeId earlier, NodeId later, Fork fork, 
 
 /// Different instances of a keyed stage have different keys, even modulo their number.
 bool DependenceTest::differ_by_key(const Pair& pair) {
-  const PlacedStage& stage = execution_.stages()[pair.fork.stage];
+  const PlacedStage& stage = call_graph_.stages()[pair.fork.stage];
   if (stage.key == none || (stage.is_replicated && !pair.fork.is_across_copies)) return false;
   const TermId key = values_.of(stage.key);
   const TermId lanes = stage.is_replicated ? terms_.atom(values_.marks_of(pair.fork.stage).first.back()).operands[0]
@@ -164,7 +165,7 @@ bool DependenceTest::differ(const Pair& pair, const MarkSet& equal, const Facts&
 // Two arrays of one type are either apart or the same, so the indices decide. In a recursion, what two members
 // point to is taken to be apart, as in a tree.
 bool DependenceTest::differ(TermId first, TermId second, const Pair& pair, const MarkSet& equal, const Facts& facts) {
-  execution_.budget().spend();
+  call_graph_.budget().spend();
   const auto ones = runs_.enclosures_of(first, pair.is_recursive);
   const auto others = runs_.enclosures_of(second, pair.is_recursive);
   for (const TermId root : {ones.back(), others.back()}) {

@@ -11,13 +11,13 @@ class DependenceTest {
  public:
   DependenceTest(const Flow& flow, const Streams& streams, const Concurrency& concurrency, Values& values, Runs& runs)
       : flow_(flow),
-        execution_(flow.execution()),
+        call_graph_(flow.call_graph()),
         streams_(streams),
         concurrency_(concurrency),
         values_(values),
         terms_(values.terms()),
         runs_(runs),
-        prover_(terms_, execution_.budget()) {}
+        prover_(terms_, call_graph_.budget()) {}
 
   /// For two loads or stores on either side of a fork.
   bool are_apart(NodeId left, NodeId right, Fork fork);
@@ -48,7 +48,7 @@ class DependenceTest {
   bool differs_by_digits(TermId difference, const Facts& facts, const MarkSet& equal);
 
   const Flow& flow_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Streams& streams_;
   const Concurrency& concurrency_;
   Values& values_;

@@ -10,25 +10,25 @@ namespace sluice::analysis {
 struct ProgramFacts {
   ProgramFacts(const Module& code, PointsToMode mode, Budget& budget)
       : module(code),
-        execution(code, budget),
-        points_to(execution, mode),
-        flow(execution),
-        streams(execution, points_to),
-        order(execution, points_to),
-        concurrency(execution, streams, order),
+        call_graph(code, budget),
+        points_to(call_graph, mode),
+        flow(call_graph),
+        streams(call_graph, points_to),
+        order(call_graph, points_to),
+        concurrency(call_graph, streams, order),
         values(flow, points_to, streams),
         locksets(flow, points_to, values),
-        escape(execution, points_to, streams),
+        escape(call_graph, points_to, streams),
         ownership(flow, points_to, streams, concurrency, escape, values),
         runs(flow, streams, values),
-        lock_aliases(execution, points_to, concurrency, locksets, values, runs),
+        lock_aliases(call_graph, points_to, concurrency, locksets, values, runs),
         dependence_test(flow, streams, concurrency, values, runs) {}
   ProgramFacts(const ProgramFacts&) = delete;
   ProgramFacts& operator=(const ProgramFacts&) = delete;
   ~ProgramFacts() = default;
 
   const Module& module;
-  Execution execution;
+  CallGraph call_graph;
   PointsTo points_to;
   Flow flow;
   Streams streams;
@@ -44,11 +44,11 @@ struct ProgramFacts {
 
   const Memory& memory() const { return points_to.memory(); }
   /// What a load, store, copy or lock operation may be about.
-  Locations targets_of(NodeId node) const { return points_to.of(execution.operand(node, 0)); }
+  Locations targets_of(NodeId node) const { return points_to.of(call_graph.operand(node, 0)); }
   /// Whether a node is in the initialiser of a static, and the location is no other global.
   bool initialises(NodeId node, LocationId location) const {
     return llvm::any_of(locksets.at(node), [&](const HeldLock& each) {
-      return execution.at(each.taken).has(Flag::initialiser) &&
+      return call_graph.at(each.taken).has(Flag::initialiser) &&
              (memory().object_of(location).global == nullptr || memory().overlap(targets_of(each.taken), location));
     });
   }

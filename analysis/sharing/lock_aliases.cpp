@@ -8,8 +8,9 @@ using Kind = Atom::Kind;
 
 llvm::SmallVector<HeldLock, 2> LockAliases::held_within(NodeId node, Fork fork) const {
   llvm::SmallVector<HeldLock, 2> held;
-  llvm::copy_if(locksets_.at(node), std::back_inserter(held),
-                [&](const HeldLock& each) { return concurrency_.is_inside(execution_.instance_of(each.taken), fork); });
+  llvm::copy_if(locksets_.at(node), std::back_inserter(held), [&](const HeldLock& each) {
+    return concurrency_.is_inside(call_graph_.instance_of(each.taken), fork);
+  });
   return held;
 }
 
@@ -37,7 +38,7 @@ llvm::SmallVector<LockAliases::Key, 2> LockAliases::keys_at(NodeId node, Fork fo
     add(each.lock);
     if (const LocationId only = only_location(each, common); only != none) add(terms_.derive(Kind::object, {}, only));
     if (!is_access) continue;
-    for (const TermId enclosure : runs_.enclosures_of(values_.of(execution_.operand(node, 0)), false)) {
+    for (const TermId enclosure : runs_.enclosures_of(values_.of(call_graph_.operand(node, 0)), false)) {
       add(cut_out(each.lock, enclosure, -1));
       const AtomId base = terms_.base_of(enclosure);
       if (base != none && terms_.atom(base).kind == Kind::elements && !terms_.as_constant(terms_.offset_of(enclosure)))
@@ -85,7 +86,7 @@ LocationId LockAliases::only_location(const HeldLock& held, const MarkSet& commo
   const Object& object = points_to_.memory().object_of(candidates[0]);
   if (object.global != nullptr) return object.global->is_thread_local ? none : candidates[0];
   if (object.origin == none) return none;
-  const NodeId made = object.kind == Object::Kind::local ? execution_.frame_of(object.origin).first : object.origin;
+  const NodeId made = object.kind == Object::Kind::local ? call_graph_.frame_of(object.origin).first : object.origin;
   return llvm::all_of(values_.marks_at(made), [&](AtomId mark) { return common.contains(mark); }) ? candidates[0]
                                                                                                   : none;
 }

@@ -10,9 +10,9 @@ namespace sluice::analysis {
 
 class LockAliases {
  public:
-  LockAliases(const Execution& execution, const PointsTo& points_to, const Concurrency& concurrency,
+  LockAliases(const CallGraph& call_graph, const PointsTo& points_to, const Concurrency& concurrency,
               const Locksets& locksets, Values& values, Runs& runs)
-      : execution_(execution),
+      : call_graph_(call_graph),
         points_to_(points_to),
         concurrency_(concurrency),
         locksets_(locksets),
@@ -38,7 +38,7 @@ class LockAliases {
   LocationId only_location(const HeldLock& held, const MarkSet& common);
   TermId cut_out(TermId term, TermId part, std::int64_t tag);
 
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   const Concurrency& concurrency_;
   const Locksets& locksets_;

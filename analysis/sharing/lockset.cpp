@@ -6,13 +6,13 @@ namespace sluice::analysis {
 
 Locksets::Locksets(const Flow& flow, const PointsTo& points_to, Values& values)
     : flow_(flow),
-      execution_(flow.execution()),
+      call_graph_(flow.call_graph()),
       points_to_(points_to),
       values_(values),
-      before_(execution_.node_count(), none),
-      makes_attempts_(execution_.instances().size()) {
-  for (const NodeId node : execution_.nodes()) {
-    if (execution_.at(node).op == Op::try_lock) makes_attempts_[execution_.instance_of(node)] = true;
+      before_(call_graph_.node_count(), none),
+      makes_attempts_(call_graph_.instances().size()) {
+  for (const NodeId node : call_graph_.nodes()) {
+    if (call_graph_.at(node).op == Op::try_lock) makes_attempts_[call_graph_.instance_of(node)] = true;
   }
   for (const auto& [node, state] : solve(&Locksets::intersect)) before_[node] = state;
 }
@@ -30,8 +30,8 @@ StateId Locksets::unite(StateId left, StateId right) {
 }
 
 Solution Locksets::solve(StateId (Locksets::*join)(StateId, StateId)) {
-  Solution solution(execution_.node_count());
-  for (const Frame& frame : execution_.frames()) {
+  Solution solution(call_graph_.node_count());
+  for (const Frame& frame : call_graph_.frames()) {
     if (!frame.callers.empty()) continue;
     solve_forward(
         flow_, {true, false}, frame.first, empty_state, solution,
@@ -42,11 +42,11 @@ Solution Locksets::solve(StateId (Locksets::*join)(StateId, StateId)) {
 }
 
 StateId Locksets::transfer(NodeId node, NodeId next, StateId state) {
-  const Instruction& instruction = execution_.at(node);
+  const Instruction& instruction = call_graph_.at(node);
   if (instruction.op == Op::lock) return acquire(state, node, !instruction.has(Flag::informal));
   if (instruction.op == Op::unlock) return state == empty_state ? state : release(state, node);
   if (instruction.op == Op::branch && instruction.has(Flag::owning) && next == node + 1 &&
-      values_.terms().as_constant(values_.of(execution_.operand(node, 0))) == 0) {
+      values_.terms().as_constant(values_.of(call_graph_.operand(node, 0))) == 0) {
     return none;  // an owner that was moved from destroys nothing
   }
   const NodeId attempt = instruction.op == Op::branch ? successful_attempt(node, next) : none;
@@ -54,14 +54,14 @@ StateId Locksets::transfer(NodeId node, NodeId next, StateId state) {
 }
 
 StateId Locksets::acquire(StateId state, NodeId operation, bool counts) {
-  SLUICE_CHECK(execution_.at(operation).op == Op::lock || execution_.at(operation).op == Op::try_lock);
+  SLUICE_CHECK(call_graph_.at(operation).op == Op::lock || call_graph_.at(operation).op == Op::try_lock);
   constexpr long deepest = 4;
-  const HeldLock taken{values_.of(execution_.operand(operation, 0)), execution_.at(operation).has(Flag::shared),
+  const HeldLock taken{values_.of(call_graph_.operand(operation, 0)), call_graph_.at(operation).has(Flag::shared),
                        operation};
   std::vector<HeldLock> held = states_[state];
   const long times = llvm::count_if(held, [&](const HeldLock& each) {
     return each.lock == taken.lock && each.is_shared == taken.is_shared &&
-           execution_.instance_of(each.taken) == execution_.instance_of(operation);
+           call_graph_.instance_of(each.taken) == call_graph_.instance_of(operation);
   });
   if (times >= (counts ? deepest : 1)) return state;
   held.push_back(taken);
@@ -69,11 +69,11 @@ StateId Locksets::acquire(StateId state, NodeId operation, bool counts) {
 }
 
 StateId Locksets::release(StateId state, NodeId operation) {
-  const TermId lock = values_.of(execution_.operand(operation, 0));
+  const TermId lock = values_.of(call_graph_.operand(operation, 0));
   if (values_.terms().as_constant(lock)) return state;  // a guard that was moved from
   std::vector<HeldLock> held = states_[state];
   const auto is_own = [&](const HeldLock& each) {
-    return execution_.instance_of(each.taken) == execution_.instance_of(operation);
+    return call_graph_.instance_of(each.taken) == call_graph_.instance_of(operation);
   };
   const auto last =
       llvm::find_if(llvm::reverse(held), [&](const HeldLock& each) { return is_own(each) && each.lock == lock; });
@@ -89,15 +89,15 @@ StateId Locksets::release(StateId state, NodeId operation) {
 
 /// The `try_lock` that has succeeded if a branch goes to `next`, or none.
 NodeId Locksets::successful_attempt(NodeId branch, NodeId next) {
-  if (!makes_attempts_[execution_.instance_of(branch)] || execution_.at(branch).operands.empty()) return none;
+  if (!makes_attempts_[call_graph_.instance_of(branch)] || call_graph_.at(branch).operands.empty()) return none;
   const Terms& terms = values_.terms();
-  const BlockId first = execution_.function_of(branch).blocks[execution_.block_of(branch)].successors[0];
-  bool holds = next == execution_.start_of(first, branch);
-  AtomId test = terms.as_atom(values_.of(execution_.operand(branch, 0)));
+  const BlockId first = call_graph_.function_of(branch).blocks[call_graph_.block_of(branch)].successors[0];
+  bool holds = next == call_graph_.start_of(first, branch);
+  AtomId test = terms.as_atom(values_.of(call_graph_.operand(branch, 0)));
   for (; test != none && terms.atom(test).kind == Atom::Kind::is_zero; holds = !holds)
     test = terms.as_atom(terms.atom(test).operands[0]);
   const NodeId origin = test != none && holds ? terms.atom(test).node : none;
-  return origin != none && execution_.at(origin).op == Op::try_lock ? origin : none;
+  return origin != none && call_graph_.at(origin).op == Op::try_lock ? origin : none;
 }
 
 StateId Locksets::intersect(StateId left, StateId right) {

@@ -24,9 +24,9 @@ class Locksets {
   /// Those that are held on some way there.
   llvm::ArrayRef<HeldLock> possibly_at(NodeId node);
   /// What a lock operation may be about.
-  Locations locations_of(NodeId operation) const { return points_to_.of(execution_.operand(operation, 0)); }
+  Locations locations_of(NodeId operation) const { return points_to_.of(call_graph_.operand(operation, 0)); }
   /// Whether it is a lock in the full sense, and not a flag that works as one.
-  bool is_formal(const HeldLock& held) const { return !execution_.at(held.taken).has(Flag::informal); }
+  bool is_formal(const HeldLock& held) const { return !call_graph_.at(held.taken).has(Flag::informal); }
 
  private:
   StateId transfer(NodeId node, NodeId next, StateId state);
@@ -38,7 +38,7 @@ class Locksets {
   Solution solve(StateId (Locksets::*join)(StateId, StateId));
 
   const Flow& flow_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   Values& values_;
   States<HeldLock> states_;

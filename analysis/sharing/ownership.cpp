@@ -9,34 +9,34 @@ namespace sluice::analysis {
 Ownership::Ownership(const Flow& flow, const PointsTo& points_to, const Streams& streams,
                      const Concurrency& concurrency, const Escape& escape, Values& values)
     : flow_(flow),
-      execution_(flow.execution()),
+      call_graph_(flow.call_graph()),
       points_to_(points_to),
       streams_(streams),
       concurrency_(concurrency),
       escape_(escape),
       values_(values) {
-  for (const InstanceId instance : execution_.filter_instances()) track(instance);
+  for (const InstanceId instance : call_graph_.filter_instances()) track(instance);
   note_broadcasts();
 }
 
 void Ownership::note_broadcasts() {
-  for (const StageId stage : execution_.stages().ids()) {
-    if (execution_.stages()[stage].written->split != frontend::Split::broadcast) continue;
+  for (const StageId stage : call_graph_.stages().ids()) {
+    if (call_graph_.stages()[stage].written->split != frontend::Split::broadcast) continue;
     for (const NodeId push : streams_.inlet(stage).pushes) {
-      for (const ObjectId object : reachable_from(points_to_, execution_.operand(push, 0)).objects)
+      for (const ObjectId object : reachable_from(points_to_, call_graph_.operand(push, 0)).objects)
         broadcasts_[object].push_back(stage);
     }
   }
 }
 
 bool Ownership::is_exclusive(NodeId address, ObjectId object) const {
-  return escape_.depth(address) == execution_.depth_of(address) && !stale_.contains({object, address}) &&
+  return escape_.depth(address) == call_graph_.depth_of(address) && !stale_.contains({object, address}) &&
          !reusers_.contains(object) && !broadcasts_.contains(object);
 }
 
 bool Ownership::is_stale(NodeId address, ObjectId object, Fork fork) const {
   return llvm::any_of(concurrency_.levels_of(address, fork),
-                      [&](InstanceId level) { return stale_.contains({object, execution_.lift(address, level)}); });
+                      [&](InstanceId level) { return stale_.contains({object, call_graph_.lift(address, level)}); });
 }
 
 /// Whether two pointers to one object may be on their way to the two nodes.
@@ -47,19 +47,19 @@ bool Ownership::arrives_twice(NodeId left, NodeId right, ObjectId object, Fork f
   };
   for (const InstanceId reuser : reusers_.lookup(object)) {
     const bool has_own_copy =
-        fork.is_across_copies && execution_.is_under(reuser, fork.stage) && !streams_.feeds(reuser, reuser);
+        fork.is_across_copies && call_graph_.is_under(reuser, fork.stage) && !streams_.feeds(reuser, reuser);
     if (!has_own_copy && is_fed(left, reuser) && is_fed(right, reuser)) return true;
   }
   for (const StageId stage : broadcasts_.lookup(object)) {
-    const std::vector<InstanceId> lanes = execution_.instances_in(stage);
-    const auto is_in = [&](NodeId node) { return execution_.is_under(execution_.instance_of(node), stage); };
+    const std::vector<InstanceId> lanes = call_graph_.instances_in(stage);
+    const auto is_in = [&](NodeId node) { return call_graph_.is_under(call_graph_.instance_of(node), stage); };
     const auto is_behind = [&](NodeId node) {
       return llvm::any_of(lanes, [&](InstanceId lane) { return is_fed(node, lane); });
     };
     if (is_in(left) && is_in(right) ? fork.stage == stage
                                     : (is_in(left) || is_behind(left)) && (is_in(right) || is_behind(right))) {
       const bool has_own_copy =
-          fork.is_across_copies && fork.stage != stage && execution_.is_under(lanes.front(), fork.stage);
+          fork.is_across_copies && fork.stage != stage && call_graph_.is_under(lanes.front(), fork.stage);
       if (!has_own_copy) return true;
     }
   }
@@ -67,7 +67,7 @@ bool Ownership::arrives_twice(NodeId left, NodeId right, ObjectId object, Fork f
 }
 
 bool Ownership::may_meet(NodeId left, NodeId right, ObjectId object, Fork fork) const {
-  const unsigned outside = execution_.instances()[execution_.holder_of(fork.stage)].depth;
+  const unsigned outside = call_graph_.instances()[call_graph_.holder_of(fork.stage)].depth;
   const bool has_left = escape_.depth(left) > outside;
   const bool has_right = escape_.depth(right) > outside;
   if (!has_left && !has_right) return true;
@@ -77,7 +77,7 @@ bool Ownership::may_meet(NodeId left, NodeId right, ObjectId object, Fork fork) 
   }
   // Elements do not cross from one copy of a graph to another.
   const bool are_connected =
-      !fork.is_across_copies || !concurrency_.deals(fork) || streams_.inlet(fork.stage).has_teleport;
+      !fork.is_across_copies || !concurrency_.distributes(fork) || streams_.inlet(fork.stage).has_teleport;
   return arrives_twice(left, right, object, fork) ||
          (are_connected && ((is_stale(left, object, fork) && concurrency_.feeds(left, right, fork)) ||
                             (is_stale(right, object, fork) && concurrency_.feeds(right, left, fork))));

@@ -31,7 +31,7 @@ class Ownership {
   void note_broadcasts();
 
   const Flow& flow_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   const Streams& streams_;
   const Concurrency& concurrency_;

@@ -15,11 +15,11 @@ class Ownership::Tracker {
  public:
   Tracker(Ownership& result, InstanceId instance)
       : result_(result),
-        execution_(result.execution_),
+        call_graph_(result.call_graph_),
         points_to_(result.points_to_),
         memory_(points_to_.memory()),
         instance_(instance),
-        nodes_(execution_.nodes_of(instance)) {}
+        nodes_(call_graph_.nodes_of(instance)) {}
 
   void run() {
     for (const NodeId node : nodes_) find_handover(node);
@@ -28,7 +28,7 @@ class Ownership::Tracker {
     for (const auto& [node, given] : handed_) find_walks(node, given);
     Solution before;
     solve_forward(
-        result_.flow_, {false, true}, execution_.frames()[execution_.instances()[instance_].frame].first, empty_state,
+        result_.flow_, {false, true}, call_graph_.frames()[call_graph_.instances()[instance_].frame].first, empty_state,
         before, [&](NodeId node, NodeId next, StateId state) { return transfer(node, next, state); },
         [&](StateId left, StateId right) {
           State both;
@@ -61,24 +61,24 @@ class Ownership::Tracker {
   }
 
   void find_handover(NodeId node) {
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     const Escape& escape = result_.escape_;
     Reachable given;
-    if (instruction.op == Op::run && execution_.stages()[execution_.stage_named_by(node)].written->writes) {
-      for (const InstanceId nested : execution_.instances_in(execution_.stage_named_by(node))) {
+    if (instruction.op == Op::run && call_graph_.stages()[call_graph_.stage_named_by(node)].written->writes) {
+      for (const InstanceId nested : call_graph_.instances_in(call_graph_.stage_named_by(node))) {
         for (const NodeId push : result_.streams_.pushes(nested))
-          given.objects.set_union(reachable_from(points_to_, execution_.operand(push, 0)).objects);
+          given.objects.set_union(reachable_from(points_to_, call_graph_.operand(push, 0)).objects);
       }
     } else if (!instruction.has(Flag::pointer)) {
       return;
     } else if (instruction.op == Op::push || instruction.op == Op::send) {
-      given = reachable_from(points_to_, execution_.operand(node, 0));
+      given = reachable_from(points_to_, call_graph_.operand(node, 0));
     } else if ((instruction.op == Op::store || instruction.op == Op::copy) &&
-               escape.depth(execution_.operand(node, 0)) < escape.depth(execution_.operand(node, 1))) {
-      if (instruction.op == Op::copy) given = reachable_from(points_to_, execution_.operand(node, 1));
-      if (instruction.op == Op::store) given.add_targets(points_to_, points_to_.of(execution_.operand(node, 1)));
+               escape.depth(call_graph_.operand(node, 0)) < escape.depth(call_graph_.operand(node, 1))) {
+      if (instruction.op == Op::copy) given = reachable_from(points_to_, call_graph_.operand(node, 1));
+      if (instruction.op == Op::store) given.add_targets(points_to_, points_to_.of(call_graph_.operand(node, 1)));
     }
-    execution_.budget().spend(given.cells.size());
+    call_graph_.budget().spend(given.cells.size());
     if (given.objects.empty()) return;
     for (const ObjectId object : given.objects) {
       holders_.try_emplace(object);
@@ -88,7 +88,7 @@ class Ownership::Tracker {
   }
 
   void find_holders(NodeId node) {
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     const auto add = [&](Holder holder, Locations targets) {
       for (const LocationId target : targets) {
         const auto found = holders_.find(memory_[target].object);
@@ -101,13 +101,13 @@ class Ownership::Tracker {
     if (instruction.op == Op::local) add({HolderKind::variable, points_to_.of(node)[0]}, points_to_.of(node));
     if (!instruction.has(Flag::pointer)) return;
     if (instruction.op == Op::load || instruction.op == Op::store) {
-      for (const LocationId each : points_to_.of(execution_.operand(node, 0))) {
+      for (const LocationId each : points_to_.of(call_graph_.operand(node, 0))) {
         add(cell(each), points_to_.held_by(each));
         if (instruction.has(Flag::owning)) owners_.insert(each);
       }
     } else if (instruction.op == Op::copy || instruction.op == Op::receive) {
       for (std::size_t side = 0; side < instruction.operands.size(); ++side) {
-        for (const LocationId whole : points_to_.of(execution_.operand(node, side)))
+        for (const LocationId whole : points_to_.of(call_graph_.operand(node, side)))
           points_to_.for_each_cell(whole, [&](LocationId each) { add(cell(each), points_to_.held_by(each)); });
       }
     }
@@ -120,13 +120,13 @@ class Ownership::Tracker {
     if (marks.empty() || values.terms().atom(marks.back()).kind != Atom::Kind::counter) return;
     std::map<LocationId, bool> is_walked;
     for (const NodeId node : nodes_) {
-      if (execution_.at(node).op != Op::load || points_to_.of(execution_.operand(node, 0)).empty()) continue;
-      for (const LocationId source : points_to_.of(execution_.operand(node, 0))) {
+      if (call_graph_.at(node).op != Op::load || points_to_.of(call_graph_.operand(node, 0)).empty()) continue;
+      for (const LocationId source : points_to_.of(call_graph_.operand(node, 0))) {
         if (!memory_[source].is_many || !llvm::is_contained(values.marks_at(node), marks.back())) continue;
         points_to_.for_each_cell(source, [&](LocationId each) {
           if (!given.objects.contains(memory_[points_to_.held_by(each)[0]].object)) return;
           is_walked.try_emplace(each, true).first->second &=
-              values.moves_with(values.of(execution_.operand(node, 0)), marks.back());
+              values.moves_with(values.of(call_graph_.operand(node, 0)), marks.back());
         });
       }
     }
@@ -137,10 +137,10 @@ class Ownership::Tracker {
 
   /// The next round finds the next element, which is not stale. After the loop all of them are.
   void walk(NodeId node, NodeId next, State& state) const {
-    const ControlFlow& flow = execution_.control_flow_of(node);
-    for (BlockId loop = flow.loop_of(execution_.block_of(node)); loop != none; loop = flow.outer_loop(loop)) {
-      const NodeId header = execution_.start_of(loop, node);
-      const bool leaves = !flow.is_in_loop(execution_.block_of(next), loop);
+    const ControlFlow& flow = call_graph_.control_flow_of(node);
+    for (BlockId loop = flow.loop_of(call_graph_.block_of(node)); loop != none; loop = flow.outer_loop(loop)) {
+      const NodeId header = call_graph_.start_of(loop, node);
+      const bool leaves = !flow.is_in_loop(call_graph_.block_of(next), loop);
       for (const LocationId each :
            next == header || leaves ? walks_.lookup(header) : llvm::SmallVector<LocationId, 1>()) {
         const bool is_stale = has(state, cell(each)) || has(state, {HolderKind::walked, each});
@@ -152,20 +152,20 @@ class Ownership::Tracker {
 
   StateId transfer(NodeId node, NodeId next, StateId id) {
     const auto handed = handed_.find(node);
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     const bool matters = instruction.op == Op::store || instruction.op == Op::copy || instruction.op == Op::receive ||
                          instruction.op == Op::allocate || instruction.op == Op::call || instruction.op == Op::run ||
                          instruction.op >= Op::jump;
     if (!matters && handed == handed_.end() && !known_.contains(value(node))) return id;
     State state = states_[id];
-    execution_.budget().spend(state.size() / 8);
+    call_graph_.budget().spend(state.size() / 8);
     if (instruction.op >= Op::jump || instruction.op == Op::call) {
       cross_edge(node, next, state);
       if (!walks_.empty() && (instruction.op == Op::jump || instruction.op == Op::branch)) walk(node, next, state);
     } else if (instruction.op == Op::store || instruction.op == Op::copy) {
       write(node, state);
     } else if (instruction.op == Op::receive) {
-      for (const LocationId each : reachable_from(points_to_, execution_.operand(node, 0)).cells) {
+      for (const LocationId each : reachable_from(points_to_, call_graph_.operand(node, 0)).cells) {
         set(state, cell(each), false);
         fill(state, each);
       }
@@ -196,7 +196,7 @@ class Ownership::Tracker {
   bool is_own_local(LocationId location) const {
     const Object& object = memory_.object_of(location);
     return object.kind == Object::Kind::local && object.origin != none &&
-           execution_.instance_of(object.origin) == instance_;
+           call_graph_.instance_of(object.origin) == instance_;
   }
 
   bool is_filled(const State& state, LocationId location) const {
@@ -209,12 +209,12 @@ class Ownership::Tracker {
 
   bool is_moved(NodeId handover) {
     const llvm::ArrayRef<LocationId> cells = handed_[handover].cells.getArrayRef();
-    return execution_.at(handover).has(Flag::owning) || (!cells.empty() && owners_.contains(cells.front()));
+    return call_graph_.at(handover).has(Flag::owning) || (!cells.empty() && owners_.contains(cells.front()));
   }
 
   bool yields_stale(NodeId node, const State& state) const {
-    const Instruction& instruction = execution_.at(node);
-    const auto is_stale = [&](ValueId operand) { return has(state, value(execution_.frame_of(node).node(operand))); };
+    const Instruction& instruction = call_graph_.at(node);
+    const auto is_stale = [&](ValueId operand) { return has(state, value(call_graph_.frame_of(node).node(operand))); };
     switch (instruction.op) {
       case Op::local: return has(state, {HolderKind::variable, points_to_.of(node)[0]});
       case Op::field:
@@ -222,7 +222,7 @@ class Ownership::Tracker {
       case Op::load:
         if (instruction.has(Flag::removes)) return false;
         return is_stale(instruction.operands[0]) ||
-               llvm::any_of(points_to_.of(execution_.operand(node, 0)),
+               llvm::any_of(points_to_.of(call_graph_.operand(node, 0)),
                             [&](LocationId each) { return has(state, cell(each)); });
       default: return llvm::any_of(instruction.pointer_sources(), is_stale);
     }
@@ -234,17 +234,17 @@ class Ownership::Tracker {
     const auto pass = [&](NodeId to, NodeId from) {
       if (known_.contains(value(to))) set(state, value(to), from != none && has(old, value(from)));
     };
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     if (instruction.op == Op::leave) {
-      pass(next - 1, instruction.operands.empty() ? none : execution_.operand(node, 0));
+      pass(next - 1, instruction.operands.empty() ? none : call_graph_.operand(node, 0));
     } else if (instruction.op != Op::call) {
-      const llvm::ArrayRef<BlockId> from = execution_.control_flow_of(next).predecessors(execution_.block_of(next));
-      const auto index = static_cast<std::size_t>(llvm::find(from, execution_.block_of(node)) - from.begin());
-      for (NodeId phi = next; execution_.at(phi).op == Op::phi; ++phi) pass(phi, execution_.operand(phi, index));
-    } else if (next == execution_.frame_of(next).first) {
-      for (const ValueId parameter : execution_.control_flow_of(next).parameters()) {
-        const NodeId inside = execution_.frame_of(next).node(parameter);
-        pass(inside, execution_.argument(inside, node));
+      const llvm::ArrayRef<BlockId> from = call_graph_.control_flow_of(next).predecessors(call_graph_.block_of(next));
+      const auto index = static_cast<std::size_t>(llvm::find(from, call_graph_.block_of(node)) - from.begin());
+      for (NodeId phi = next; call_graph_.at(phi).op == Op::phi; ++phi) pass(phi, call_graph_.operand(phi, index));
+    } else if (next == call_graph_.frame_of(next).first) {
+      for (const ValueId parameter : call_graph_.control_flow_of(next).parameters()) {
+        const NodeId inside = call_graph_.frame_of(next).node(parameter);
+        pass(inside, call_graph_.argument(inside, node));
       }
     }
   }
@@ -257,9 +257,9 @@ class Ownership::Tracker {
   }
 
   void write(NodeId node, State& state) const {
-    const Instruction& instruction = execution_.at(node);
-    const Locations targets = points_to_.of(execution_.operand(node, 0));
-    const NodeId source = execution_.operand(node, 1);
+    const Instruction& instruction = call_graph_.at(node);
+    const Locations targets = points_to_.of(call_graph_.operand(node, 0));
+    const NodeId source = call_graph_.operand(node, 1);
     const bool is_source_stale = has(state, value(source));
     llvm::SmallVector<std::pair<LocationId, bool>> filled;  // each with whether it is stale
     for (const LocationId target :
@@ -282,15 +282,15 @@ class Ownership::Tracker {
   }
 
   void record(NodeId node, const State& state) {
-    const Instruction& instruction = execution_.at(node);
+    const Instruction& instruction = call_graph_.at(node);
     if (instruction.op == Op::load || instruction.op == Op::store || instruction.op == Op::copy) {
-      const NodeId address = execution_.operand(node, 0);
+      const NodeId address = call_graph_.operand(node, 0);
       for (const LocationId target : has(state, value(address)) ? points_to_.of(address) : Locations()) {
         if (holders_.contains(memory_[target].object)) result_.stale_.insert({memory_[target].object, address});
       }
     } else if (instruction.op == Op::run) {
-      for (const StageId stage : stages_of(execution_.stage_named_by(node)))
-        record_arguments(execution_.stages()[stage].start, node, state);
+      for (const StageId stage : stages_of(call_graph_.stage_named_by(node)))
+        record_arguments(call_graph_.stages()[stage].start, node, state);
     } else if (handed_.contains(node) && (instruction.op == Op::push || instruction.op == Op::send)) {
       for (const ObjectId object : stale_objects(handed_[node].cells.getArrayRef(), state).objects) {
         if (!llvm::is_contained(result_.reusers_[object], instance_)) result_.reusers_[object].push_back(instance_);
@@ -300,13 +300,13 @@ class Ownership::Tracker {
 
   std::vector<StageId> stages_of(StageId root) const {
     std::vector<StageId> stages;
-    for (const InstanceId each : execution_.instances_in(root)) stages.push_back(execution_.instances()[each].stage);
+    for (const InstanceId each : call_graph_.instances_in(root)) stages.push_back(call_graph_.instances()[each].stage);
     return stages;
   }
 
   void record_arguments(NodeId start, NodeId run, const State& state) {
-    for (std::size_t i = 1; i < execution_.at(start).operands.size(); ++i) {
-      const NodeId argument = execution_.operand(start, i);
+    for (std::size_t i = 1; i < call_graph_.at(start).operands.size(); ++i) {
+      const NodeId argument = call_graph_.operand(start, i);
       Reachable given = stale_objects(reachable_from(points_to_, argument).cells.getArrayRef(), state);
       if (has(state, value(argument))) given.add_targets(points_to_, points_to_.of(argument));
       for (const ObjectId object : given.objects) result_.stale_.insert({object, run});
@@ -322,7 +322,7 @@ class Ownership::Tracker {
   }
 
   Ownership& result_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   const Memory& memory_;
   InstanceId instance_;

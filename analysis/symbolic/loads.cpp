@@ -12,13 +12,13 @@ using Kind = Atom::Kind;
 }  // namespace
 
 void Values::index_writers() {
-  for (const NodeId node : execution_.nodes()) {
-    const Instruction& each = execution_.at(node);
+  for (const NodeId node : call_graph_.nodes()) {
+    const Instruction& each = call_graph_.at(node);
     for (const LocationId array : each.op == Op::elements && each.number > 0 ? points_to_.of(node) : Locations())
       fixed_lengths_[array] = std::max(fixed_lengths_.lookup(array), each.number);
     if ((each.op != Op::store && each.op != Op::copy && each.op != Op::receive) || each.has(Flag::keeps_value))
       continue;
-    for (const LocationId target : points_to_.of(execution_.operand(node, 0))) writers_[target].push_back(node);
+    for (const LocationId target : points_to_.of(call_graph_.operand(node, 0))) writers_[target].push_back(node);
   }
   const Memory& memory = points_to_.memory();
   for (const LocationId cell : memory.ids()) {
@@ -29,20 +29,20 @@ void Values::index_writers() {
 }
 
 TermId Values::of_load(NodeId load) {
-  Instruction how = execution_.at(load);
+  Instruction how = call_graph_.at(load);
   if (how.has(Flag::atomic)) return opaque(load);
   if (how.has(Flag::pointer) && is_sole_holder(load)) how.flags = how.flags | Flag::owning;
-  return read(load, execution_.operand(load, 0), {}, how);
+  return read(load, call_graph_.operand(load, 0), {}, how);
 }
 
 TermId Values::of_increment(NodeId node) {
-  const NodeId address = execution_.operand(node, 2);
+  const NodeId address = call_graph_.operand(node, 2);
   const auto keeps_counting = [&](NodeId writer) {
-    return execution_.at(writer).has(Flag::unique) || !execution_.at(writer).has(Flag::atomic) ||
-           execution_.instance_of(writer) == main_program;
+    return call_graph_.at(writer).has(Flag::unique) || !call_graph_.at(writer).has(Flag::atomic) ||
+           call_graph_.instance_of(writer) == main_program;
   };
   if (!llvm::all_of(writers_of(points_to_.of(address), {}), keeps_counting)) return opaque(node);
-  return terms_.of({Kind::ticket, node, 0, {of(execution_.operand(node, 1)), of(address)}});
+  return terms_.of({Kind::ticket, node, 0, {of(call_graph_.operand(node, 1)), of(address)}});
 }
 
 /// Objects that a loop makes, and that one array alone points to, are taken to have one slot each.
@@ -78,7 +78,7 @@ std::vector<NodeId> Values::writers_of(Locations locations, const Path& path) co
     step == path.end() ? memory.for_each_part(location, add) : add(location);
     for (LocationId outer = memory[location].parent; outer != none; outer = memory[outer].parent) add(outer);
   }
-  execution_.budget().spend(writers.size());
+  call_graph_.budget().spend(writers.size());
   llvm::sort(writers);
   writers.erase(llvm::unique(writers), writers.end());
   return writers;
@@ -99,15 +99,15 @@ std::vector<NodeId> Values::last_writers(NodeId at, const std::vector<NodeId>& w
     for (const NodeId each : previous) {
       if (!seen.insert(each).second) continue;
       const auto is_nested = [&](NodeId writer) {
-        return execution_.instance_of(writer) != execution_.instance_of(each) &&
-               execution_.is_under(execution_.instance_of(writer), execution_.stage_named_by(each));
+        return call_graph_.instance_of(writer) != call_graph_.instance_of(each) &&
+               call_graph_.is_under(call_graph_.instance_of(writer), call_graph_.stage_named_by(each));
       };
       const bool writes = std::ranges::binary_search(writers, each) ||
-                          (execution_.at(each).op == Op::run && llvm::any_of(writers, is_nested));
+                          (call_graph_.at(each).op == Op::run && llvm::any_of(writers, is_nested));
       writes ? last.push_back(each) : pending.push_back(each);
     }
   }
-  execution_.budget().spend(seen.size());
+  call_graph_.budget().spend(seen.size());
   llvm::sort(last);
   return last;
 }
@@ -117,16 +117,16 @@ NodeId Values::last_handover(NodeId at, TermId place, const std::vector<NodeId>&
   AtomId root = terms_.base_of(place);
   while (root != none && terms_.atom(root).kind == Kind::field) root = terms_.base_of(terms_.atom(root).operands[0]);
   const NodeId made = root != none ? terms_.atom(root).node : none;
-  if (made == none || execution_.at(made).op != Op::allocate) return at;
-  for (NodeId node = at; execution_.phase_of(node) == Phase::action;) {
-    execution_.budget().spend();
-    const InstanceId holder = execution_.instance_of(node);
-    const Inlet& inlet = streams_.inlet(execution_.instances()[holder].stage);
-    const auto is_here = [&](NodeId each) { return execution_.is_within(execution_.instance_of(each), holder); };
+  if (made == none || call_graph_.at(made).op != Op::allocate) return at;
+  for (NodeId node = at; call_graph_.phase_of(node) == Phase::action;) {
+    call_graph_.budget().spend();
+    const InstanceId holder = call_graph_.instance_of(node);
+    const Inlet& inlet = streams_.inlet(call_graph_.instances()[holder].stage);
+    const auto is_here = [&](NodeId each) { return call_graph_.is_within(call_graph_.instance_of(each), holder); };
     if (is_here(made) || llvm::any_of(writers, is_here) || inlet.pushes.size() != 1 || streams_.feeds(holder, holder))
       return node;
     node = inlet.pushes[0];
-    if (execution_.instance_of(node) == execution_.instance_of(made)) return node;
+    if (call_graph_.instance_of(node) == call_graph_.instance_of(made)) return node;
   }
   return at;
 }
@@ -136,7 +136,7 @@ TermId Values::read(NodeId at, NodeId address, const Path& path, const Instructi
   if (const TermId value = read_argument(at, address, path, load); value != none) return value;
   const TermId place = extend(of(address), path);
   const std::vector<NodeId> writers = writers_of(points_to_.of(address), path);
-  if (path.empty() && execution_.at(at).op == Op::load && takes_ticket(at, writers))
+  if (path.empty() && call_graph_.at(at).op == Op::load && takes_ticket(at, writers))
     return terms_.of({Kind::ticket, at, 0, {terms_.constant(1), place}});
   return read_place(at, place, writers, load);
 }
@@ -145,7 +145,7 @@ llvm::SmallVector<TermId, 2> Values::lengths_of(NodeId at, TermId address, Locat
   llvm::SmallVector<TermId, 2> lengths;
   if (const auto fixed = fixed_lengths_.find(elements); fixed != fixed_lengths_.end())
     lengths.push_back(terms_.constant(fixed->second));
-  if (const NameId size = execution_.module().names.find(step::size); size != none) {
+  if (const NameId size = call_graph_.module().names.find(step::size); size != none) {
     const LocationId container = points_to_.memory()[elements].parent;
     lengths.push_back(read_place(at, extend(address, {size}), writers_of(container, {size}), {}));
   }
@@ -154,14 +154,14 @@ llvm::SmallVector<TermId, 2> Values::lengths_of(NodeId at, TermId address, Locat
 
 TermId Values::read_place(NodeId at, TermId place, const std::vector<NodeId>& writers, const Instruction& load) {
   if (writers.empty()) return loaded(place, load);
-  const InstanceId reader = execution_.instance_of(at);
-  const StageId outermost = execution_.instances()[reader].outermost;
+  const InstanceId reader = call_graph_.instance_of(at);
+  const StageId outermost = call_graph_.instances()[reader].outermost;
   bool changes = false;
   for (const NodeId writer : outermost == none ? llvm::ArrayRef<NodeId>() : llvm::ArrayRef(writers)) {
-    const InstanceId other = execution_.instance_of(writer);
-    if (execution_.instances()[other].outermost != outermost) continue;
+    const InstanceId other = call_graph_.instance_of(writer);
+    if (call_graph_.instances()[other].outermost != outermost) continue;
     changes = true;
-    const bool is_beside = !execution_.is_within(reader, other) && !execution_.is_within(other, reader);
+    const bool is_beside = !call_graph_.is_within(reader, other) && !call_graph_.is_within(other, reader);
     if (is_beside && writers.size() > 1 && !streams_.feeds(other, reader) && !streams_.feeds(reader, other))
       return opaque(at);
   }
@@ -174,7 +174,7 @@ TermId Values::read_place(NodeId at, TermId place, const std::vector<NodeId>& wr
   // The value changes as often as the innermost of its writers runs.
   NodeId innermost = none;
   for (const NodeId writer : last) {
-    const NodeId each = writer == none ? execution_.frames()[execution_.instances()[reader].frame].first : writer;
+    const NodeId each = writer == none ? call_graph_.frames()[call_graph_.instances()[reader].frame].first : writer;
     if (innermost == none || marks_at(each).size() > marks_at(innermost).size()) innermost = each;
   }
   return loaded(place, load, innermost,
@@ -183,34 +183,34 @@ TermId Values::read_place(NodeId at, TermId place, const std::vector<NodeId>& wr
 
 /// A recursion that passes on views by value also goes on as it starts. None for any other read.
 TermId Values::read_argument(NodeId at, NodeId address, Path path, const Instruction& load) {
-  const Frame& frame = execution_.frame_of(address);
+  const Frame& frame = call_graph_.frame_of(address);
   if (!frame.is_recursive || frame.is_shared || frame.callers.size() < 2) return none;
-  for (; execution_.at(address).op == Op::field; address = execution_.operand(address, 0)) {
-    if (execution_.at(address).name == none) return none;
-    path.insert(path.begin(), execution_.at(address).name);
+  for (; call_graph_.at(address).op == Op::field; address = call_graph_.operand(address, 0)) {
+    if (call_graph_.at(address).name == none) return none;
+    path.insert(path.begin(), call_graph_.at(address).name);
   }
-  const llvm::StringRef member = path.empty() ? "" : llvm::StringRef(execution_.module().names[path.back()]);
+  const llvm::StringRef member = path.empty() ? "" : llvm::StringRef(call_graph_.module().names[path.back()]);
   if (member != step::data && member != step::size) return none;
   const auto passes_own_object = [&](NodeId caller) {
-    const NodeId argument = execution_.argument(address, caller);
-    return argument != none && execution_.at(argument).op == Op::local;
+    const NodeId argument = call_graph_.argument(address, caller);
+    return argument != none && call_graph_.at(argument).op == Op::local;
   };
-  if (execution_.at(address).op != Op::parameter || !llvm::all_of(frame.callers, passes_own_object)) return none;
+  if (call_graph_.at(address).op != Op::parameter || !llvm::all_of(frame.callers, passes_own_object)) return none;
   if (const auto found = first_arguments_.find({address, path}); found != first_arguments_.end()) return found->second;
 
-  const TermId first = read(at, execution_.argument(address, frame.callers[0]), path, load);
+  const TermId first = read(at, call_graph_.argument(address, frame.callers[0]), path, load);
   first_arguments_[{address, path}] = first;
   const TermId all = with_deeper_objects(
-      address, first, [&](NodeId caller) { return read(caller, execution_.argument(address, caller), path, load); });
+      address, first, [&](NodeId caller) { return read(caller, call_graph_.argument(address, caller), path, load); });
   first_arguments_.erase({address, path});
   return all;
 }
 
 /// None unless the writer is certain to write the place, with a value that is known.
 TermId Values::read_from(NodeId writer, TermId address, const Instruction& load) {
-  const Instruction& instruction = execution_.at(writer);
+  const Instruction& instruction = call_graph_.at(writer);
   if (instruction.op == Op::run || instruction.has(Flag::partial) || instruction.has(Flag::covers)) return none;
-  const TermId target = of(execution_.operand(writer, 0));
+  const TermId target = of(call_graph_.operand(writer, 0));
   Path path;
   while (address != target) {
     const AtomId step = terms_.as_atom(address);
@@ -218,9 +218,9 @@ TermId Values::read_from(NodeId writer, TermId address, const Instruction& load)
     path.insert(path.begin(), static_cast<NameId>(terms_.atom(step).number));
     address = terms_.atom(step).operands[0];
   }
-  if (instruction.op == Op::copy) return read(writer, execution_.operand(writer, 1), path, load);
+  if (instruction.op == Op::copy) return read(writer, call_graph_.operand(writer, 1), path, load);
   if (instruction.op == Op::receive) return read_element(writer, path, load);
-  return path.empty() ? of(execution_.operand(writer, 1)) : none;
+  return path.empty() ? of(call_graph_.operand(writer, 1)) : none;
 }
 
 TermId Values::read_element(NodeId receive, const Path& path, const Instruction& load) {
@@ -229,23 +229,23 @@ TermId Values::read_element(NodeId receive, const Path& path, const Instruction&
   const auto [entry, is_new] = elements_.try_emplace({inlet.id, path}, unknown);
   if (!is_new || inlet.pushes.empty() || inlet.has_teleport) return entry->second;
   llvm::SmallVector<TermId, 1> pushed;
-  for (const NodeId push : inlet.pushes) pushed.push_back(read(push, execution_.operand(push, 0), path, load));
+  for (const NodeId push : inlet.pushes) pushed.push_back(read(push, call_graph_.operand(push, 0), path, load));
   return entry->second = llvm::all_equal(pushed) ? pushed[0] : unknown;
 }
 
 /// Whether a load is that of `next++`, and the filters write that counter in no other way.
 bool Values::takes_ticket(NodeId load, const std::vector<NodeId>& writers) const {
   const auto incremented = [&](NodeId writer) -> NodeId {
-    if (execution_.at(writer).op != Op::store) return none;
-    const NodeId sum = execution_.operand(writer, 1);
-    if (execution_.at(sum).op != Op::add) return none;
-    const Instruction& amount = execution_.at(execution_.operand(sum, 1));
-    return amount.op == Op::constant && amount.number > 0 ? execution_.operand(sum, 0) : none;
+    if (call_graph_.at(writer).op != Op::store) return none;
+    const NodeId sum = call_graph_.operand(writer, 1);
+    if (call_graph_.at(sum).op != Op::add) return none;
+    const Instruction& amount = call_graph_.at(call_graph_.operand(sum, 1));
+    return amount.op == Op::constant && amount.number > 0 ? call_graph_.operand(sum, 0) : none;
   };
   const auto keeps_counting = [&](NodeId writer) {
-    return execution_.instance_of(writer) == main_program || incremented(writer) != none;
+    return call_graph_.instance_of(writer) == main_program || incremented(writer) != none;
   };
-  return execution_.instance_of(load) != main_program && llvm::all_of(writers, keeps_counting) &&
+  return call_graph_.instance_of(load) != main_program && llvm::all_of(writers, keeps_counting) &&
          llvm::any_of(writers, [&](NodeId writer) { return incremented(writer) == load; });
 }
 

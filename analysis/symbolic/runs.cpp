@@ -10,14 +10,14 @@ Identities Runs::identities_at(NodeId node) {
   constexpr std::size_t most = 4;
   const Marks own = values_.marks_at(node);
   Identities identities;
-  for (InstanceId level = execution_.instance_of(node); level != main_program;
-       level = execution_.instances()[level].holder) {
-    const NodeId work = execution_.work_of(level);
-    if (work == none || execution_.phase_of(execution_.lift(node, level)) != Phase::action) continue;
+  for (InstanceId level = call_graph_.instance_of(node); level != main_program;
+       level = call_graph_.instances()[level].holder) {
+    const NodeId work = call_graph_.work_of(level);
+    if (work == none || call_graph_.phase_of(call_graph_.lift(node, level)) != Phase::action) continue;
     // The marks inside the action follow those of its element.
     const Marks up_to_action = values_.marks_at(work);
     const auto* const inner = std::ranges::mismatch(own, up_to_action).in1;
-    for (Identity identity : identities_into(execution_.instances()[level].stage)) {
+    for (Identity identity : identities_into(call_graph_.instances()[level].stage)) {
       identity.marks.append(inner, own.end());
       if (identities.size() < most) identities.push_back(std::move(identity));
     }
@@ -58,12 +58,12 @@ const MarkSet& Runs::common_to(Fork fork) {
   const auto [marks, own] = values_.marks_of(fork.stage);
   MarkSet& common = entry->second;
   common.insert(llvm::ArrayRef(marks).drop_back(fork.is_across_copies ? own : 0));
-  common.holder = execution_.holder_of(fork.stage);
-  const PlacedStage& root = execution_.stages()[execution_.stages()[fork.stage].root];
+  common.holder = call_graph_.holder_of(fork.stage);
+  const PlacedStage& root = call_graph_.stages()[call_graph_.stages()[fork.stage].root];
   for (const Identity& each : root.run != none ? identities_at(root.run) : Identities()) common.insert(each.marks);
   for (const StageId child : root.children) {
-    if (execution_.stages()[child].is_repeated)
-      llvm::append_range(common.filling, values_.marks_at(execution_.stages()[child].start));
+    if (call_graph_.stages()[child].is_repeated)
+      llvm::append_range(common.filling, values_.marks_at(call_graph_.stages()[child].start));
   }
   return common;
 }
@@ -71,7 +71,7 @@ const MarkSet& Runs::common_to(Fork fork) {
 bool Runs::is_fixed(AtomId mark, const MarkSet& equal) const {
   const Atom& atom = terms_.atom(mark);
   return equal.contains(mark) || (atom.kind == Kind::counter && !llvm::is_contained(equal.filling, mark) &&
-                                  execution_.is_within(equal.holder, execution_.instance_of(atom.node)));
+                                  call_graph_.is_within(equal.holder, call_graph_.instance_of(atom.node)));
 }
 
 bool Runs::is_same(AtomId id, const MarkSet& equal) {

@@ -33,7 +33,7 @@ struct MarkSet {
 class Runs {
  public:
   Runs(const Flow& flow, const Streams& streams, Values& values)
-      : flow_(flow), execution_(flow.execution()), streams_(streams), values_(values), terms_(values.terms()) {}
+      : flow_(flow), call_graph_(flow.call_graph()), streams_(streams), values_(values), terms_(values.terms()) {}
 
   Identities identities_at(NodeId node);
   /// Those of the elements that enter a stage.
@@ -52,7 +52,7 @@ class Runs {
   bool are_exclusive(llvm::ArrayRef<NodeId> pushes);
 
   const Flow& flow_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const Streams& streams_;
   Values& values_;
   Terms& terms_;

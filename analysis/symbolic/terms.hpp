@@ -7,7 +7,7 @@
 #include <deque>
 #include <optional>
 
-#include "analysis/core/execution.hpp"
+#include "analysis/core/call_graph.hpp"
 
 namespace sluice::analysis {
 

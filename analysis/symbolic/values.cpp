@@ -12,17 +12,17 @@ using Kind = Atom::Kind;
 
 Values::Values(const Flow& flow, const PointsTo& points_to, const Streams& streams)
     : flow_(flow),
-      execution_(flow.execution()),
+      call_graph_(flow.call_graph()),
       points_to_(points_to),
       streams_(streams),
-      known_(execution_.node_count(), none) {
+      known_(call_graph_.node_count(), none) {
   index_writers();
 }
 
 TermId Values::of(NodeId node) {
   constexpr unsigned deepest = 4000;
   if (known_[node] != none) return known_[node];
-  execution_.budget().spend();
+  call_graph_.budget().spend();
   known_[node] = opaque(node);  // for a cycle that leads back here
   const llvm::SaveAndRestore depth(depth_, depth_ + 1);
   return depth_ > deepest ? known_[node] : known_[node] = evaluate(node);
@@ -31,8 +31,8 @@ TermId Values::of(NodeId node) {
 TermId Values::opaque(NodeId node) { return terms_.of({Kind::opaque, node, 0, {}, !points_to_.of(node).empty()}); }
 
 TermId Values::evaluate(NodeId node) {
-  const Instruction& instruction = execution_.at(node);
-  const auto operand = [&](std::size_t index) { return of(execution_.operand(node, index)); };
+  const Instruction& instruction = call_graph_.at(node);
+  const auto operand = [&](std::size_t index) { return of(call_graph_.operand(node, index)); };
   const auto operands = [&] {
     llvm::SmallVector<TermId, 2> all;
     for (std::size_t i = 0; i < instruction.operands.size(); ++i) all.push_back(operand(i));
@@ -52,7 +52,7 @@ TermId Values::evaluate(NodeId node) {
     case Op::alias: return operand(0);
     case Op::field: {
       if (instruction.name != none) return terms_.derive(Kind::field, operand(0), instruction.name);
-      const Locations members = points_to_.of(execution_.operand(node, 1));
+      const Locations members = points_to_.of(call_graph_.operand(node, 1));
       return members.size() == 1
                  ? terms_.derive(Kind::field, operand(0), points_to_.memory().object_of(members[0]).symbol)
                  : opaque(node);
@@ -66,8 +66,8 @@ TermId Values::evaluate(NodeId node) {
       return terms_.add(operand(0),
                         terms_.of({Kind::spread, node, instruction.number, {terms_.subtract(operand(1), operand(0))}}));
     case Op::phi: {
-      const BlockId block = execution_.block_of(node);
-      return execution_.control_flow_of(node).loop_of(block) == block ? of_loop_variable(node) : of_merge(node);
+      const BlockId block = call_graph_.block_of(node);
+      return call_graph_.control_flow_of(node).loop_of(block) == block ? of_loop_variable(node) : of_merge(node);
     }
     case Op::local:
     case Op::global:
@@ -82,39 +82,39 @@ TermId Values::evaluate(NodeId node) {
 TermId Values::of_variable(NodeId node) {
   const LocationId location = points_to_.of(node)[0];
   const Global* const global = points_to_.memory().object_of(location).global;
-  const FrameId own = execution_.instances()[execution_.instance_of(node)].frame;
-  NodeId start = execution_.at(node).op == Op::local ? execution_.frame_of(node).first : none;  // of its life
-  if (global != nullptr && global->is_thread_local && own != none) start = execution_.frames()[own].first;
+  const FrameId own = call_graph_.instances()[call_graph_.instance_of(node)].frame;
+  NodeId start = call_graph_.at(node).op == Op::local ? call_graph_.frame_of(node).first : none;  // of its life
+  if (global != nullptr && global->is_thread_local && own != none) start = call_graph_.frames()[own].first;
   return terms_.of({Kind::object, start, location, {}, true});
 }
 
 // Recursion is taken to go on as it starts: the first call's arguments stand for those of the calls below it.
 TermId Values::of_parameter(NodeId node) {
-  const Frame& frame = execution_.frame_of(node);
+  const Frame& frame = call_graph_.frame_of(node);
   llvm::SmallVector<TermId, 1> given;
   for (const NodeId caller : llvm::ArrayRef(frame.callers).take_front(frame.is_shared ? frame.callers.size() : 1)) {
-    const NodeId argument = execution_.argument(node, caller);
+    const NodeId argument = call_graph_.argument(node, caller);
     given.push_back(argument != none ? of(argument) : none);
     if (given.back() != given.front()) return opaque(node);
   }
   if (given.empty() || given[0] == none) return opaque(node);
   if (!frame.is_recursive) return given[0];
   known_[node] = given[0];
-  return with_deeper_objects(node, given[0], [&](NodeId caller) { return of(execution_.argument(node, caller)); });
+  return with_deeper_objects(node, given[0], [&](NodeId caller) { return of(call_graph_.argument(node, caller)); });
 }
 
 /// A function that calls itself on another object, such as a parent, reaches that one too. If that is a part of another
 /// of its arguments, as when two arrays swap roles, that argument stands for it.
 TermId Values::with_deeper_objects(NodeId parameter, TermId first, llvm::function_ref<TermId(NodeId caller)> given_by) {
   if (terms_.base_of(first) == none) return first;
-  llvm::SmallVector<TermId, 4>& arguments = recursive_addresses_[execution_.frame_id(parameter)];
+  llvm::SmallVector<TermId, 4>& arguments = recursive_addresses_[call_graph_.frame_id(parameter)];
   if (!llvm::is_contained(arguments, first)) arguments.push_back(first);
   TermId all = first;
-  for (const NodeId caller : llvm::drop_begin(execution_.frame_of(parameter).callers)) {
-    const TermId deeper = execution_.argument(parameter, caller) != none ? given_by(caller) : first;
+  for (const NodeId caller : llvm::drop_begin(call_graph_.frame_of(parameter).callers)) {
+    const TermId deeper = call_graph_.argument(parameter, caller) != none ? given_by(caller) : first;
     const auto holds_deeper = [&](TermId each) { return terms_.base_of(each) == terms_.base_of(deeper); };
     if (deeper == first) continue;
-    const bool is_passed_on = comes_from_parameter(execution_.argument(parameter, caller));
+    const bool is_passed_on = comes_from_parameter(call_graph_.argument(parameter, caller));
     if (is_passed_on && holds_deeper(first)) continue;
     const bool is_in_one = is_passed_on && llvm::count_if(arguments, holds_deeper) == 1;
     const TermId other = is_in_one ? *llvm::find_if(arguments, holds_deeper) : deeper;
@@ -129,46 +129,47 @@ bool Values::comes_from_parameter(NodeId address) const {
   llvm::SmallDenseSet<NodeId> seen;
   for (llvm::SmallVector<NodeId> pending{address}; !pending.empty();) {
     const NodeId node = pending.pop_back_val();
-    const Op op = execution_.at(node).op;
+    const Op op = call_graph_.at(node).op;
     if (op == Op::parameter) return true;
     if (!seen.insert(node).second) continue;
     if (op == Op::local) {
       for (const NodeId writer : writers_of(points_to_.of(node), {})) {
-        const bool is_here = execution_.frame_id(writer) == execution_.frame_id(node);
-        if (is_here && execution_.at(writer).op != Op::receive && execution_.at(writer).has(Flag::pointer))
-          pending.push_back(execution_.operand(writer, 1));
+        const bool is_here = call_graph_.frame_id(writer) == call_graph_.frame_id(node);
+        if (is_here && call_graph_.at(writer).op != Op::receive && call_graph_.at(writer).has(Flag::pointer))
+          pending.push_back(call_graph_.operand(writer, 1));
       }
     }
-    for (std::size_t i = 0; op != Op::local && i < execution_.at(node).operands.size(); ++i) {
-      if (!points_to_.of(execution_.operand(node, i)).empty()) pending.push_back(execution_.operand(node, i));
+    for (std::size_t i = 0; op != Op::local && i < call_graph_.at(node).operands.size(); ++i) {
+      if (!points_to_.of(call_graph_.operand(node, i)).empty()) pending.push_back(call_graph_.operand(node, i));
     }
   }
   return false;
 }
 
 TermId Values::of_call(NodeId node) {
-  const llvm::ArrayRef<FrameId> callees = execution_.callees(node);
-  const Instruction& target = execution_.at(execution_.operand(node, 0));
+  const llvm::ArrayRef<FrameId> callees = call_graph_.callees(node);
+  const Instruction& target = call_graph_.at(call_graph_.operand(node, 0));
   if (callees.empty() && target.op == Op::function) {
     llvm::SmallVector<TermId> arguments{terms_.constant(0)};
-    for (std::size_t i = 1; i < execution_.at(node).operands.size(); ++i)
-      arguments.push_back(of(execution_.operand(node, i)));
+    for (std::size_t i = 1; i < call_graph_.at(node).operands.size(); ++i)
+      arguments.push_back(of(call_graph_.operand(node, i)));
     return terms_.derive(Kind::apply, arguments, target.name);
   }
-  if (callees.size() != 1 || execution_.frames()[callees[0]].is_shared || execution_.frames()[callees[0]].is_recursive)
+  if (callees.size() != 1 || call_graph_.frames()[callees[0]].is_shared ||
+      call_graph_.frames()[callees[0]].is_recursive)
     return opaque(node);
-  const NodeId exit = execution_.exit_of(callees[0]);
-  return exit != none && !execution_.at(exit).operands.empty() ? of(execution_.operand(exit, 0)) : opaque(node);
+  const NodeId exit = call_graph_.exit_of(callees[0]);
+  return exit != none && !call_graph_.at(exit).operands.empty() ? of(call_graph_.operand(exit, 0)) : opaque(node);
 }
 
 TermId Values::of_merge(NodeId phi) {
-  const ControlFlow& flow = execution_.control_flow_of(phi);
-  const BlockId block = execution_.block_of(phi);
+  const ControlFlow& flow = call_graph_.control_flow_of(phi);
+  const BlockId block = call_graph_.block_of(phi);
   llvm::SmallVector<TermId, 2> arms;
-  for (std::size_t i = 0; i < execution_.at(phi).operands.size(); ++i) arms.push_back(of(execution_.operand(phi, i)));
+  for (std::size_t i = 0; i < call_graph_.at(phi).operands.size(); ++i) arms.push_back(of(call_graph_.operand(phi, i)));
   if (llvm::all_equal(arms)) return arms[0];
   const BlockId fork = flow.dominator(block);
-  const llvm::ArrayRef<BlockId> sides = execution_.function_of(phi).blocks[fork].successors;
+  const llvm::ArrayRef<BlockId> sides = call_graph_.function_of(phi).blocks[fork].successors;
   if (arms.size() != 2 || sides.size() != 2 || flow.terminator(fork).operands.empty()) return opaque(phi);
   const auto comes_by = [&](std::size_t arm, BlockId side) {
     const BlockId from = flow.predecessors(block)[arm];
@@ -180,27 +181,27 @@ TermId Values::of_merge(NodeId phi) {
     return opaque(phi);
   }
   return terms_.derive(Kind::choice,
-                       {of(execution_.frame_of(phi).node(flow.terminator(fork).operands[0])), arms[0], arms[1]});
+                       {of(call_graph_.frame_of(phi).node(flow.terminator(fork).operands[0])), arms[0], arms[1]});
 }
 
 /// Follows a value back to a loop's variable, and notes what is added on the way.
 void Values::trace(NodeId value, NodeId phi, llvm::DenseSet<NodeId>& seen, Progress& progress) const {
   if (value == phi || !seen.insert(value).second) return;
-  const Instruction& instruction = execution_.at(value);
-  const auto follow = [&](std::size_t index) { trace(execution_.operand(value, index), phi, seen, progress); };
+  const Instruction& instruction = call_graph_.at(value);
+  const auto follow = [&](std::size_t index) { trace(call_graph_.operand(value, index), phi, seen, progress); };
   if (instruction.op == Op::alias) return follow(0);
   if (instruction.op == Op::add || instruction.op == Op::subtract) {
-    progress.steps.emplace_back(execution_.operand(value, 1), instruction.op == Op::subtract);
+    progress.steps.emplace_back(call_graph_.operand(value, 1), instruction.op == Op::subtract);
     return follow(0);
   }
   progress.has_branches = true;
   if (instruction.op == Op::phi && value > phi) {
     for (std::size_t i = 0; i < instruction.operands.size(); ++i) follow(i);
-  } else if (instruction.op == Op::choose && execution_.at(execution_.operand(value, 0)).op == Op::less) {
+  } else if (instruction.op == Op::choose && call_graph_.at(call_graph_.operand(value, 0)).op == Op::less) {
     // As in `std::min(begin + size, end)`, where one arm is only a limit.
-    const Instruction& test = execution_.at(execution_.operand(value, 0));
+    const Instruction& test = call_graph_.at(call_graph_.operand(value, 0));
     const auto is_limit = [&](std::size_t arm) {
-      return execution_.at(execution_.operand(value, arm)).op != Op::add &&
+      return call_graph_.at(call_graph_.operand(value, arm)).op != Op::add &&
              llvm::is_contained(test.operands, instruction.operands[arm]);
     };
     if (!is_limit(1) || is_limit(2)) follow(1);
@@ -211,19 +212,19 @@ void Values::trace(NodeId value, NodeId phi, llvm::DenseSet<NodeId>& seen, Progr
 }
 
 TermId Values::of_loop_variable(NodeId phi) {
-  const BlockId header = execution_.block_of(phi);
+  const BlockId header = call_graph_.block_of(phi);
   llvm::SmallVector<TermId, 1> starts;
   Progress progress;
   llvm::DenseSet<NodeId> seen;
   llvm::SmallVector<NodeId, 1> ends;
-  for (const auto& [index, from] : llvm::enumerate(execution_.control_flow_of(phi).predecessors(header))) {
-    from < header ? starts.push_back(of(execution_.operand(phi, index)))
-                  : ends.push_back(execution_.operand(phi, index));
+  for (const auto& [index, from] : llvm::enumerate(call_graph_.control_flow_of(phi).predecessors(header))) {
+    !is_back_edge(from, header) ? starts.push_back(of(call_graph_.operand(phi, index)))
+                                : ends.push_back(call_graph_.operand(phi, index));
   }
   for (const NodeId end : ends) trace(end, phi, seen, progress);
   if (starts.empty() || !llvm::all_equal(starts) || !progress.is_understood) return opaque(phi);
   const auto goes_down = [&](std::pair<NodeId, bool> step) {
-    const Instruction& amount = execution_.at(step.first);
+    const Instruction& amount = call_graph_.at(step.first);
     return step.second != (amount.op == Op::constant && amount.number < 0);
   };
   if (progress.steps.empty()) return starts[0];
@@ -236,7 +237,7 @@ TermId Values::of_loop_variable(NodeId phi) {
   TermId stride = terms_.constant(0);
   for (const auto& [amount, is_subtracted] : progress.steps)
     stride = terms_.add(stride, of(amount), is_subtracted ? -1 : 1);
-  const TermId rounds = counter(execution_.start_of(header, phi));
+  const TermId rounds = counter(call_graph_.start_of(header, phi));
   const bool changes = terms_.any_atom(stride, [&](const Atom& atom) {
     return atom.node != none && atom.kind != Kind::object &&
            llvm::is_contained(marks_at(atom.node), terms_.as_atom(rounds));
@@ -247,12 +248,12 @@ TermId Values::of_loop_variable(NodeId phi) {
 std::vector<std::pair<TermId, TermId>> Values::strides_of(AtomId counter) {
   std::vector<std::pair<TermId, TermId>> strides;
   const NodeId first = terms_.atom(counter).node;
-  const BlockId header = execution_.block_of(first);
-  const llvm::ArrayRef<BlockId> from = execution_.control_flow_of(first).predecessors(header);
+  const BlockId header = call_graph_.block_of(first);
+  const llvm::ArrayRef<BlockId> from = call_graph_.control_flow_of(first).predecessors(header);
   if (llvm::count_if(from, [&](BlockId each) { return each >= header; }) != 1) return strides;
-  for (NodeId phi = first; execution_.at(phi).op == Op::phi; ++phi) {
+  for (NodeId phi = first; call_graph_.at(phi).op == Op::phi; ++phi) {
     const TermId now = of(phi);
-    const TermId next = of(execution_.operand(phi, from.size() - 1));
+    const TermId next = of(call_graph_.operand(phi, from.size() - 1));
     terms_.for_each_atom(now, false, [&](AtomId id) {
       const Atom& atom = terms_.atom(id);
       if (atom.kind != Kind::growth || atom.node != phi) return;
@@ -273,9 +274,10 @@ bool Values::moves_with(TermId address, AtomId counter) const {
 }
 
 TermId Values::of_replica(NodeId node) {
-  const bool wants_index = execution_.at(node).op == Op::replica_index;
-  for (StageId id = execution_.instances()[execution_.instance_of(node)].stage; id != none; id = execution_.above(id)) {
-    const PlacedStage& stage = execution_.stages()[id];
+  const bool wants_index = call_graph_.at(node).op == Op::replica_index;
+  for (StageId id = call_graph_.instances()[call_graph_.instance_of(node)].stage; id != none;
+       id = call_graph_.above(id)) {
+    const PlacedStage& stage = call_graph_.stages()[id];
     if (stage.is_replicated)
       return wants_index ? replica_index(id) : terms_.atom(terms_.as_atom(replica_index(id))).operands[0];
     if (stage.parent == none && !stage.written->reads && !stage.written->writes) break;
@@ -284,7 +286,7 @@ TermId Values::of_replica(NodeId node) {
 }
 
 TermId Values::replica_index(StageId id) {
-  const PlacedStage& stage = execution_.stages()[id];
+  const PlacedStage& stage = call_graph_.stages()[id];
   const TermId count = stage.count != none ? of(stage.count) : terms_.of({Kind::opaque, stage.start, 1, {}});
   return terms_.of({Kind::replica, stage.start, id, {count}});
 }
@@ -292,7 +294,7 @@ TermId Values::replica_index(StageId id) {
 TermId Values::counter(NodeId header) { return terms_.of({Kind::counter, header, 0, {}}); }
 
 std::pair<Marks, std::size_t> Values::marks_of(StageId id) {
-  const PlacedStage& stage = execution_.stages()[id];
+  const PlacedStage& stage = call_graph_.stages()[id];
   const NodeId anchor = stage.run != none ? stage.run : stage.start;
   Marks marks = stage.parent != none ? marks_of(stage.parent).first : marks_at(anchor);
   const std::size_t inherited = marks.size();
@@ -302,10 +304,10 @@ std::pair<Marks, std::size_t> Values::marks_of(StageId id) {
 }
 
 Marks Values::marks_at(NodeId node) {
-  const FrameId id = execution_.frame_id(node);
-  const Frame& frame = execution_.frames()[id];
+  const FrameId id = call_graph_.frame_id(node);
+  const Frame& frame = call_graph_.frames()[id];
   if (!frame_marks_.contains(id)) {
-    const Instance& instance = execution_.instances()[frame.instance];
+    const Instance& instance = call_graph_.instances()[frame.instance];
     Marks outside;
     if (!frame.callers.empty())
       outside = instance.frame == id ? marks_of(instance.stage).first : marks_at(frame.callers.front());
@@ -315,15 +317,15 @@ Marks Values::marks_at(NodeId node) {
   }
   Marks marks = frame_marks_[id];
   const auto inherited = static_cast<long>(marks.size());
-  const ControlFlow& flow = execution_.control_flow_of(node);
-  for (BlockId loop = flow.loop_of(execution_.block_of(node)); loop != none; loop = flow.outer_loop(loop))
-    marks.insert(marks.begin() + inherited, terms_.as_atom(counter(execution_.start_of(loop, node))));
+  const ControlFlow& flow = call_graph_.control_flow_of(node);
+  for (BlockId loop = flow.loop_of(call_graph_.block_of(node)); loop != none; loop = flow.outer_loop(loop))
+    marks.insert(marks.begin() + inherited, terms_.as_atom(counter(call_graph_.start_of(loop, node))));
   return marks;
 }
 
 const Facts& Values::facts_at(NodeId node) {
   constexpr std::size_t most_inherited = 48;
-  const auto [entry, is_new] = facts_.try_emplace(execution_.start_of(execution_.block_of(node), node));
+  const auto [entry, is_new] = facts_.try_emplace(call_graph_.start_of(call_graph_.block_of(node), node));
   if (!is_new) return entry->second;
   Facts facts;
   const auto inherit = [&](NodeId from) {
@@ -331,9 +333,9 @@ const Facts& Values::facts_at(NodeId node) {
       if (!llvm::is_contained(facts, fact)) facts.push_back(fact);
     }
   };
-  const Frame& frame = execution_.frame_of(node);
-  const Instance& instance = execution_.instances()[frame.instance];
-  if (instance.frame == execution_.frame_id(node) && execution_.phase_of(node) == Phase::action) {
+  const Frame& frame = call_graph_.frame_of(node);
+  const Instance& instance = call_graph_.instances()[frame.instance];
+  if (instance.frame == call_graph_.frame_id(node) && call_graph_.phase_of(node) == Phase::action) {
     const std::vector<NodeId>& pushes = streams_.inlet(instance.stage).pushes;
     if (!pushes.empty()) inherit(pushes[0]);
     for (const NodeId other : llvm::ArrayRef(pushes).drop_front(pushes.empty() ? 0 : 1))
@@ -346,19 +348,19 @@ const Facts& Values::facts_at(NodeId node) {
 
 void Values::add_branch_facts(NodeId node, Facts& facts) {
   constexpr unsigned most_branches = 16;
-  const ControlFlow& flow = execution_.control_flow_of(node);
+  const ControlFlow& flow = call_graph_.control_flow_of(node);
   unsigned branches = 0;
-  for (BlockId block = execution_.block_of(node); block != 0 && branches < most_branches;
+  for (BlockId block = call_graph_.block_of(node); block != 0 && branches < most_branches;
        block = flow.dominator(block)) {
     const BlockId fork = flow.dominator(block);
-    const llvm::ArrayRef<BlockId> sides = execution_.function_of(node).blocks[fork].successors;
-    const auto comes_from_above = [&](BlockId from) { return from < block; };
+    const llvm::ArrayRef<BlockId> sides = call_graph_.function_of(node).blocks[fork].successors;
+    const auto comes_from_above = [&](BlockId from) { return !is_back_edge(from, block); };
     if (sides.size() != 2 || !llvm::is_contained(sides, block) || flow.terminator(fork).operands.empty() ||
         llvm::count_if(flow.predecessors(block), comes_from_above) != 1) {
       continue;
     }
     ++branches;
-    TermId condition = of(execution_.frame_of(node).node(flow.terminator(fork).operands[0]));
+    TermId condition = of(call_graph_.frame_of(node).node(flow.terminator(fork).operands[0]));
     bool holds = block == sides[0];
     assume(terms_, condition, holds, facts);
 
@@ -367,7 +369,7 @@ void Values::add_branch_facts(NodeId node, Facts& facts) {
     for (; terms_.as_atom(condition) != none && terms_.atom(terms_.as_atom(condition)).kind == Kind::is_zero;
          holds = !holds)
       condition = terms_.atom(terms_.as_atom(condition)).operands[0];
-    const AtomId rounds = terms_.as_atom(counter(execution_.start_of(fork, node)));
+    const AtomId rounds = terms_.as_atom(counter(call_graph_.start_of(fork, node)));
     for (const Monomial& part : holds ? terms_[condition] : Polynomial()) {
       if (llvm::is_contained(part.atoms, rounds))
         facts.push_back(terms_.plus(part.coefficient > 0 ? terms_.negate(condition) : condition, -1));

@@ -77,7 +77,7 @@ class Values {
   TermId extend(TermId address, const Path& path);
 
   const Flow& flow_;
-  const Execution& execution_;
+  const CallGraph& call_graph_;
   const PointsTo& points_to_;
   const Streams& streams_;
   Terms terms_;

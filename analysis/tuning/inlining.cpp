@@ -2,26 +2,15 @@
 
 #include <set>
 
+#include "analysis/library/scheduling.hpp"
+
 namespace sluice::analysis {
 namespace {
 
+using library::Scheduling;
+
 /// In nanoseconds. Both sides pay for a hand-over, and inlining saves a part of the estimate too.
 constexpr double longest_light_action = 2 * handover_cost;
-
-bool reads_a_stream(llvm::StringRef name) {
-  return llvm::is_contained({"getline", "getc", "operator>>", "read", "peek", "ignore"}, name);
-}
-
-bool prints(llvm::StringRef name) {
-  return llvm::is_contained(
-      {"printf", "fprintf", "puts", "fputs", "putchar", "fputc", "fwrite", "fflush", "operator<<"}, name);
-}
-
-/// Whether the other filters of a chain would notice the call, in their rounding or their locale.
-bool changes_thread(llvm::StringRef name) {
-  return llvm::is_contained(
-      {"fesetround", "fesetenv", "feupdateenv", "feholdexcept", "feenableexcept", "_mm_setcsr", "uselocale"}, name);
-}
 
 class InliningEstimator {
  public:
@@ -53,12 +42,13 @@ class InliningEstimator {
     const bool ends_in_throw = function.code[block.last()].op == Op::raise;
     for (const LibraryUse& use : block.library_uses) {
       const std::string& name = functions_.module().names[use.name];
-      if (name == "Tunable") raise_to(InliningCost::Kind::barred);  // its value could not change between actions
-      if (changes_thread(name)) raise_to(InliningCost::Kind::barred);
-      const bool asks = name == "cancelled" || name == "stop_token";
+      if (has(name, Scheduling::makes_tunable)) raise_to(InliningCost::Kind::barred);  // its value would be fixed
+      if (has(name, Scheduling::changes_thread)) raise_to(InliningCost::Kind::barred);
+      const bool asks = has(name, Scheduling::asks_for_cancellation);
       result_.must_be_last |= asks;
-      if (phase == Phase::epilogue && prints(name)) continue;
-      if (asks || (!ends_in_throw && (!use.is_self_contained || waits(name) || reads_a_stream(name))))
+      if (phase == Phase::epilogue && has(name, Scheduling::prints)) continue;
+      if (asks || (!ends_in_throw &&
+                   (!use.is_self_contained || has(name, Scheduling::waits) || has(name, Scheduling::reads_input))))
         raise_to(InliningCost::Kind::heavy);
     }
     for (const Instruction& each : function.code_of(block)) {

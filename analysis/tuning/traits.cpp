@@ -1,29 +1,24 @@
 #include "analysis/tuning/traits.hpp"
 
-#include <array>
 #include <functional>
 
 #include "analysis/cost/cost.hpp"
 
+#include "analysis/library/scheduling.hpp"
+
 namespace sluice::analysis {
 namespace {
 
+using library::Scheduling;
+
 /// Whether a library's function may wait for another thread: on a pipe, a socket, a lock file or a queue of its own.
 bool may_wait_for_thread(llvm::StringRef name, bool is_self_contained) {
-  static constexpr std::array names{"read",       "readv",  "write",        "writev", "send",  "sendto",  "sendmsg",
-                                    "open",       "fopen",  "fread",        "fgets",  "fgetc", "getc",    "getline",
-                                    "operator>>", "fscanf", "flock",        "lockf",  "pause", "sigwait", "pop",
-                                    "push",       "pull",   "pthread_join", "fwrite", "fputs", "mq_send", "mq_receive"};
-  if (name.contains("sleep")) return false;
-  return waits(name) || (!is_self_contained && (llvm::is_contained(names, name) || name.contains("wait")));
+  if (has(name, Scheduling::sleeps)) return false;
+  return has(name, Scheduling::waits) || (!is_self_contained && has(name, Scheduling::may_block));
 }
 
 bool is_watch(const Instruction& step) {
   return step.op == Op::lock || step.op == Op::try_lock || (step.op == Op::load && step.has(Flag::atomic));
-}
-
-bool is_watch(llvm::StringRef function) {
-  return function.contains("sleep") || function.starts_with("try_acquire") || function == "stop_requested";
 }
 
 bool always_pushes(const Function& filter, const ControlFlow& flow) {
@@ -84,11 +79,10 @@ void TraitFinder::add_own_effects(const Function& function) {
     for (const LibraryUse& use : block.library_uses) {
       const llvm::StringRef name = functions_.module().names[use.name];
       if (name == thread_local_use) effects |= uses_thread_locals;
-      if (name == "yield" || name == "sched_yield") effects |= spins | is_seen_to_wait;
-      if (name.contains("sleep")) effects |= is_seen_to_wait;
-      if (llvm::is_contained({"replica_index", "replica_count", "get_id", "pthread_self", "gettid"}, name))
-        effects |= knows_its_instance;
-      if (is_watch(name)) effects |= watches;
+      if (has(name, Scheduling::yields)) effects |= spins | is_seen_to_wait;
+      if (has(name, Scheduling::sleeps)) effects |= is_seen_to_wait;
+      if (has(name, Scheduling::identifies_thread)) effects |= knows_its_instance;
+      if (has(name, Scheduling::polls)) effects |= watches;
       if (may_wait_for_thread(name, use.is_self_contained)) effects |= blocks | is_seen_to_wait;
     }
     if (!is_brief(function, block)) effects |= takes_long;
@@ -147,8 +141,8 @@ bool TraitFinder::is_polling_loop(const Function& function, BlockId header) cons
     if (!flow.is_in_loop(block, header)) continue;
     for (const LibraryUse& use : function.blocks[block].library_uses) {
       const llvm::StringRef name = functions_.module().names[use.name];
-      if (name.starts_with("compare_exchange")) return false;
-      is_watching |= is_watch(name);
+      if (has(name, Scheduling::retries)) return false;
+      is_watching |= has(name, Scheduling::polls);
     }
     for (const Instruction& each : function.code_of(function.blocks[block])) {
       if (each.op == Op::next || each.op == Op::push) return false;

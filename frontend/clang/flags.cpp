@@ -56,4 +56,12 @@ std::vector<Flag> read_flags(std::span<const std::string> words) {
   return flags;
 }
 
+std::vector<std::string> without_forced_headers(std::span<const std::string> words) {
+  std::vector<std::string> others;
+  for (const Flag& flag : read_flags(words)) {
+    if (flag.name != "-include") llvm::append_range(others, flag.words);
+  }
+  return others;
+}
+
 }  // namespace sluice::frontend

@@ -27,4 +27,7 @@ struct Flag {
 Flag read_flag(std::span<const std::string> words);
 std::vector<Flag> read_flags(std::span<const std::string> words);
 
+/// Leaves out each `-include` with its file.
+std::vector<std::string> without_forced_headers(std::span<const std::string> words);
+
 }  // namespace sluice::frontend

@@ -6,7 +6,8 @@
 namespace sluice::frontend {
 namespace {
 
-/// Puts a digest of all else that the result depends on into the text, so that comparing texts is enough.
+/// Puts a digest of all else that the result depends on into the text, so that comparing texts is enough. Unlike the
+/// cache of builds, it counts the warning flags, since the plain layer is made only if it draws no warning.
 std::string with_digest(const std::string& text, const Options& options, const std::string& key = "") {
   return fmt::format("// {:x}\n{}", llvm::xxh3_64bits(fmt::format("{}\n{}", fmt::join(options.flags, "\n"), key)),
                      text);

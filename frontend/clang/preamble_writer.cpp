@@ -7,6 +7,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/Support/xxhash.h>
 
+#include "frontend/clang/flags.hpp"
 #include "frontend/clang/session.hpp"
 
 namespace sluice::frontend {
@@ -65,7 +66,10 @@ class PreambleCallbacks final : public clang::PPCallbacks {
     note_directive(keyword);
   }
   void PragmaDirective(clang::SourceLocation keyword, clang::PragmaIntroducerKind /*kind*/) override {
-    if (!llvm::StringRef(sources_.getCharacterData(keyword)).starts_with("#pragma once")) note_directive(keyword);
+    const llvm::StringRef text = sources_.getCharacterData(keyword);
+    if (text.starts_with("#pragma once")) return;
+    note_directive(keyword);
+    if (!text.starts_with("#pragma GCC system_header")) writer_.note_effect();
   }
 
   void MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) override {
@@ -169,10 +173,7 @@ void PreambleWriter::note_macro(llvm::StringRef name, const std::string& directi
 std::string PreambleWriter::text() const { return text_ + includes_ + undefinitions_; }
 
 void precompile(const std::string& header, const Options& options, const std::string& output, const std::string& base) {
-  Options own{{}, options.resource_folder};
-  for (std::size_t i = 0; i < options.flags.size(); ++i) {
-    options.flags[i] == "-include" ? void(++i) : own.flags.push_back(options.flags[i]);  // that is the user's file
-  }
+  Options own{without_forced_headers(options.flags), options.resource_folder};
   // The user's headers would not be read again, so their warnings would be lost.
   own.reports_cpp_warnings = !base.empty();
   if (own.reports_cpp_warnings) own.flags.emplace_back("-Werror");

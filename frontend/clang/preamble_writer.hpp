@@ -36,7 +36,7 @@ class PreambleWriter {
 
   /// One of the headers is entered.
   void note_header(llvm::StringRef identity);
-  /// One of them gives a token, or changes a macro.
+  /// One of them gives a token, changes a macro or has a pragma.
   void note_effect();
   /// The user's own text has something other than an #include.
   void note_own_text() { is_closed_ |= reach_ == Reach::leading_headers; }
@@ -59,8 +59,9 @@ class PreambleWriter {
   std::string key_;
   std::string unkeyed_macros_;  // which count only if a header is entered under them
   llvm::StringSet<> entered_;
-  std::string unkeyed_headers_;  // entered again, as <cstdio> can be, and so far to no effect
-  unsigned last_file_ = 0;       // the number of the FileID that the last token came from
+  /// Headers that are entered again, as <cstdio> can be. They join the key only if note_effect() follows.
+  std::string unkeyed_headers_;
+  unsigned last_file_ = 0;  // the number of the FileID that the last token came from
   int open_braces_ = 0;
   bool is_closed_ = false;
   std::string text_;

@@ -1,6 +1,6 @@
 # The fuzzer needs the parser and the lowering built with its own instrumentation.
 set(sources fuzzer.cpp)
-foreach(layer IN ITEMS basic syntax ir cost tuning codegen)
+foreach(layer IN ITEMS basic syntax ir library cost tuning codegen)
   get_target_property(files sluice_${layer} SOURCES)
   list(APPEND sources ${files})
 endforeach()

@@ -1,4 +1,4 @@
-"""One fault for each module of analysis/: a piece of its text, and what takes the place of its first occurrence."""
+"""A fault for each analysis, by its file in analysis/: a piece of the text, and what takes its place."""
 
 
 def negated(condition):
@@ -14,15 +14,19 @@ def always(condition):
 
 
 FAULTS = {
+    "library/functions": ('"localtime gmtime"', '"gmtime"'),
+    "model/permits": ('"allow_race"', '"allow_races"'),
+    "extract/body_library_uses": always("traits.has(Trait::keeps_nothing)"),
+    "ir/builder": ("is_promoted_[code_[operand].variable()] = false;", "continue;"),
     "ir/control_flow": always("block == above"),
-    "core/execution": ("most_copies = 16", "most_copies = 0"),
+    "core/call_graph": ("most_copies = 16", "most_copies = 0"),
     "core/memory": never("step == element_step"),
-    "core/points_to": ("return include(cell(location), rule.set());", "return;"),
+    "core/points_to": ("return include(cell(location), constraint.set());", "return;"),
     "core/flow": always("!reach.enters_statements"),
     "core/streams": never("owner.written->split == frontend::Split::broadcast"),
     "core/stage_order": never("placed.written->kind == GraphKind::branches"),
     "core/concurrency": never("has_input(graph)"),
-    "core/escape": always("depths_[pointer] == execution_.depth_of(pointer)"),
+    "core/escape": always("depths_[pointer] == call_graph_.depth_of(pointer)"),
     "symbolic/terms": ("wrapping_sum(parts[i].coefficient,", "wrapping_sum(0,"),
     "symbolic/values": never("instruction.has(Flag::unique)"),
     "symbolic/loads": always("writers.empty()"),
@@ -46,7 +50,7 @@ FAULTS = {
     "checks/join_rates": never("pushes > 0 && flow.loop_of(block) != head"),
     "checks/symbols": always("first.stream_types == function.stream_types"),
     "checks/senders": never("passes_teleport(node)"),
-    "checks/replication": always("!execution_.filter_of(instance).is_replicable"),
+    "checks/replication": always("!call_graph_.filter_of(instance).is_replicable"),
     "checks/unread_input": always("renews(node, inputs)"),
     "repair/dependences": always("!can_follow(read.node, node)"),
     "repair/groups": never("body->second.is_constexpr"),
@@ -56,7 +60,7 @@ FAULTS = {
     "cost/cost": never("!is_self_contained"),
     "tuning/traits": never("flow.leaves_early()"),
     "tuning/switching": never("first.op == Op::phi"),
-    "tuning/inlining": never("changes_thread(name)"),
+    "tuning/inlining": never("has(name, Scheduling::changes_thread)"),
     "tuning/chains": never("inlining.must_be_last"),
     "tuning/presets": negated("action.nanoseconds < handover_cost"),
     "profile/counters": ("weights[left] > weights[right]", "weights[left] < weights[right]"),

@@ -35,9 +35,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/program"
         for compiler in standard_headers.COMPILERS:
-            checks = [] if compiler == "g++" else ["-DSLUICE_TEST_ASSERTIONS"]
-            subprocess.run(["sluice", "build", f"--cxx={compiler}", "-Wall", "-Wextra", "-Werror", "-fuse-ld=lld",
-                            *checks, *arguments, *standard_headers.flags_for(arguments), "-o", program], check=True)
+            checks = [] if compiler == "g++" else ["-DSLUICE_TEST_ASSERTIONS", "-fuse-ld=lld"]
+            subprocess.run(["sluice", "build", f"--cxx={compiler}", "-Wall", "-Wextra", "-Werror", *checks, *arguments,
+                            *standard_headers.flags_for(arguments), "-o", program], check=True)
             for threads, tune, pins in SETTINGS:
                 status, output, megabytes = run(program, threads, tune, pins)
                 where = f"{compiler}, SLUICE_THREADS={threads} SLUICE_TUNE={tune} SLUICE_SET={pins}"

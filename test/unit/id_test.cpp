@@ -32,7 +32,7 @@ TEST(Table, GivesIdsInOrder) {
 TEST(TableDeathTest, RefusesAMissingId) {
   Table<AppleId, int> apples(1);
   EXPECT_DEATH(apples[none] = 0, "broken invariant");
-  EXPECT_DEATH(apples[apples.end_id()] = 0, "broken invariant");
+  EXPECT_DEATH(apples[apples.end_id()] = 0, "AppleTag> 1 is outside a table of 1");
 }
 
 }  // namespace

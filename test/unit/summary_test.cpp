@@ -69,6 +69,8 @@ TEST(Summary, IsIgnoredIfItsCodeIsIllFormed) {
             "in '', a local is no variable");
   EXPECT_EQ(fault_after(Op::leave, [](Instruction& leave) { leave.op = Op::wait; }),
             "in '', a block's terminator is misplaced");
+  EXPECT_EQ(fault_after(Op::leave, [](Instruction& leave) { leave.op = Op::jump; }),
+            "in '', a terminator does not fit its successors");
 }
 
 }  // namespace

@@ -83,10 +83,8 @@ Words Compiler::profile_flags(const Words& flags, const Path& source) const {
 }
 
 void Compiler::check_flags(const Words& flags) const {
-  Words command = command_;
-  for (const frontend::Flag& flag : frontend::read_flags(flags)) {
-    if (flag.name != "-include") llvm::append_range(command, flag.words);  // the front end reads it, and so judges it
-  }
+  // The front end reports the errors of forced headers, which may take long to parse.
+  const Words command = command_ + frontend::without_forced_headers(flags);
   const Output result = capture(command + Words{"-w", "-fsyntax-only", "-x", "c++", "/dev/null"});
   if (!result.succeeded)
     fail("the C++ compiler '{}' cannot compile with these flags: {}", name_, first_error(result.text));

@@ -12,8 +12,8 @@ namespace {
 
 namespace tooling = clang::tooling;
 
-/// Offers files to Clang's search for the nearest one. Clang rewrites the command that it finds, and drops the `-std=`
-/// of a `.xcpp`, whose language it does not know. So these commands are dummies, whose folder tells which file it was.
+/// Offers files to Clang's search for the nearest one. Clang would rewrite a real command, and drop the `-std=` of a
+/// `.xcpp`. So each command is a dummy, which carries its file's path in `Directory`.
 class Candidates final : public tooling::CompilationDatabase {
  public:
   explicit Candidates(std::vector<std::string> files) : files_(std::move(files)) {}

@@ -181,6 +181,16 @@ class Flags(Session):
         self.assertEqual(client.diagnostics(client.change(self.path, text + RACY)), [])
         self.assertEqual(client.diagnostics(client.open(self.folder / "new.xhpp", text)), [])
 
+    def test_a_header_takes_those_of_the_nearest_sluice_source(self):
+        entries = [{"directory": str(self.folder), "file": name, "arguments": ["c++", f"-DWIDTH={width}", "-c", name]}
+                   for width, name in enumerate(["one/lib.cpp", "one/main.xcpp", "two/main.xcpp", "two/util.xcpp"])]
+        (self.folder / "compile_commands.json").write_text(json.dumps(entries))
+        client = self.start()
+        for name, width in [("one/lib.xhpp", 1), ("include/util.xhpp", 3)]:
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            version = client.open(self.folder / name, f"static_assert(WIDTH == {width});\n")
+            self.assertEqual(client.diagnostics(version), [], name)
+
     def test_a_damaged_database_is_named(self):
         (self.folder / "compile_commands.json").write_text("[{")
         client = self.start()

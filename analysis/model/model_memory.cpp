@@ -3,7 +3,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 

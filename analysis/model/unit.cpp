@@ -1,14 +1,13 @@
-#include "analysis/extract/unit.hpp"
+#include "analysis/model/unit.hpp"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/CXXInheritance.h>
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/Support/xxhash.h>
 
-#include "analysis/extract/body.hpp"
-#include "analysis/extract/extract.hpp"
-#include "analysis/extract/permits.hpp"
 #include "analysis/ir/verifier.hpp"
+#include "analysis/model/model.hpp"
+#include "analysis/model/permits.hpp"
 #include "frontend/basic/invariant.hpp"
 
 namespace sluice::analysis {
@@ -36,18 +35,6 @@ std::string display_name(const clang::FunctionDecl& function) {
   if (method->getParent()->isLambda()) return "(lambda)";
   const llvm::StringRef owner = method->getParent()->getName();
   return owner.empty() ? function.getNameAsString() : owner.str() + "::" + function.getNameAsString();
-}
-
-Module extract(const frontend::Checker& checked, Outlines& outlines) { return UnitExtractor(checked, outlines).run(); }
-
-Module extract_everything(const frontend::Checker& checked) {
-  Outlines unused;
-  UnitExtractor unit(checked, unused);
-  if (const clang::FunctionDecl* const wanted = wanted_specialisation(checked)) unit.function(*wanted);
-  for_each_definition(checked, [&](const clang::FunctionDecl& each) {
-    if (!each.isTemplated()) unit.function(each);
-  });
-  return unit.run();
 }
 
 UnitExtractor::UnitExtractor(const frontend::Checker& checker, Outlines& outlines)
@@ -93,6 +80,28 @@ bool UnitExtractor::is_own(const clang::FunctionDecl& function) const {
          checker_.locator().is_users((definition != nullptr ? *definition : *function.getFirstDecl()).getLocation());
 }
 
+bool UnitExtractor::uses_thread_locals(const clang::FunctionDecl& library_function) {
+  if (library_function.isExternC())
+    return model_of(library_function, library_function.getNameAsString()).traits.has(library::Trait::uses_thread_local);
+  if (is_in_library_namespace(library_function, "std")) return false;
+  const auto [entry, is_new] = thread_local_users_.try_emplace(&library_function, false);
+  if (!is_new) return entry->second;
+  for (llvm::SmallVector<const clang::Stmt*> pending{library_function.getBody()}; !pending.empty();) {
+    const clang::Stmt* const statement = pending.pop_back_val();
+    if (statement == nullptr) continue;
+    llvm::append_range(pending, statement->children());
+    const auto* const expression = llvm::dyn_cast<clang::Expr>(statement);
+    const clang::Decl* const named =
+        llvm::isa<clang::DeclRefExpr, clang::MemberExpr>(statement) ? expression->getReferencedDeclOfCallee() : nullptr;
+    const auto* const variable = llvm::dyn_cast_or_null<clang::VarDecl>(named);
+    const auto* const function = llvm::dyn_cast_or_null<clang::FunctionDecl>(named);
+    if ((variable != nullptr && variable->getTLSKind() != clang::VarDecl::TLS_None) ||
+        (function != nullptr && uses_thread_locals(*function)))
+      return thread_local_users_[&library_function] = true;
+  }
+  return false;
+}
+
 std::string UnitExtractor::private_name(llvm::StringRef name) {
   const auto unit = static_cast<std::uint32_t>(llvm::xxh3_64bits(checker_.unit().files[0].real_path));
   return fmt::format("{}.{:08x}.{}", name.str(), unit, private_names_++);
@@ -131,10 +140,10 @@ void UnitExtractor::extract_function(const clang::FunctionDecl& declaration) {
     result.output = checker_.spell(streams->output);
   }
   const SiteId first_site = module_.sites.end_id();
-  result.is_assumed = !has_body || !Body(*this, builder).translate(source);
+  result.is_assumed = !has_body || !translate_body(source, builder);
   result.is_unreadable = result.is_assumed && has_body;
   if (result.is_assumed) Model(*this, builder).assume_body(source);
-  if (has_body) outline_body(*this, source);
+  if (has_body) record_outline(source);
   if (llvm::any_of(source.redecls(), [&](const clang::Decl* each) { return allows_race(*each); })) {
     for (const SiteId each : module_.sites.ids_from(first_site)) allow_race(each);
   }
@@ -170,7 +179,7 @@ void UnitExtractor::extract_initialiser(const clang::VarDecl& variable) {
   builder.function().name = variable.getNameAsString();
   builder.function().site = site(variable.getLocation());
   builder.function().is_initialiser = true;
-  Body(*this, builder).initialise_global(variable);
+  translate_initialiser(variable, builder);
   module_.functions.push_back(builder.finish());
 }
 

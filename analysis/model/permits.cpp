@@ -1,4 +1,4 @@
-#include "analysis/extract/permits.hpp"
+#include "analysis/model/permits.hpp"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>

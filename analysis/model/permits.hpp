@@ -1,4 +1,4 @@
-// The text that `[[sluice::allow_race]]` stands on.
+// Finds the ranges of a file in which the user allows races, by `[[sluice::allow_race]]`. It works on the tokens.
 #pragma once
 
 #include <vector>

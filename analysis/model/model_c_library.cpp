@@ -1,7 +1,7 @@
 // The C library, and the compiler's built-in functions.
 #include <clang/AST/ASTContext.h>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 

@@ -67,9 +67,9 @@ inline Port input_of(StageId stage) { return 2 * stage; }
 inline Port output_of(StageId stage) { return (2 * stage) + 1; }
 inline StageId stage_of(Port port) { return StageId(port / 2); }
 
-class Execution {
+class CallGraph {
  public:
-  Execution(const Module& module, Budget& budget);
+  CallGraph(const Module& module, Budget& budget);
 
   const Module& module() const { return module_; }
   Budget& budget() const { return budget_; }
@@ -103,7 +103,7 @@ class Execution {
   NodeId start_of(BlockId block, NodeId node) const {
     return frame_of(node).node(function_of(node).blocks[block].begin);
   }
-  /// Likewise its last node, which leads to its successors.
+  /// The terminator of a block in the frame of `node`.
   NodeId end_of(BlockId block, NodeId node) const {
     return frame_of(node).node(function_of(node).blocks[block].last());
   }

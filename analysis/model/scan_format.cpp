@@ -1,4 +1,4 @@
-#include "analysis/extract/scan_format.hpp"
+#include "analysis/model/scan_format.hpp"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>

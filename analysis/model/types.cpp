@@ -1,4 +1,4 @@
-#include "analysis/extract/types.hpp"
+#include "analysis/model/types.hpp"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>

@@ -6,9 +6,9 @@
 
 #include <optional>
 
-#include "analysis/extract/unit.hpp"
 #include "analysis/ir/builder.hpp"
 #include "analysis/library/manipulators.hpp"
+#include "analysis/model/unit.hpp"
 
 namespace sluice::analysis {
 

@@ -4,7 +4,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 namespace {

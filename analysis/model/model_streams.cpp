@@ -1,7 +1,7 @@
 // The text and the condition of a stream, and who takes input from it.
 #include <clang/AST/ASTContext.h>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 namespace {

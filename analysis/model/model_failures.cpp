@@ -2,7 +2,7 @@
 // success, and the call's result is made from the same value. So a test of the result proves that the store was made.
 #include <clang/AST/ASTContext.h>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 

@@ -3,7 +3,7 @@
 #include <clang/AST/ASTContext.h>
 #include <llvm/ADT/Sequence.h>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 namespace {

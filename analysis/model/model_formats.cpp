@@ -2,7 +2,7 @@
 // that apply to the same items are parts of one group, so that one load reads them all.
 #include <array>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 namespace {

@@ -1,7 +1,7 @@
 // Iterators, smart pointers and views.
 #include <clang/AST/ASTContext.h>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 namespace {

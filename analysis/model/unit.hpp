@@ -7,15 +7,19 @@
 #include <deque>
 #include <functional>
 
-#include "analysis/extract/types.hpp"
 #include "analysis/ir/outline.hpp"
+#include "analysis/model/types.hpp"
 #include "frontend/sema/checker.hpp"
 
 namespace sluice::analysis {
 
+class Builder;
+
+/// The translation of bodies builds on the models, so analysis/extract/ supplies it in a subclass.
 class UnitExtractor {
  public:
   UnitExtractor(const frontend::Checker& checker, Outlines& outlines);
+  virtual ~UnitExtractor() = default;
 
   Module run();
 
@@ -63,6 +67,11 @@ class UnitExtractor {
     FileOutline* outline = nullptr;
   };
 
+  /// Returns false if Clang has no CFG for it.
+  virtual bool translate_body(const clang::FunctionDecl& definition, Builder& builder) = 0;
+  virtual void translate_initialiser(const clang::VarDecl& variable, Builder& builder) = 0;
+  virtual void record_outline(const clang::FunctionDecl& definition) = 0;
+
   KnownFile& file_of(const frontend::UnitFile& file);
   void find_definitions(const clang::DeclContext& scope);
   void extract_function(const clang::FunctionDecl& declaration);
@@ -88,20 +97,5 @@ class UnitExtractor {
 
 /// As messages show it.
 std::string display_name(const clang::FunctionDecl& function);
-
-/// Visits the functions that the user has written, lambdas and templates too, but no instantiations.
-void for_each_definition(const frontend::Checker& checked, llvm::function_ref<void(const clang::FunctionDecl&)> visit);
-
-/// The function that `wanted_alias` names, with its body, or null.
-const clang::FunctionDecl* wanted_specialisation(const frontend::Checker& checked);
-
-/// Records the statements of a function's body.
-void outline_body(UnitExtractor& unit, const clang::FunctionDecl& function);
-
-/// Records what names the variable that an lvalue is part of.
-void outline_access(UnitExtractor& unit, const clang::Expr& lvalue, SiteId site);
-
-/// Records that an expression loads, stores or updates the scalar at `site` in one step, if it does.
-void outline_update(UnitExtractor& unit, const clang::Expr& expression, SiteId site);
 
 }  // namespace sluice::analysis

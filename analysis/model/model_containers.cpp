@@ -1,7 +1,7 @@
 // A container holds its elements as an array does, beside a field for its size and all else that keeps them.
 #include <clang/AST/ASTContext.h>
 
-#include "analysis/extract/model.hpp"
+#include "analysis/model/model.hpp"
 
 namespace sluice::analysis {
 

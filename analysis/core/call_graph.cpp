@@ -1,4 +1,4 @@
-#include "analysis/core/execution.hpp"
+#include "analysis/core/call_graph.hpp"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -17,7 +17,7 @@ constexpr std::uint64_t steps_for_node = 16;
 
 }  // namespace
 
-Execution::Execution(const Module& module, Budget& budget)
+CallGraph::CallGraph(const Module& module, Budget& budget)
     : module_(module),
       budget_(budget),
       instances_(1),
@@ -27,20 +27,20 @@ Execution::Execution(const Module& module, Budget& budget)
   for (const FunctionId id : module.functions.ids()) functions_[module.functions[id].id] = id;
 }
 
-FunctionId Execution::find_function(NameId id) const {
+FunctionId CallGraph::find_function(NameId id) const {
   const auto found = id != none ? functions_.find(id) : functions_.end();
   return found != functions_.end() ? found->second : none;
 }
 
-const ControlFlow& Execution::control_flow(FunctionId function) const {
+const ControlFlow& CallGraph::control_flow(FunctionId function) const {
   std::unique_ptr<ControlFlow>& known = control_flows_[function];
   if (known == nullptr) known = std::make_unique<ControlFlow>(module_.functions[function]);
   return *known;
 }
 
-FrameId Execution::add_root(FunctionId function) { return add_frame(function, main_program, none); }
+FrameId CallGraph::add_root(FunctionId function) { return add_frame(function, main_program, none); }
 
-FrameId Execution::add_frame(FunctionId function, InstanceId instance, NodeId caller) {
+FrameId CallGraph::add_frame(FunctionId function, InstanceId instance, NodeId caller) {
   SLUICE_CHECK(caller != none || instance == main_program);
   const std::size_t size = module_.functions[function].code.size();
   budget_.spend(size * steps_for_node);
@@ -54,7 +54,7 @@ FrameId Execution::add_frame(FunctionId function, InstanceId instance, NodeId ca
   return id;
 }
 
-FrameId Execution::enter(NodeId caller, FunctionId function) {
+FrameId CallGraph::enter(NodeId caller, FunctionId function) {
   SLUICE_CHECK(at(caller).op == Op::call || at(caller).op == Op::start);
   for (const FrameId known : callees(caller)) {
     if (frames_[known].function == function) return known;
@@ -67,7 +67,7 @@ FrameId Execution::enter(NodeId caller, FunctionId function) {
   return frame;
 }
 
-FrameId Execution::enter_function(NodeId caller, FunctionId function) {
+FrameId CallGraph::enter_function(NodeId caller, FunctionId function) {
   const InstanceId instance = instance_of(caller);
   for (NodeId call = caller; call != none && instance_of(call) == instance; call = caller_of(call)) {
     Frame& active = frames_[frame_id(call)];
@@ -90,7 +90,7 @@ FrameId Execution::enter_function(NodeId caller, FunctionId function) {
 }
 
 // A recursive filter is unfolded once, so that its two halves are two instances. These then stand for all below.
-FrameId Execution::enter_filter(NodeId start, FunctionId function) {
+FrameId CallGraph::enter_filter(NodeId start, FunctionId function) {
   const StageId stage = stage_named_by(start);
   const InstanceId holder = instance_of(start);
   bool is_recursive = false;
@@ -111,7 +111,7 @@ FrameId Execution::enter_filter(NodeId start, FunctionId function) {
   return add_frame(function, id, start);
 }
 
-void Execution::place_stages(FrameId frame) {
+void CallGraph::place_stages(FrameId frame) {
   const Function& function = module_.functions[frames_[frame].function];
   const StageId first = stages_.end_id();
   for (const Stage& written : function.stages) {
@@ -150,7 +150,7 @@ void Execution::place_stages(FrameId frame) {
   for (const StageId id : stages_.ids_from(first)) connect(id);
 }
 
-void Execution::connect(StageId id) {
+void CallGraph::connect(StageId id) {
   const PlacedStage& stage = stages_[id];
   const StageId outside = instances_[holder_of(id)].stage;
   if (outside != none && stage.written->reads) connections_.emplace_back(input_of(outside), input_of(id));
@@ -177,7 +177,7 @@ void Execution::connect(StageId id) {
   }
 }
 
-bool Execution::only_computes(FunctionId function) {
+bool CallGraph::only_computes(FunctionId function) {
   if (const std::optional<bool> known = only_computes_[function]) return *known;
   only_computes_[function] = false;
   const Table<ValueId, Instruction>& code = module_.functions[function].code;
@@ -193,29 +193,29 @@ bool Execution::only_computes(FunctionId function) {
   return result;
 }
 
-llvm::ArrayRef<FrameId> Execution::callees(NodeId node) const {
+llvm::ArrayRef<FrameId> CallGraph::callees(NodeId node) const {
   const auto found = callees_.find(node);
   return found != callees_.end() ? llvm::ArrayRef<FrameId>(found->second) : llvm::ArrayRef<FrameId>();
 }
 
-NodeId Execution::argument(NodeId parameter, NodeId caller) const {
+NodeId CallGraph::argument(NodeId parameter, NodeId caller) const {
   SLUICE_CHECK(at(parameter).op == Op::parameter);
   const auto index = static_cast<std::size_t>(at(parameter).number) + 1;
   return index < at(caller).operands.size() ? operand(caller, index) : none;
 }
 
-NodeId Execution::exit_of(FrameId frame) const {
+NodeId CallGraph::exit_of(FrameId frame) const {
   const ValueId exit = control_flow(frames_[frame].function).exit();
   return exit == none ? none : frames_[frame].node(exit);
 }
 
-NodeId Execution::work_of(InstanceId instance) const {
+NodeId CallGraph::work_of(InstanceId instance) const {
   const Frame& frame = frames_[instances_[instance].frame];
   const ValueId work = control_flow(frame.function).work();
   return work == none ? none : frame.node(work);
 }
 
-std::vector<NodeId> Execution::nodes_of(InstanceId instance) const {
+std::vector<NodeId> CallGraph::nodes_of(InstanceId instance) const {
   std::vector<NodeId> nodes;
   for (const FrameId id : instances_[instance].frames) {
     const Frame& frame = frames_[id];
@@ -224,7 +224,7 @@ std::vector<NodeId> Execution::nodes_of(InstanceId instance) const {
   return nodes;
 }
 
-NodeId Execution::caller_of(NodeId node) const {
+NodeId CallGraph::caller_of(NodeId node) const {
   const Frame& frame = frame_of(node);
   if (frame.callers.empty()) return none;
   const NodeId caller = frame.callers.front();
@@ -232,40 +232,40 @@ NodeId Execution::caller_of(NodeId node) const {
   return run != none ? run : caller;
 }
 
-NodeId Execution::local_caller(NodeId node) const {
+NodeId CallGraph::local_caller(NodeId node) const {
   const NodeId caller = caller_of(node);
   return caller != none && instance_of(caller) == instance_of(node) ? caller : none;
 }
 
-NodeId Execution::lift(NodeId node, InstanceId holder) const {
+NodeId CallGraph::lift(NodeId node, InstanceId holder) const {
   SLUICE_CHECK(is_within(instance_of(node), holder));
   while (instance_of(node) != holder) node = caller_of(frames_[instances_[instance_of(node)].frame].first);
   return node;
 }
 
-Phase Execution::phase_of(NodeId node) const {
+Phase CallGraph::phase_of(NodeId node) const {
   const FrameId root = instances_[instance_of(node)].frame;
   if (root == none) return Phase::prologue;
   while (frame_id(node) != root) node = caller_of(node);
   return control_flow_of(node).phase_of(value_of(node));
 }
 
-bool Execution::is_within(InstanceId inner, InstanceId outer) const {
+bool CallGraph::is_within(InstanceId inner, InstanceId outer) const {
   while (instances_[inner].depth > instances_[outer].depth) inner = instances_[inner].holder;
   return inner == outer;
 }
 
-StageId Execution::above(StageId stage) const {
+StageId CallGraph::above(StageId stage) const {
   return stages_[stage].parent != none ? stages_[stage].parent : instances_[holder_of(stage)].stage;
 }
 
-bool Execution::is_under(InstanceId instance, StageId stage) const {
+bool CallGraph::is_under(InstanceId instance, StageId stage) const {
   StageId each = instances_[instance].stage;
   while (each != none && each != stage) each = above(each);
   return each != none;
 }
 
-std::vector<InstanceId> Execution::instances_in(StageId stage) const {
+std::vector<InstanceId> CallGraph::instances_in(StageId stage) const {
   std::vector<InstanceId> found(stages_[stage].instances.begin(), stages_[stage].instances.end());
   for (const StageId child : stages_[stage].children) llvm::append_range(found, instances_in(child));
   return found;

@@ -1,0 +1,61 @@
+#include "analysis/library/scheduling.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "analysis/library/name_list.hpp"
+
+namespace sluice::analysis::library {
+namespace {
+
+using enum Scheduling;
+
+const std::vector<std::pair<NameList, Scheduling>>& traits() {
+  static const std::vector<std::pair<NameList, Scheduling>> rows{
+      {"sleep_for sleep_until sleep usleep nanosleep wait wait_for wait_until waitpid system fsync fdatasync", waits},
+      {"poll select epoll_wait recv recvfrom recvmsg accept connect getaddrinfo", waits},
+      {"read readv write writev send sendto sendmsg open flock lockf pause mq_send mq_receive", may_block},
+      {"fopen fread fgets fgetc getc getline operator>> fscanf fwrite fputs", may_block},
+      {"*wait* pthread_join pop push pull", may_block},
+      {"*sleep*", sleeps},
+      {"yield sched_yield", yields},
+      {"*sleep* try_acquire* stop_requested", polls},
+      {"compare_exchange*", retries},
+      {"getline getc operator>> read peek ignore", reads_input},
+      {"printf fprintf puts fputs putchar fputc fwrite fflush operator<<", prints},
+      {"operator+= clear", depends_on_size},
+      {"replica_index replica_count get_id pthread_self gettid", identifies_thread},
+      {"fesetround fesetenv feupdateenv feholdexcept feenableexcept _mm_setcsr uselocale", changes_thread},
+      {"cancelled stop_token", asks_for_cancellation},
+      {"Tunable", makes_tunable},
+  };
+  return rows;
+}
+
+const std::vector<std::pair<NameList, double>>& costs() {
+  static const std::vector<std::pair<NameList, double>> rows{
+      // These are compiled inline.
+      {"operator[] operator\\* operator-> operator++ operator-- operator!= operator== operator- operator?bool begin "
+       "end cbegin cend size empty data front back at get value has_value move forward moved min max clamp abs fabs "
+       "swap exchange load popcount rotl rotr bit_cast make_pair pair tuple optional array replica_index "
+       "replica_count Tunable operator+= fetch_add expect span basic_string_view",
+       0},
+      {"push_back emplace_back pop_back clear sqrt floor ceil", 4},
+      {"sort stable_sort nth_element shuffle regex_search regex_match regex_replace", 2000},
+  };
+  return rows;
+}
+
+}  // namespace
+
+bool has(llvm::StringRef function, Scheduling trait) {
+  return llvm::any_of(traits(), [&](const auto& row) { return row.second == trait && row.first.contains(function); });
+}
+
+double nanoseconds_in(llvm::StringRef function) {
+  constexpr double usual = 25;
+  const auto row = llvm::find_if(costs(), [&](const auto& each) { return each.first.contains(function); });
+  return row != costs().end() ? row->second : usual;
+}
+
+}  // namespace sluice::analysis::library
