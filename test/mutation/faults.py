@@ -55,7 +55,7 @@ FAULTS = {
     "repair/dependences": always("!can_follow(read.node, node)"),
     "repair/groups": never("body->second.is_constexpr"),
     "repair/units": never("repeats && has_push(passage)"),
-    "repair/planner": always("groups_.can_be_atomic(group)"),
+    "repair/planner": never("groups_.can_be_atomic(group)"),
     "cost/frequency": ("return *known != 0 ? 1 : 0;", "return 0.5;"),
     "cost/cost": never("!is_self_contained"),
     "tuning/traits": never("flow.leaves_early()"),
@@ -63,5 +63,5 @@ FAULTS = {
     "tuning/inlining": never("has(name, Scheduling::changes_thread)"),
     "tuning/chains": never("inlining.must_be_last"),
     "tuning/presets": negated("action.nanoseconds < handover_cost"),
-    "profile/counters": ("weights[left] > weights[right]", "weights[left] < weights[right]"),
+    "profile/counters": (": -surplus[junction]", ": surplus[junction]"),
 }

@@ -15,11 +15,12 @@ from pathlib import Path
 from faults import FAULTS
 
 ROOT = Path(__file__).resolve().parent.parent.parent
-# The tests that can catch a fault, by its folder. The quickest come first, since the first failure ends the search.
+# The tests that can catch a fault, by its file or folder. The quickest come first, since the first failure ends the search.
 FINDINGS = ["analysis/rules", "analysis/messages analysis/declarations_across_files.test", "analysis/cases",
             "analysis/corpus.test"]
 PLANS = ["analysis/tuning", "runtime/inlining"]
-SUITES = {"repair": ["analysis/repair"], "cost": PLANS, "tuning": PLANS, "profile": ["inspection/profile_counts.test"]}
+SUITES = {"repair": ["analysis/repair"], "cost": PLANS, "tuning": PLANS, "profile": ["inspection/profile_counts.test"],
+          "extract": PLANS, "checks/senders": PLANS}
 
 
 def compile_mutant(build, source, text):
@@ -42,7 +43,7 @@ def link_mutant(build, extra_object=""):
 
 
 def suites_for(module):
-    return SUITES.get(module.split("/")[0], FINDINGS)
+    return SUITES.get(module) or SUITES.get(module.split("/")[0], FINDINGS)
 
 
 def test_mutant(build, all_suites):
