@@ -29,8 +29,10 @@ using VariableId = Id<struct VariableTag>;
 
 inline constexpr BlockId entry_block{0};
 
-/// Code tests for the groups by their order.
+/// The operations come in groups, and code tests for a group by comparing: all from `load` on have an effect, say.
+/// "Adding a feature" in docs/architecture.md lists what a new one needs.
 enum class Op : std::uint8_t {
+  // Values.
   constant,   // `number`
   parameter,  // the `number`th: `this` comes first, then the place for a result of class type
   compute,    // something that depends on the operands; if it has a `name`, on nothing else
@@ -46,6 +48,7 @@ enum class Op : std::uint8_t {
   alias,    // its operand; keeps the place where a filter read or wrote the variable `name`
   between,  // any position from the first operand up to the second; with `number` 1, just one of them
 
+  // Addresses.
   local,     // the address of variable `number`
   global,    // of the variable `name`
   function,  // of the function `name`; also a pointer to the data member `name`
@@ -54,11 +57,12 @@ enum class Op : std::uint8_t {
   elements,  // of the first element of an array or container, whose elements have the type `name`;
              // `number` is its length, if the type fixes that
 
-  // A load or a store by a library may have one more operand: the number of elements that it reaches.
+  // Accesses. A load or a store by a library may have one more operand: the number of elements that it reaches.
   load,   // address
   store,  // address, value; if it `removes`, `name` is the object's type
   copy,   // to, from; likewise
 
+  // Synchronisation.
   lock,
   try_lock,  // gives whether the lock is held
   unlock,
@@ -66,6 +70,7 @@ enum class Op : std::uint8_t {
 
   call,  // callee, arguments
 
+  // Streams and statements.
   next,     // whether a work block has another element
   receive,  // puts it at an address; with a `number` from 0, for the key of that stage
   push,     // address
@@ -78,6 +83,7 @@ enum class Op : std::uint8_t {
   replica_index,
   replica_count,
 
+  // Terminators.
   jump,
   branch,  // with an operand: to the first successor if that is true
   leave,   // with the result, if any
@@ -170,7 +176,7 @@ inline constexpr const char* thread_local_use = "thread_local";
 /// The name of the global that `scanf` and its kind read.
 inline constexpr const char* standard_input = "stdin";
 
-/// A call of a library, whose model may have left no instruction.
+/// A call of a library, whose model may have left no instruction. It has no position within its block.
 struct LibraryUse {
   NameId name = none;
   bool is_self_contained = false;  // it is known to keep nothing but what its model shows

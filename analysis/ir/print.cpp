@@ -43,7 +43,10 @@ std::string describe(const Module& module, const Function& function) {
       function.is_filter ? fmt::format("filter {} => {} ", function.input, function.output) : "function ";
   text += fmt::format("{} '{}'{}\n", function.name, module.names[function.id], function.is_assumed ? " [assumed]" : "");
   for (const auto& [number, block] : llvm::enumerate(function.blocks)) {
-    text += fmt::format(" b{}:\n", number);
+    text += fmt::format(" b{}:", number);
+    if (!block.library_uses.empty()) text += " uses";
+    for (const LibraryUse& use : block.library_uses) text += fmt::format(" '{}'", module.names[use.name]);
+    text += '\n';
     for (ValueId id = block.begin; id < block.end; ++id) {
       text += fmt::format("  %{} = {}", id, describe(module, function, function.code[id]));
       if (id + 1 == block.end && !block.successors.empty())

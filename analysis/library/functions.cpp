@@ -74,6 +74,8 @@ const std::vector<Row>& c_functions() {
       {"localeconv", writes_state_of("localeconv")},
       {"tmpnam", writes_state_of("tmpnam")},
       {"ttyname", writes_state_of("ttyname")},
+      {"ptsname", writes_state_of("ptsname")},
+      {"l64a", writes_state_of("l64a")},
       {"crypt", writes_state_of("crypt")},
 
       {"fwrite fwrite_unlocked", reads(0, {two_arguments, 1})},

@@ -8,9 +8,8 @@
 namespace sluice::analysis::library {
 namespace {
 
-using enum Scheduling;
-
 const std::vector<std::pair<NameList, Scheduling>>& traits() {
+  using enum Scheduling;
   static const std::vector<std::pair<NameList, Scheduling>> rows{
       {"sleep_for sleep_until sleep usleep nanosleep wait wait_for wait_until waitpid system fsync fdatasync", waits},
       {"poll select epoll_wait recv recvfrom recvmsg accept connect getaddrinfo", waits},

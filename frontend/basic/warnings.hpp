@@ -27,7 +27,8 @@ struct WarningInfo {
   std::string_view summary;
 };
 
-inline constexpr std::array<WarningInfo, 10> all_warnings{{
+/// In the order of `Warning`, which docs/warnings.md follows too.
+inline constexpr auto all_warnings = std::to_array<WarningInfo>({
     {"sluice-race", "Two filters may touch the same memory at the same time, and one writes it."},
     {"sluice-state", "A replicated filter carries state from one action to the next."},
     {"sluice-one-instance", "A '+' makes one instance, since the order of several could not be restored."},
@@ -38,7 +39,8 @@ inline constexpr std::array<WarningInfo, 10> all_warnings{{
     {"sluice-return-in-work", "A work block always returns a value, and so ends its stream after one element."},
     {"sluice-hidden-push", "'push(x)' pushes, although a local named 'push' could be called."},
     {"sluice-incomplete", "The analyses stopped before they were done."},
-}};
+});
+static_assert(all_warnings.size() == static_cast<std::size_t>(Warning::incomplete) + 1);
 
 template <class... Arguments>
 Diagnostic make_warning(Warning warning, Place place, fmt::format_string<Arguments...> format,

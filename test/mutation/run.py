@@ -15,7 +15,7 @@ from pathlib import Path
 from faults import FAULTS
 
 ROOT = Path(__file__).resolve().parent.parent.parent
-# The tests that can catch a fault, by its file or folder. The quickest come first, since the first failure ends the search.
+# The tests that can catch a fault, by its file or folder. The quickest come first, since a failure ends the search.
 FINDINGS = ["analysis/rules", "analysis/messages analysis/declarations_across_files.test", "analysis/cases",
             "analysis/corpus.test"]
 PLANS = ["analysis/tuning", "runtime/inlining"]

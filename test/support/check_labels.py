@@ -12,7 +12,8 @@ from pathlib import Path
 
 import standard_headers
 
-NAMES = ["race", "state", "lock-order", "push-under-lock", "thread-affinity", "one-instance"]
+WARNINGS = Path(__file__).parent.parent.parent / "frontend/basic/warnings.hpp"
+NAMES = re.findall(r'^ +\{"sluice-([a-z-]+)"', WARNINGS.read_text(), re.MULTILINE)
 DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (warning|remark|note): .*?(?:\[-Wsluice-([a-z-]+)\])?$")
 
 
