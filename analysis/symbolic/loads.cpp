@@ -93,7 +93,7 @@ std::vector<NodeId> Values::last_writers(NodeId at, const std::vector<NodeId>& w
     const NodeId node = pending.pop_back_val();
     const llvm::SmallVector<NodeId, 2> previous = flow_.predecessors(node);
     if (previous.empty() || seen.size() > longest_search) {
-      last.push_back(none);
+      last.emplace_back(none);
       break;
     }
     for (const NodeId each : previous) {
