@@ -1,8 +1,10 @@
 """Configures lit. `--param sluice=PATH` tests another build of the driver."""
 # flake8: noqa: F821 (lit provides `config` and `lit_config`)
 
+import contextlib
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -23,7 +25,16 @@ if config.is_on_debian:
     config.available_features.add("debian")
 config.environment["SLUICE_CACHE"] = os.path.join(config.build_root, "test", "cache")
 
-# The runtime is the same in each CMake project, so ccache compiles it once.
+# All C++ goes through ccache, which knows a lowered file again only if the temporary folder stays the same.
+launchers = Path(config.test_exec_root, "launchers")
+launchers.mkdir(exist_ok=True)
+for name in ("c++", "g++", "clang++"):
+    with contextlib.suppress(FileExistsError):
+        (launchers / name).symlink_to(shutil.which("ccache"))
+config.environment["PATH"] = os.pathsep.join([str(launchers), config.environment["PATH"]])
+os.environ["LIT_PRESERVES_TMP"] = "1"
+config.environment["CCACHE_DEPEND"] = "1"
+config.environment["CCACHE_SLOPPINESS"] = "pch_defines,time_macros,include_file_mtime,include_file_ctime"
 config.environment["CMAKE_CXX_COMPILER_LAUNCHER"] = "ccache"
 config.environment["CMAKE_PREFIX_PATH"] = config.prefix_path.replace(";", os.pathsep)
 config.environment["HOME"] = os.environ.get("HOME", "")

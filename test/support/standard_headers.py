@@ -5,6 +5,7 @@ and the docs do without, so they see a missing #include. As a script, this runs 
 """
 
 import fcntl
+import hashlib
 import os
 import re
 import shutil
@@ -12,38 +13,41 @@ import subprocess
 import sys
 from pathlib import Path
 
-COMPILERS = {"g++": (".gch", []), "clang++": (".pch", ["-fpch-instantiate-templates"])}
+COMPILERS = {"g++": (".gch", []),
+             "clang++": (".pch", ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"])}
 NAMES = """algorithm array atomic bit cctype cerrno charconv chrono climits cmath concepts condition_variable cstddef
 cstdint cstdio cstdlib cstring ctime ctype.h deque fstream functional iomanip iostream istream iterator latch limits
 list map memory mutex new numeric optional pthread.h queue random ranges sched.h set shared_mutex span sstream
 stdexcept stdint.h stdio.h stdlib.h string string.h string_view thread tuple type_traits unistd.h unordered_map
-unordered_set utility variant vector stop_token ostream exception""".split()
+unordered_set utility variant vector stop_token ostream exception future barrier semaphore syncstream
+memory_resource csignal""".split()
 VARIABLE = "SLUICE_TEST_HEADER"
 
 
 def prepare(folder, environment):
     """Returns the header that includes them all."""
     header, stamp = folder / "standard.hpp", folder / "prepared"
-    sluice = Path(shutil.which("sluice", path=environment["PATH"]))
-    resources = sluice.parent.parent / "share/sluice"
-    inputs = [Path(__file__), sluice, *resources.rglob("*")]
+    resources = Path(shutil.which("sluice", path=environment["PATH"])).parent.parent / "share/sluice"
+    inputs = [Path(__file__), *sorted((resources / "include").rglob("*.hpp"))]
+    digest = hashlib.sha256(b"".join(each.read_bytes() for each in inputs)).hexdigest()
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if stamp.exists() and stamp.stat().st_mtime > max(each.stat().st_mtime for each in inputs):
-            return header
-        header.write_text("".join(f"#include <{name}>\n" for name in NAMES))
-        # Only the compilers get the runtime's header with them, since Sluice's own check declares other things.
-        wider = folder / "with_runtime.hpp"
-        wider.write_text(header.read_text() + "#include <sluice/generated.hpp>\n")
-        for compiler, (suffix, flags) in COMPILERS.items():
-            subprocess.run([compiler, "-std=c++20", "-O2", "-pthread", *flags, "-isystem", resources / "include", "-c",
-                            wider, "-o", f"{header}{suffix}"], env=environment, check=True)
+        # To ccache, all that was compiled with the header is new when that is made again.
+        if not stamp.exists() or stamp.read_text() != digest:
+            header.write_text("".join(f"#include <{name}>\n" for name in NAMES))
+            # Only the compilers get the runtime's header with them, since Sluice's own check declares other things.
+            wider = folder / "with_runtime.hpp"
+            wider.write_text(header.read_text() + "#include <sluice/generated.hpp>\n")
+            for compiler, (suffix, flags) in COMPILERS.items():
+                subprocess.run([compiler, "-std=c++20", "-O2", "-pthread", *flags, "-isystem", resources / "include",
+                                "-c", wider, "-o", f"{header}{suffix}"], env=environment, check=True)
+            stamp.write_text(digest)
+        # Sluice keeps headers that it meets again, until others push them out.
         (folder / "task.xcpp").write_text("filter void => void task() {}\n")
-        for _ in range(2):  # Sluice keeps headers that it meets again
-            subprocess.run([sluice, "build", "-c", "task.xcpp", "-include", header], cwd=folder, env=environment,
+        for _ in range(2):
+            subprocess.run(["sluice", "build", "-c", "task.xcpp", "-include", header], cwd=folder, env=environment,
                            check=True)
-        stamp.touch()
     return header
 
 

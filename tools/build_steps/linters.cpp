@@ -28,10 +28,7 @@ Words command_in_database(const Words& arguments, const tools::Path& source) {
       cursor.skip(1);
     }
   }
-  const tools::CompileDatabase database(folder);
-  const std::optional<tools::CompileDatabase::Entry> entry = database.find(source);
-  if (!entry) tools::fail("'{}' has no entry for '{}'", database.path().string(), source.string());
-  return entry->words;
+  return tools::CompileDatabase(folder).require(source).words;
 }
 
 }  // namespace

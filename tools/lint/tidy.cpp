@@ -79,15 +79,13 @@ std::vector<Finding> find_in(const tools::BuildOptions& options, const tools::Ch
 }
 
 /// The first error that the sources would have with these fixes.
-std::optional<std::string> error_after(tools::BuildOptions options, const std::vector<Finding>& findings) {
+std::optional<std::string> error_after(const tools::BuildOptions& options, const std::vector<Finding>& findings) {
   tools::Editing editing;
   for (const FixedFile& file : fixed_files(findings)) editing.unsaved.push_back(file.after);
   if (editing.unsaved.empty()) return std::nullopt;
-  for (Path& source : options.sources) source = canonical(source);
   frontend::Diagnostics diagnostics;
   extract(options, diagnostics, editing);
-  const auto error = std::ranges::find(diagnostics.list(), frontend::Severity::error, &frontend::Diagnostic::severity);
-  return error != diagnostics.list().end() ? std::optional(error->text) : std::nullopt;
+  return tools::first_error(diagnostics);
 }
 
 /// clang-tidy does not see into a stage that takes `auto`, so a fix such as a new name may leave a use behind. The

@@ -47,6 +47,11 @@ void Jobs::drop(llvm::function_ref<bool(const Request&)> is_dropped, const Refus
   });
 }
 
+void Jobs::drop_outdated(const std::string& uri, const std::string& reason) {
+  drop([&](const Request& each) { return each.uri == uri || !is_formatting(each); },
+       {ErrorCode::content_modified, reason});
+}
+
 void Jobs::watch(std::vector<pollfd>& descriptors) const {
   for (const Run& run : runs_) run.child->watch(descriptors);
 }

@@ -18,6 +18,8 @@ class Jobs {
 
   void start(const Request& request);
   void drop(llvm::function_ref<bool(const Request&)> is_dropped, const Refusal& why);
+  /// After a document has changed. Formatting reads only its own document, and a search may read any.
+  void drop_outdated(const std::string& uri, const std::string& reason);
 
   void watch(std::vector<pollfd>& descriptors) const;
   void advance();

@@ -86,9 +86,7 @@ class Search {
     line.reports_cpp_warnings = false;
     frontend::Diagnostics diagnostics;
     const tools::Program program = extract(line, diagnostics, editing);
-    for (const frontend::Diagnostic& each : diagnostics.list()) {
-      if (each.severity == frontend::Severity::error) return each.text;
-    }
+    if (diagnostics.has_errors()) return tools::first_error(diagnostics);
     units_.push_back(path);
     for (const frontend::UnitFile& file : program.sources[0].unit.files) {
       if (!file.is_system) texts_.emplace(file.real_path, file.syntax.file);

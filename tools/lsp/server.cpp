@@ -190,13 +190,13 @@ class Server {
     scheduler_.note_changed(document.source->path());
     drop_waiting([&](const Request& each) { return each.uri == document.uri; },
                  {ErrorCode::content_modified, "the text has changed"});
-    jobs_.drop([](const Request&) { return true; }, {ErrorCode::content_modified, "the text has changed"});
+    jobs_.drop_outdated(document.uri, "the text has changed");
   }
 
   void close(const Document& document) {
     const std::string uri = document.uri;
     scheduler_.note_closed(document);
-    jobs_.drop([](const Request&) { return true; }, {ErrorCode::content_modified, "a document was closed"});
+    jobs_.drop_outdated(uri, "a document was closed");
     clangd_.forget(document);
     documents_.open.erase(uri);
     notify("textDocument/publishDiagnostics", json::Object{{"uri", uri}, {"diagnostics", json::Array()}});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <random>
 
 #include "frontend/basic/invariant.hpp"
 #include "tools/pipeline/coverage.hpp"
@@ -51,6 +52,19 @@ void add_link_inputs(const BuildOptions& options, Inputs& inputs) {
       inputs.emplace(archive, hash_file(archive));
     }
   }
+}
+
+/// A launcher such as ccache knows a file again only under the same path. That is kept from it for coverage and
+/// profiles, since it cannot tell from Sluice's flags where their files are.
+TemporaryFolder workspace_for(const Program& program) {
+  const auto names_a_profile = [](const std::string& flag) { return flag.starts_with("-fprofile-"); };
+  std::string purpose;
+  for (const CheckedSource& source : program.sources) {
+    purpose += absolute(source.path).string() + '\n';
+    if (coverage_of(source.flags) != codegen::Coverage::none || llvm::any_of(source.flags, names_a_profile))
+      purpose += std::to_string(std::random_device()());
+  }
+  return TemporaryFolder(purpose);
 }
 
 /// The files of gcov's notes that a build's compiler commands write.
@@ -167,7 +181,7 @@ bool needs_runtime(const BuildOptions& options, const Program& program) {
 void compile_objects(const BuildOptions& options, const Program& program, const Compiler& compiler,
                      Reporter& reporter) {
   const SignalGuard signals;
-  const TemporaryFolder workspace;
+  const TemporaryFolder workspace = workspace_for(program);
   std::vector<Path> outputs;
   std::deque<PendingFile> objects;
   CoverageNotes notes(compiler);
@@ -193,7 +207,7 @@ void compile_objects(const BuildOptions& options, const Program& program, const 
 Inputs compile_and_link(const BuildOptions& options, const Program& program, const Compiler& compiler,
                         const Path& output, Reporter& reporter) {
   const SignalGuard signals;
-  const TemporaryFolder workspace;
+  const TemporaryFolder workspace = workspace_for(program);
   PendingFile executable(output);
   const auto folder_of = [&](std::size_t index) { return workspace.path() / std::to_string(index); };
   std::vector<Words> commands;

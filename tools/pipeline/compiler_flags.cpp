@@ -72,10 +72,8 @@ Words open_precompiled_headers(const Words& words) {
 }
 
 Words database_flags(const Path& folder, const Path& source) {
-  const CompileDatabase database(folder);
-  const std::optional<CompileDatabase::Entry> entry = database.find(source);
-  if (!entry) fail("'{}' has no entry for '{}'", database.path().string(), source.string());
-  Words flags = parse_compiler_command(entry->words, entry->folder).compile_flags;
+  const CompileDatabase::Entry entry = CompileDatabase(folder).require(source);
+  Words flags = parse_compiler_command(entry.words, entry.folder).compile_flags;
   std::erase_if(flags, is_older_standard);
   return flags;
 }

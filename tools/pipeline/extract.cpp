@@ -37,8 +37,16 @@ void read_summaries(const BuildOptions& options, Program& program, frontend::Dia
 }
 
 frontend::SourceRef open_source(const Path& path, const Editing& editing) {
-  const auto unsaved = std::ranges::find(editing.unsaved, path.string(), &frontend::SourceFile::path);
-  return unsaved != editing.unsaved.end() ? *unsaved : read_source(path);
+  for (const frontend::SourceRef& unsaved : editing.unsaved) {
+    if (unsaved->path() == path) return unsaved;
+  }
+  // Under a symbolic link it keeps the link's name, since its #include lines look beside that.
+  for (const frontend::SourceRef& unsaved : editing.unsaved) {
+    std::error_code ignored;
+    if (equivalent(path, unsaved->path(), ignored))
+      return std::make_shared<frontend::SourceFile>(path, std::string(unsaved->text()));
+  }
+  return read_source(path);
 }
 
 decltype(frontend::Options::find_precompiled) header_cache_for(HeaderCaching caching) {

@@ -48,8 +48,10 @@ std::string find_precompiled(const frontend::LeadingHeaders& headers, const fron
   std::error_code ignored;
   if (may_write && fs::create_directory(entry, ignored)) {
     prune_cache(*folder);
-  } else if (may_write) {
-    mark_used(entry);
+    return "";
+  }
+  mark_used(entry);
+  if (may_write) {
     const FolderLock lock(entry, FolderLock::Patience::none);
     if (lock.is_held() && !header.is_tried()) {
       make_room(*folder);

@@ -28,7 +28,7 @@ bool asks_for_tracing(llvm::StringRef definition) {
 }
 
 /// The compiler's own reason for refusing something, without its name and prefix.
-std::string first_error(llvm::StringRef output) {
+std::string reason_in(llvm::StringRef output) {
   constexpr llvm::StringRef prefix = "error: ";
   const std::size_t error = output.find(prefix);
   if (error != llvm::StringRef::npos) output = output.substr(error + prefix.size());
@@ -59,7 +59,7 @@ Compiler::Compiler(std::string name) : name_(std::move(name)), command_(compiler
   if (!program || !fs::exists(*program))
     fail("cannot find the C++ compiler '{}'; name one with --cxx= or $CXX", command_[0]);
   const Output version = capture(command_ + Words{"--version"});
-  if (!version.succeeded) fail("the C++ compiler '{}' does not work: {}", name_, first_error(version.text));
+  if (!version.succeeded) fail("the C++ compiler '{}' does not work: {}", name_, reason_in(version.text));
   is_clang_ = llvm::StringRef(version.text).contains("clang version");
   // `c++` and `g++` may be one program, which only starts its version with the name that it was called by.
   identity_ = fmt::format("{}\n{}\n{}\n{}", fmt::join(llvm::drop_begin(command_), " "),
@@ -82,7 +82,7 @@ void Compiler::check_flags(const Words& flags) const {
   std::erase_if(command, [](const std::string& word) { return coverage_of({word}) == codegen::Coverage::arcs; });
   const Output result = capture(command + Words{"-w", "-fsyntax-only", "-x", "c++", "/dev/null"});
   if (!result.succeeded)
-    fail("the C++ compiler '{}' cannot compile with these flags: {}", name_, first_error(result.text));
+    fail("the C++ compiler '{}' cannot compile with these flags: {}", name_, reason_in(result.text));
 }
 
 RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)

@@ -54,6 +54,12 @@ std::optional<CompileDatabase::Entry> CompileDatabase::find(const Path& source) 
   return found != entries_.end() ? std::optional(*found) : std::nullopt;
 }
 
+CompileDatabase::Entry CompileDatabase::require(const Path& source) const {
+  const std::optional<Entry> entry = find(source);
+  if (!entry) fail("'{}' has no entry for '{}'", path_.string(), source.string());
+  return *entry;
+}
+
 std::optional<CompileDatabase::Entry> CompileDatabase::find_nearest(const Path& file) const {
   const auto rank = [](const Entry& entry) {
     return std::pair(frontend::is_sluice_path(entry.file.native()), entry.file.extension() != ".c");

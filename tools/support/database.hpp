@@ -25,6 +25,8 @@ class CompileDatabase {
   const Path& path() const { return path_; }
   const std::vector<Entry>& entries() const { return entries_; }
   std::optional<Entry> find(const Path& source) const;
+  /// The same, but it fails if there is none.
+  Entry require(const Path& source) const;
   /// For a header or a new file: the entry that clangd would pick, among the Sluice sources if there are any.
   std::optional<Entry> find_nearest(const Path& file) const;
 

@@ -136,12 +136,15 @@ void PendingFile::commit() {
   if (error) fail("cannot write '{}': {}", target_.string(), error.message());
 }
 
-TemporaryFolder::TemporaryFolder() {
-  llvm::SmallString<128> path;
-  if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("sluice", path)) {
-    fail("cannot make a temporary folder: {}; check TMPDIR", error.message());
+TemporaryFolder::TemporaryFolder(std::string_view purpose) {
+  llvm::SmallString<128> parent;
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
+  std::error_code error = std::make_error_code(std::errc::file_exists);
+  for (int attempt = 0; error == std::errc::file_exists; ++attempt) {
+    path_ = fs::absolute(parent.str().str()) / fmt::format("sluice-{:.12}-{}", hash_text(purpose), attempt);
+    error = llvm::sys::fs::create_directory(path_.string(), /*IgnoreExisting=*/false, llvm::sys::fs::owner_all);
   }
-  path_ = fs::absolute(path.str().str());
+  if (error) fail("cannot make a temporary folder: {}; check TMPDIR", error.message());
 }
 
 TemporaryFolder::~TemporaryFolder() {

@@ -47,7 +47,8 @@ class PendingFile {
 
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  /// For the same `purpose` it has the same path each time, unless that is in use.
+  explicit TemporaryFolder(std::string_view purpose = "");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

@@ -62,4 +62,9 @@ void Reporter::finish() {
   if (std::exchange(uses_sarif_, false)) print_sarif(kept_, SLUICE_VERSION, llvm::errs());
 }
 
+std::optional<std::string> first_error(const frontend::Diagnostics& diagnostics) {
+  const auto error = std::ranges::find(diagnostics.list(), frontend::Severity::error, &frontend::Diagnostic::severity);
+  return error != diagnostics.list().end() ? std::optional(error->text) : std::nullopt;
+}
+
 }  // namespace sluice::tools

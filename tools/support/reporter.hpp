@@ -1,6 +1,8 @@
 // Shows diagnostics on standard error: as text at once, or as one SARIF log when the command is done.
 #pragma once
 
+#include <optional>
+
 #include "frontend/basic/diagnostics.hpp"
 
 namespace sluice::tools {
@@ -28,5 +30,8 @@ class Reporter {
   bool is_keeping_ = false;
   frontend::Diagnostics kept_;  // all of them
 };
+
+/// Its text, if there is one.
+std::optional<std::string> first_error(const frontend::Diagnostics& diagnostics);
 
 }  // namespace sluice::tools

@@ -254,6 +254,14 @@ class Formatting(Session):
         client.change(self.path, tidy + "filter int => int g() {")
         self.assertIn("cannot format", client.refusal("formatting", self.path))
 
+    def test_an_edit_of_another_document_does_not_cancel_it(self):
+        client, other = self.start(), self.folder / "other.xcpp"
+        client.open(other, "int a;\n")
+        client.open(self.path, "int  b;\n" * 3000)
+        asked = client.begin("textDocument/formatting", {"textDocument": {"uri": self.path.as_uri()}})
+        client.change(other, "int c;\n")
+        self.assertIn("result", client.answer(asked))
+
     def test_a_byte_order_mark_counts_as_the_editor_counts_it(self):
         client = self.start()
         text = "\ufeffint one = two;\n"
