@@ -24,6 +24,14 @@ std::unique_ptr<Search> make_seeded_anneal(Space space, const Point& start) {
   return make_anneal(std::move(space), start, 1);
 }
 
+std::unique_ptr<Search> make_usual_simplex(Space space, const Point& start) {
+  return make_nelder_mead(std::move(space), start);
+}
+
+std::unique_ptr<Search> make_usual_climb(Space space, const Point& start) {
+  return make_hill_climb(std::move(space), start);
+}
+
 struct Outcome {
   Point best;
   double score = 0;
@@ -87,8 +95,8 @@ TEST_P(EachSearch, EndsAndStaysInsideOnAnySpaceAndAnyScores) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Search, EachSearch,
-                         testing::Values(Method{"NelderMead", make_nelder_mead}, Method{"HillClimb", make_hill_climb},
-                                         Method{"Anneal", make_seeded_anneal}),
+                         testing::Values(Method{"NelderMead", make_usual_simplex},
+                                         Method{"HillClimb", make_usual_climb}, Method{"Anneal", make_seeded_anneal}),
                          [](const auto& each) { return each.param.name; });
 
 TEST(Anneal, OftenLeavesALocalOptimumThatHoldsHillClimbing) {

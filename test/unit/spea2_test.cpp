@@ -38,7 +38,7 @@ TEST(Spea2, FindsTheFrontOfZdt1AndBeatsRandomSearch) {
   constexpr int budget = 6000;
   for (const std::uint64_t seed : {1, 2, 3}) {
     Spea2 search = make_spea2(seed);
-    const auto random = make_search("random", Space(variables, dimension), Point(variables, values / 2), seed);
+    const auto random = make_search({"random", seed}, Space(variables, dimension), Point(variables, values / 2));
     std::vector<Costs> by_chance;
     for (int trial = 0; trial < budget; ++trial) {
       search.tell_costs(zdt1(search.ask()));

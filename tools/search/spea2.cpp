@@ -11,7 +11,6 @@ namespace {
 using Individual = Spea2::Individual;
 using Individuals = Spea2::Individuals;
 
-constexpr int migration_period = 2;
 constexpr double first_generation_boost = 2;
 constexpr double share_of_cheap_children = 0.3;
 constexpr int attempts_at_novelty = 32;
@@ -93,7 +92,7 @@ void Spea2::breed() {
   }
   merged_ = survivors(std::move(merged_), breeding_.islands * breeding_.population);
   for (std::size_t i = 0; i < islands_.size() && !merged_.empty(); ++i) {
-    if (generation_ % migration_period != 0 && !parents[i].empty()) continue;
+    if (generation_ % breeding_.migration_period != 0 && !parents[i].empty()) continue;
     const Individuals migrants{tournament(merged_), tournament(merged_)};
     parents[i] = ranked(std::move(parents[i]), migrants);
     islands_[i].archive = survivors(parents[i], breeding_.population);
@@ -130,7 +129,8 @@ Point Spea2::child_of(const Individuals& parents) {
 Point Spea2::mutated(Point point, double boost, bool only_cheap) {
   for (std::size_t i = 0; i < genes_.size(); ++i) {
     const Gene& gene = genes_[i];
-    if (gene.dimension.count > 1 && (gene.is_cheap || !only_cheap) && random_.fraction() < boost * gene.rate)
+    if (gene.dimension.count > 1 && (gene.is_cheap || !only_cheap) &&
+        random_.fraction() < boost * breeding_.mutation * gene.rate)
       point[i] = other_value(gene.dimension, point[i]);
   }
   return point;

@@ -29,6 +29,8 @@ struct Breeding {
   std::size_t islands = 2;
   std::size_t population = 6;  // of each island, and the size of its archive
   std::uint64_t seed = 1;
+  int migration_period = 2;  // in generations
+  double mutation = 1;       // times each gene's own rate
 };
 
 /// The same seed and costs always give the same points.

@@ -22,17 +22,19 @@ class RandomSearch final : public Search {
 
 }  // namespace
 
-std::unique_ptr<Search> make_search(std::string_view name, const Space& space, const Point& start, std::uint64_t seed) {
-  if (name == "nelder-mead") return make_nelder_mead(space, start);
-  if (name == "hill-climb") return make_hill_climb(space, start);
-  if (name == "anneal") return make_anneal(space, start, seed);
-  if (name == "random") return std::make_unique<RandomSearch>(space, start, seed);
-  if (name != "spea2") return make_survey(space, start);
+std::unique_ptr<Search> make_search(const Strategy& strategy, const Space& space, const Point& start) {
+  if (strategy.name == "nelder-mead") return make_nelder_mead(space, start, strategy.simplex);
+  if (strategy.name == "hill-climb") return make_hill_climb(space, start, strategy.climb);
+  if (strategy.name == "anneal") return make_anneal(space, start, strategy.seed, strategy.cooling);
+  if (strategy.name == "random") return std::make_unique<RandomSearch>(space, start, strategy.seed);
+  if (strategy.name != "spea2") return make_survey(space, start, strategy.survey);
   std::vector<Gene> genes;
   genes.reserve(space.size());
   for (std::size_t i = 0; i < space.size(); ++i)
     genes.push_back({space[i], start[i], 1 / static_cast<double>(space.size())});
-  return std::make_unique<Spea2>(std::move(genes), Breeding{.seed = seed});
+  Breeding breeding = strategy.breeding;
+  breeding.seed = strategy.seed;
+  return std::make_unique<Spea2>(std::move(genes), breeding);
 }
 
 }  // namespace sluice::search

@@ -1,19 +1,16 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "tools/search/strategies.hpp"
 
 namespace sluice::search {
 namespace {
 
-constexpr std::int64_t grid_steps = 64;
-constexpr std::size_t valleys = 3;
-constexpr int most_refinements = 6;
-constexpr std::size_t most_sweeps = 3;
-
 class Survey final : public Search {
  public:
-  Survey(Space space, const Point& start) : space_(std::move(space)), best_(start), pending_{start} {}
+  Survey(Space space, const Point& start, SurveyPlan plan)
+      : space_(std::move(space)), plan_(plan), best_(start), pending_{start} {}
 
   Point ask() const override { return pending_.back(); }
   bool is_over() const noexcept override { return pending_.empty(); }
@@ -25,7 +22,7 @@ class Survey final : public Search {
       last_gain_ = turn_;
     }
     pending_.pop_back();
-    while (pending_.empty() && turn_ < std::min(last_gain_ + space_.size(), most_sweeps * space_.size())) advance();
+    while (pending_.empty() && turn_ < std::min(last_gain_ + space_.size(), plan_.sweeps * space_.size())) advance();
   }
 
  private:
@@ -34,10 +31,10 @@ class Survey final : public Search {
   void advance() {
     if (step_ == 0) {
       lay_grid();
-    } else if (step_ <= most_refinements) {
+    } else if (step_ <= plan_.refinements) {
       refine();
     }
-    if (++step_ <= most_refinements + 1) return;
+    if (++step_ <= plan_.refinements + 1) return;
     step_ = 0;
     ++turn_;
   }
@@ -52,9 +49,10 @@ class Survey final : public Search {
   /// speed is not taken for a slope, and a search that is cut short has seen all regions.
   void lay_grid() {
     const std::int64_t last = space_[axis()].count - 1;
-    constexpr std::int64_t leap = 24;  // it shares no factor with the number of points
-    for (std::int64_t value = 1; value * grid_steps < 4 * last; value = (2 * value) + 1) want(value);
-    for (std::int64_t step = 0; step <= grid_steps; ++step) want(step * leap % (grid_steps + 1) * last / grid_steps);
+    std::int64_t leap = 3 * plan_.grid / 8;
+    while (std::gcd(leap, plan_.grid + 1) != 1) ++leap;  // so that it comes to every point
+    for (std::int64_t value = 1; value * plan_.grid < 4 * last; value = (2 * value) + 1) want(value);
+    for (std::int64_t step = 0; step <= plan_.grid; ++step) want(step * leap % (plan_.grid + 1) * last / plan_.grid);
   }
 
   /// Halves the gaps on both sides of the best few values that beat their neighbours.
@@ -72,13 +70,14 @@ class Survey final : public Search {
       if (line[i].second >= std::max(line[before(i)].second, line[after(i)].second)) peaks.push_back(i);
     }
     std::ranges::stable_sort(peaks, std::greater(), [&](std::size_t index) { return line[index].second; });
-    peaks.resize(std::min(peaks.size(), step_ <= most_refinements / 2 ? valleys : 1));
+    peaks.resize(std::min<std::size_t>(peaks.size(), step_ <= plan_.refinements / 2 ? plan_.valleys : 1));
     for (const std::size_t peak : peaks) {
       for (const std::size_t side : {before(peak), after(peak)}) want((line[peak].first + line[side].first) / 2);
     }
   }
 
   Space space_;
+  SurveyPlan plan_;
   Point best_;
   std::vector<Point> pending_;
   std::map<Point, double> scores_;
@@ -89,8 +88,8 @@ class Survey final : public Search {
 
 }  // namespace
 
-std::unique_ptr<Search> make_survey(Space space, const Point& start) {
-  return std::make_unique<Survey>(std::move(space), start);
+std::unique_ptr<Search> make_survey(Space space, const Point& start, SurveyPlan plan) {
+  return std::make_unique<Survey>(std::move(space), start, plan);
 }
 
 }  // namespace sluice::search

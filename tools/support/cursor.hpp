@@ -11,6 +11,26 @@
 
 namespace sluice::tools {
 
+/// A length of time, as the value of a flag or a key.
+inline double parse_seconds(llvm::StringRef flag, const std::string& text) {
+  constexpr double longest = 1e8;
+  llvm::StringRef number = text;
+  double unit = 1;
+  if (number.consume_back("ms")) {
+    unit = 1e-3;
+  } else if (number.consume_back("h")) {
+    unit = 3600;
+  } else if (number.consume_back("m") || number.consume_back("min")) {
+    unit = 60;
+  } else {
+    number.consume_back("s");
+  }
+  double count = 0;
+  const bool is_valid = !number.getAsDouble(count) && count > 0 && count * unit < longest;
+  if (!is_valid) fail("'{}' takes a time such as 90s, 20m or 8h, not '{}'", flag.str(), text);
+  return count * unit;
+}
+
 class Cursor {
  public:
   explicit Cursor(const Words& words) : words_(words) {}
@@ -38,23 +58,7 @@ class Cursor {
   /// The same for a length of time.
   std::optional<double> take_seconds(llvm::StringRef flag) {
     const std::optional<std::string> text = take_value(flag);
-    if (!text) return std::nullopt;
-    constexpr double longest = 1e8;
-    llvm::StringRef number = *text;
-    double unit = 1;
-    if (number.consume_back("ms")) {
-      unit = 1e-3;
-    } else if (number.consume_back("h")) {
-      unit = 3600;
-    } else if (number.consume_back("m") || number.consume_back("min")) {
-      unit = 60;
-    } else {
-      number.consume_back("s");
-    }
-    double count = 0;
-    const bool is_valid = !number.getAsDouble(count) && count > 0 && count * unit < longest;
-    if (!is_valid) fail("'{}' takes a time such as 90s, 20m or 8h, not '{}'", flag.str(), *text);
-    return count * unit;
+    return text ? std::optional(parse_seconds(flag, *text)) : std::nullopt;
   }
 
  private:

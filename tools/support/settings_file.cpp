@@ -6,7 +6,7 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/YAMLParser.h>
 
-#include "tools/support/failure.hpp"
+#include <cmath>
 
 namespace sluice::tools {
 namespace {
@@ -97,6 +97,14 @@ const std::string& Setting::text() const {
   if (kind != Kind::text) refuse("must be a text; quote it if it has brackets or braces");
   if (value.empty()) refuse("has no value");
   return value;
+}
+
+double Setting::number(double least, double most, bool is_whole) const {
+  double result = 0;
+  const bool fits = !llvm::StringRef(text()).getAsDouble(result) && result >= least && result <= most;
+  if (!fits || (is_whole && result != std::floor(result)))
+    refuse(fmt::format("takes a {}number from {} to {}, not '{}'", is_whole ? "whole " : "", least, most, value));
+  return result;
 }
 
 std::vector<Setting> Setting::list() const { return kind == Kind::list ? items : std::vector{*this}; }

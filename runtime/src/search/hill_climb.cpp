@@ -10,8 +10,10 @@ namespace {
 
 class HillClimb final : public Search {
  public:
-  HillClimb(Space space, const Point& start) : space_(std::move(space)), best_(start), trial_(start), tried_{start} {
-    for (const Dimension& dimension : space_) strides_.push_back(std::max(1, dimension.count / 4));
+  HillClimb(Space space, const Point& start, Climb settings)
+      : space_(std::move(space)), best_(start), trial_(start), tried_{start} {
+    for (const Dimension& dimension : space_)
+      strides_.push_back(std::max(1, static_cast<int>(dimension.count * settings.first_stride)));
   }
 
   Point ask() const override { return trial_; }
@@ -70,8 +72,8 @@ class HillClimb final : public Search {
 
 }  // namespace
 
-std::unique_ptr<Search> make_hill_climb(Space space, const Point& start) {
-  return std::make_unique<HillClimb>(std::move(space), start);
+std::unique_ptr<Search> make_hill_climb(Space space, const Point& start, Climb settings) {
+  return std::make_unique<HillClimb>(std::move(space), start, settings);
 }
 
 }  // namespace sluice::detail

@@ -10,7 +10,8 @@ namespace {
 
 class NelderMead final : public Search {
  public:
-  NelderMead(Space space, const Point& start) : space_(std::move(space)) {
+  NelderMead(Space space, const Point& start, Simplex settings)
+      : space_(std::move(space)), most_shrinks_(settings.most_shrinks) {
     Position first;
     std::vector<double> reach;  // along each axis, far enough to give another point
     for (std::size_t i = 0; i < space_.size(); ++i) {
@@ -20,7 +21,7 @@ class NelderMead final : public Search {
         reach.resize(first.size(), 0.75);
       } else {
         first.push_back((start[i] + 0.5) / count);
-        reach.push_back(std::max(0.3, 1.0 / count));
+        reach.push_back(std::max(settings.first_reach, 1.0 / count));
       }
     }
     simplex_.assign(first.size() + 1, {first, 0});
@@ -86,7 +87,7 @@ class NelderMead final : public Search {
   void reflect() {
     std::ranges::stable_sort(simplex_, std::greater(), &Vertex::score);
     const Point best = point_at(simplex_.front().position);
-    is_over_ = shrinks_ == most_shrinks ||
+    is_over_ = shrinks_ == most_shrinks_ ||
                std::ranges::all_of(simplex_, [&](const Vertex& each) { return point_at(each.position) == best; });
     if (!is_over_) try_along(Move::reflect, 1);
   }
@@ -117,9 +118,8 @@ class NelderMead final : public Search {
     measure_from(1);
   }
 
-  static constexpr int most_shrinks = 12;  // vertices on both sides of a rounding edge would never meet
-
   Space space_;
+  int most_shrinks_;
   std::vector<Vertex> simplex_;  // the best first, while a move is tried
   Position trial_;
   Vertex reflected_;
@@ -131,8 +131,8 @@ class NelderMead final : public Search {
 
 }  // namespace
 
-std::unique_ptr<Search> make_nelder_mead(Space space, const Point& start) {
-  return std::make_unique<NelderMead>(std::move(space), start);
+std::unique_ptr<Search> make_nelder_mead(Space space, const Point& start, Simplex settings) {
+  return std::make_unique<NelderMead>(std::move(space), start, settings);
 }
 
 }  // namespace sluice::detail
