@@ -39,10 +39,21 @@ TEST(Optimiser, EveryStrategyEndsInRangeAndNearTheBest) {
   const auto time = [](const Values& values) { return 1 + (std::hypot(values[0] - 24, values[1] + 6) / 20); };
   for (const std::string_view name : search::strategy_names) {
     const Values values =
-        settle({"", {{"x", 4, 64, 4}, {"y", -10, 10}}, false, std::string(name)}, {500, 0}, time, 1).first;
+        settle({"", {{"x", 4, 64, 4}, {"y", -10, 10}}, false, {std::string(name)}}, {500, 0}, time, 1).first;
     EXPECT_EQ(values[0] % 4, 0) << name;
     EXPECT_LT(time(values), 1.3) << name;
   }
+}
+
+TEST(Optimiser, FollowsTheSettingsOfItsSearch) {
+  const auto passes_with = [](const search::Strategy& strategy, std::size_t rounds) {
+    const auto time = [](const Values& values) { return 1 + (std::abs(static_cast<double>(values[0]) - 700) / 1e4); };
+    return settle({"", {{"x", 1, 1000}}, false, strategy, 1, rounds}, {1}, time, 1).second;
+  };
+  constexpr int race = 30;
+  EXPECT_NEAR(passes_with({.name = "anneal", .cooling = {.trials = 300}}, 1000), 600 + race, 5);
+  EXPECT_NEAR(passes_with({.name = "random"}, 50), 50 + race, 5);
+  EXPECT_NEAR(passes_with({.survey = {.grid = 199, .refinements = 0}}, 1000), 200 + race, 10);
 }
 
 TEST(Optimiser, KeepsTheBestSoFarWhenCutShort) {

@@ -10,8 +10,10 @@ constexpr std::string_view trap = "\xcc";
 
 }  // namespace
 
+Breakpoints::Breakpoints(const Memory& memory, Address scratch)
+    : memory_(memory), scratch_(scratch), scratch_code_(memory.read(scratch, longest_instruction)) {}
+
 void Breakpoints::plant(Address address) {
-  if (all_.empty()) scratch_code_ = memory_.read(scratch_, longest_instruction);
   if (is_planted(address)) return;
   const std::string code = memory_.read(address, longest_instruction);
   if (code.starts_with(trap)) tools::fail("there is a breakpoint at {:#x} already", address);
@@ -34,14 +36,14 @@ void Breakpoints::erase_from(const Memory& copy) const {
 
 Address Breakpoints::begin_step(Address address) const {
   const Breakpoint& breakpoint = all_.at(address);
-  const Address place = breakpoint.copy ? scratch_ : address;
-  memory_.write(place, breakpoint.copy.value_or(breakpoint.hidden));
-  return place;
+  if (breakpoint.copy) return borrow_scratch(*breakpoint.copy);
+  memory_.write(address, breakpoint.hidden);
+  return address;
 }
 
 Address Breakpoints::end_step(Address address, Address reached) const {
   if (!all_.at(address).copy) return memory_.write(address, trap), reached;
-  memory_.write(scratch_, scratch_code_);
+  return_scratch();
   return address + (reached - scratch_);
 }
 

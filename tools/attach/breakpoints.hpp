@@ -12,7 +12,7 @@ namespace sluice::attach {
 class Breakpoints {
  public:
   /// `scratch` is code that will not run again.
-  Breakpoints(const Memory& memory, Address scratch) : memory_(memory), scratch_(scratch) {}
+  Breakpoints(const Memory& memory, Address scratch);
 
   void plant(Address address);
   void lift(Address address);
@@ -28,6 +28,10 @@ class Breakpoints {
   Address begin_step(Address address) const;
   /// Takes where the thread has come to, and gives where that is in the real code.
   Address end_step(Address address, Address reached) const;
+
+  /// Puts an instruction where a stopped thread can run it, and gives that address.
+  Address borrow_scratch(std::string_view code) const { return memory_.write(scratch_, code), scratch_; }
+  void return_scratch() const { memory_.write(scratch_, scratch_code_); }
 
  private:
   struct Breakpoint {

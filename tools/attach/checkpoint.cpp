@@ -13,7 +13,7 @@ Checkpoint::Checkpoint(const Place& place, std::vector<Site> sites, Tracee& trac
   for (const Site& site : sites_) {
     has_globals_ |= llvm::any_of(site.slots, std::mem_fn(&Slot::is_global));
     has_locals_ |= llvm::any_of(site.slots, std::mem_fn(&Slot::is_in_call));
-    tracee.breakpoints().plant(site.address);
+    site.is_loop_head ? tracee.hardware().plant(site.address) : tracee.breakpoints().plant(site.address);
   }
   is_separate_ = place.is_separate && !has_globals_;
   if (is_separate_ != place.is_separate) say("all threads share a global, so they are tuned together");
@@ -102,15 +102,17 @@ void Checkpoint::poll() {
       llvm::any_of(llvm::make_second_range(passers_), has_last_values) && llvm::none_of(passers_, is_unserved);
   is_done_ = is_cut_short_ ? !is_gathering() && (passers_.empty() || is_served) : is_served && !has_locals_;
   if (!is_done_) return;
-  for (const Site& site : sites_) tracee_.breakpoints().lift(site.address);
+  for (const Site& site : sites_)
+    site.is_loop_head ? tracee_.hardware().lift(site.address) : tracee_.breakpoints().lift(site.address);
 }
 
 void Checkpoint::send_on(pid_t thread, Passer& passer) {
   Optimiser& optimiser = passer.search->optimiser;
   if (optimiser.has_enough()) optimiser.next_round();
-  if (const std::optional<Values> values = optimiser.values();
-      values && !(is_cut_short_ && passer.held_at->return_address)) {
-    loans_.take(thread, *passer.held_at);
+  const std::optional<Values> values = optimiser.values();
+  const bool is_set = values && !(is_cut_short_ && passer.held_at->borrows_registers());
+  if (is_set || passer.held_at->is_loop_head) loans_.take(thread, *passer.held_at);
+  if (is_set) {
     for (const auto& [slot, value] : llvm::zip(passer.held_at->slots, *values))
       slot.write(value, tracee_.memory(), tracee_.registers(thread));
   }
@@ -120,6 +122,10 @@ void Checkpoint::send_on(pid_t thread, Passer& passer) {
   // The thread may take this process's core as soon as it runs, so the clock is read first.
   passer.left = Clock::now();
   tracee_.resume(thread);
+}
+
+void Checkpoint::skip_time(Clock::duration stopped) {
+  for (auto& [thread, passer] : passers_) passer.left = std::min(passer.left + stopped, Clock::now());
 }
 
 void Checkpoint::cut_short() {

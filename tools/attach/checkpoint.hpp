@@ -18,6 +18,8 @@ class Checkpoint {
   void note_end(pid_t thread);
   /// Does what depends on time alone.
   void poll();
+  /// For as long as the program was stopped.
+  void skip_time(std::chrono::steady_clock::duration stopped);
 
   void cut_short();
   /// Whether the breakpoints have nothing more to do.

@@ -1,4 +1,4 @@
-// Registers that a tuned function has borrowed from its caller.
+// What is due when a tuned function returns: registers that it has borrowed, and a breakpoint that was off meanwhile.
 #pragma once
 
 #include <llvm/ADT/STLExtras.h>
@@ -21,6 +21,7 @@ class Loans {
     const auto is_same = [&](const Loan& each) { return each.thread == thread && each.due_at == due_at; };
     if (llvm::none_of(loans_, is_same)) loans_.push_back({thread, due_at, &site, registers});
     tracee_.breakpoints().plant(due_at);
+    if (site.is_loop_head) tracee_.hardware().mute(thread, site.address);
   }
 
   /// For any thread that has met a breakpoint.
@@ -33,6 +34,7 @@ class Loans {
       if (slot.may_be_callers)
         register_numbered(slot.dwarf_register, registers) = register_numbered(slot.dwarf_register, due->before);
     }
+    if (due->site->is_loop_head) tracee_.hardware().unmute(thread, due->site->address);
     loans_.erase(due);
   }
 

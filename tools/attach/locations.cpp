@@ -25,6 +25,21 @@ Expression expression_of(Entry entry, unsigned name, Address address) {
   return expression;
 }
 
+/// Where a function starts with a loop, GCC gives a parameter's first place for an empty range of addresses.
+Expression expression_on_entry(Entry parameter, Address address) {
+  Expression expression;
+  Dwarf_Attribute* const attribute = dwarf_attr(&parameter, DW_AT_location, &expression.attribute);
+  Address base = 0;
+  Address start = 0;
+  Address end = 0;
+  Dwarf_Op* first = nullptr;
+  std::size_t count = 0;
+  if (dwarf_getlocations(attribute, 0, &base, &start, &end, &first, &count) <= 0 || start != address)
+    return expression_of(parameter, DW_AT_location, address);
+  expression.operations = {first, count};
+  return expression;
+}
+
 llvm::StringRef symbol_of(Entry variable) {
   Dwarf_Attribute attribute;
   const char* const mangled = dwarf_formstring(dwarf_attr_integrate(&variable, DW_AT_linkage_name, &attribute));
@@ -162,7 +177,10 @@ Slot before_prologue(Entry variable, Spot spot, const Module& module) {
 }  // namespace
 
 std::optional<Slot> locate(Entry variable, const Spot& spot, const Module& module) {
-  std::optional<Slot> slot = Evaluator(spot, module).evaluate(expression_of(variable, DW_AT_location, spot.address));
+  std::optional<Slot> slot =
+      Evaluator(spot, module)
+          .evaluate(spot.behind_prologue != 0 ? expression_on_entry(variable, spot.address)
+                                              : expression_of(variable, DW_AT_location, spot.address));
   const bool is_in_frame = !slot || slot->base == Base::register_value;
   if (spot.behind_prologue != 0 && is_in_frame) return before_prologue(variable, spot, module);
   Dwarf_Attribute attribute;

@@ -19,8 +19,10 @@ constexpr std::chrono::seconds last_wait{3};
 void supervise(Tracee& tracee, std::deque<Checkpoint>& checkpoints, Loans& loans, const Signals& signals) {
   std::optional<Clock::time_point> deadline;
   while (!tracee.is_gone() && !(loans.empty() && llvm::all_of(checkpoints, std::mem_fn(&Checkpoint::is_done)))) {
+    const std::optional<Clock::time_point> stopped = tracee.is_stopped() ? std::optional(Clock::now()) : std::nullopt;
     const Event event =
         tracee.next_event(llvm::any_of(checkpoints, std::mem_fn(&Checkpoint::is_gathering)) ? 5ms : 100ms);
+    for (Checkpoint& each : checkpoints) each.skip_time(stopped ? Clock::now() - *stopped : 0s);
     if (signals.interrupt() != 0 && !deadline) {
       deadline = Clock::now() + last_wait;
       for (Checkpoint& each : checkpoints) each.cut_short();
@@ -57,7 +59,7 @@ int attach(const Words& words, tools::Reporter& /*reporter*/) {
   Signals signals;
   Tracee tracee(signals);
   options.program.empty() ? tracee.seize(options.process) : tracee.start(options.program);
-  const std::vector<std::vector<Site>> sites = find_sites(tracee.process(), options.places);
+  const std::vector<std::vector<Site>> sites = find_sites(tracee.live_thread(), options.places);
   Loans loans(tracee);
   std::deque<Checkpoint> checkpoints;
   for (const auto& [place, its_sites] : llvm::zip(options.places, sites))

@@ -27,7 +27,7 @@ Optimiser::Optimiser(const Place& place, Values found) : place_(place), found_(s
     start.push_back(place.variables[i].nearest(found_[i]));
   }
   if (values_at(start) == found_) start_ = start;
-  search_ = search::make_search(place.search, space, start, /*seed=*/1);
+  search_ = search::make_search(place.strategy, space, start);
 }
 
 std::optional<Values> Optimiser::values() const { return point_ ? std::optional(values_at(*point_)) : std::nullopt; }
@@ -67,7 +67,8 @@ void Optimiser::next_round() {
 }
 
 void Optimiser::follow_search() {
-  if (!search_->is_over() && round_ <= most_rounds_for_each_variable * found_.size() * found_.size()) {
+  const std::size_t usual = most_rounds_for_each_variable * found_.size() * found_.size();
+  if (!search_->is_over() && round_ <= (place_.rounds > 0 ? place_.rounds : usual)) {
     point_ = search_->ask();
     return;
   }

@@ -1,11 +1,10 @@
 #include "tools/attach/options.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
-#include "tools/search/strategies.hpp"
+#include "tools/search/settings.hpp"
 #include "tools/support/cursor.hpp"
 #include "tools/support/settings_file.hpp"
 
@@ -23,6 +22,7 @@ options:
   --threads=together|separate   one setting for all threads, which is the default, or a search for each
   --search=NAME                 survey, which is the default, nelder-mead, hill-climb, anneal, spea2 or random
   --passes=N                    how many make one measurement; by default 3
+  --rounds=N                    the most measurements that a search may make
 
 An interrupt leaves the program running, with the best values so far.
 )";
@@ -51,36 +51,27 @@ Range parse_range(const std::string& text) {
 }
 
 void set(Place& place, StringRef key, const std::string& value) {
-  constexpr std::size_t most_passes = 1'000'000;
+  constexpr std::size_t most = 1'000'000;
+  std::size_t& count = key == "passes" ? place.passes : place.rounds;
   if (key == "threads") {
     if (value != "together" && value != "separate") fail("'threads' takes together or separate, not '{}'", value);
     place.is_separate = value == "separate";
   } else if (key == "search") {
-    if (!llvm::is_contained(search::strategy_names, value))
-      fail("'search' takes one of {}, not '{}'", fmt::join(search::strategy_names, ", "), value);
-    place.search = value;
-  } else if (StringRef(value).getAsInteger(10, place.passes) || place.passes < 1 || place.passes > most_passes) {
-    fail("'passes' takes a number from 1 to {}, not '{}'", most_passes, value);
+    place.strategy.name = search::strategy_named(value);
+  } else if (StringRef(value).getAsInteger(10, count) || count < 1 || count > most) {
+    fail("'{}' takes a number from 1 to {}, not '{}'", key.str(), most, value);
   }
 }
 
-constexpr std::array manners{"threads", "search", "passes"};
-
-/// Adds the setting's place to a fault in its value.
-template <class Read>
-void read_value(const Setting& setting, Read read) {
-  const std::string& text = setting.text();
-  try {
-    read(text);
-  } catch (const tools::Failure& failure) {
-    fail("{}: {}", setting.place, failure.what());
-  }
-}
+constexpr std::array manners{"threads", "search", "passes", "rounds"};
 
 void read_manners(const Setting& settings, Place& place) {
-  for (const char* key : manners) {
-    if (const Setting* const found = settings.find(key))
-      read_value(*found, [&](const std::string& text) { set(place, key, text); });
+  for (const Setting& each : settings.items) {
+    if (each.key == "search") {
+      place.strategy = search::read_strategy(each);
+    } else if (llvm::is_contained(manners, each.key)) {
+      each.parse([&](const std::string& text) { set(place, each.key, text); });
+    }
   }
 }
 
@@ -93,19 +84,17 @@ pid_t parse_process(const std::string& text) {
 
 void read_config(const std::string& path, Options& options) {
   const Setting settings = tools::read_settings(path);
-  settings.allow_only({"places", "program", "pid", "threads", "search", "passes"});
+  settings.allow_only({"places", "program", "pid", "threads", "search", "passes", "rounds"});
   for (const Setting& entry : settings.require("places").list()) {
-    entry.allow_only({"at", "vars", "threads", "search", "passes"});
+    entry.allow_only({"at", "vars", "threads", "search", "passes", "rounds"});
     Place& place = options.places.emplace_back(Place{entry.require("at").text()});
     read_manners(settings, place);
     read_manners(entry, place);
-    for (const Setting& variable : entry.require("vars").list())
-      read_value(variable, [&](const std::string& text) { place.variables.push_back(parse_range(text)); });
+    for (const Setting& variable : entry.require("vars").list()) place.variables.push_back(variable.parse(parse_range));
   }
   if (options.process != 0 || !options.program.empty()) return;
   if (const Setting* const program = settings.find("program")) options.program = program->command();
-  if (const Setting* const process = settings.find("pid"))
-    read_value(*process, [&](const std::string& text) { options.process = parse_process(text); });
+  if (const Setting* const process = settings.find("pid")) options.process = process->parse(parse_process);
 }
 
 void validate(const Options& options) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "tools/search/strategies.hpp"
 #include "tools/support/failure.hpp"
 #include "tools/support/process.hpp"
 
@@ -26,8 +27,9 @@ struct Place {
   std::string where;
   std::vector<Range> variables = {};
   bool is_separate = false;  // each thread has a search of its own
-  std::string search = "survey";
+  search::Strategy strategy = {};
   std::size_t passes = 3;  // for one measurement
+  std::size_t rounds = 0;  // the most measurements of a search, or 0 to go by the number of variables
 };
 
 struct Options {

@@ -84,8 +84,8 @@ Spot start_of(const Nesting& scopes, Entry function, int line) {
   return spot;
 }
 
-/// In each copy of a function, the first code of the line, or of the next line that has any.
-std::vector<Spot> spots_on_line(const Module& module, StringRef file, int line) {
+/// In each copy of a function, the first code of the line. A label stands for the next line that has any.
+std::vector<Spot> spots_on_line(const Module& module, StringRef file, int line, bool is_label) {
   const Statements statements = statements_in(module, file);
   if (statements.empty()) return {};
   const auto first = statements.lower_bound(line);
@@ -105,6 +105,9 @@ std::vector<Spot> spots_on_line(const Module& module, StringRef file, int line) 
                       is_prologue ? start_of(scopes, function, first->first) : Spot{address, scopes, first->first});
   }
   if (spots.empty()) tools::fail("'{}' has no code on line {}", file.str(), line);
+  // That code may lie behind the end of a loop, or in another branch.
+  if (first->first != line && !is_label)
+    tools::fail("'{}' has no code on line {}; the next line that has any is {}", file.str(), line, first->first);
   const auto all = llvm::make_second_range(spots);
   return {all.begin(), all.end()};
 }
@@ -144,7 +147,7 @@ std::vector<Spot> spots_of_label(const Module& module, StringRef function, Strin
   // An optimiser moves a label that nothing jumps to, even out of its loop, while its line stays with the code.
   int line = 0;
   if (!declared || dwarf_decl_line(&*declared, &line) != 0 || dwarf_decl_file(&*declared) == nullptr) return spots;
-  return spots.size() > 1 ? spots : spots_on_line(module, dwarf_decl_file(&*declared), line);
+  return spots.size() > 1 ? spots : spots_on_line(module, dwarf_decl_file(&*declared), line, /*is_label=*/true);
 }
 
 }  // namespace
@@ -156,7 +159,8 @@ std::vector<Spot> find_spots(const Module& module, const std::string& where) {
     return spots.empty() ? spots_of_label(module, "", where) : spots;
   }
   int line = 0;
-  return after.getAsInteger(10, line) ? spots_of_label(module, before, after) : spots_on_line(module, before, line);
+  return after.getAsInteger(10, line) ? spots_of_label(module, before, after)
+                                      : spots_on_line(module, before, line, /*is_label=*/false);
 }
 
 }  // namespace sluice::attach

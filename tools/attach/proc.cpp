@@ -30,11 +30,13 @@ char state_of(pid_t thread) { return (status_field(thread, "State") + 'X')[0]; }
 
 pid_t tracer_of(pid_t thread) { return static_cast<pid_t>(number_in(status_field(thread, "TracerPid"), 10)); }
 
+bool is_listed(pid_t thread, std::string_view set, int signal) {
+  return (number_in(status_field(thread, set), 16) >> (signal - 1)) % 2 == 1;
+}
+
 bool is_about_to_take(pid_t thread, int signal) {
-  const auto has_it = [&](const char* set) {
-    return (number_in(status_field(thread, set), 16) >> (signal - 1)) % 2 == 1;
-  };
-  return (has_it("SigPnd") || has_it("ShdPnd")) && !has_it("SigBlk");
+  const bool is_pending = is_listed(thread, "SigPnd", signal) || is_listed(thread, "ShdPnd", signal);
+  return is_pending && !is_listed(thread, "SigBlk", signal);
 }
 
 std::vector<pid_t> threads_of(pid_t process) {

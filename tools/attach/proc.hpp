@@ -13,6 +13,8 @@ std::string status_field(pid_t thread, std::string_view name);
 /// `R` if it runs, `S` if it sleeps, and so on. `X` if it is gone.
 char state_of(pid_t thread);
 pid_t tracer_of(pid_t thread);
+/// Whether a set of signals in its `status`, such as `SigBlk`, has that one.
+bool is_listed(pid_t thread, std::string_view set, int signal);
 /// Whether it will take that signal as soon as it runs.
 bool is_about_to_take(pid_t thread, int signal);
 

@@ -1,8 +1,21 @@
 #include "tools/attach/signals.hpp"
 
+#include <unistd.h>
+
 #include <utility>
 
 namespace sluice::attach {
+
+namespace {
+
+void mask_stop(int how) {
+  sigset_t stop;
+  sigemptyset(&stop);
+  sigaddset(&stop, SIGTSTP);
+  pthread_sigmask(how, &stop, nullptr);
+}
+
+}  // namespace
 
 Signals::Signals() {
   sigfillset(&awaited_);
@@ -22,14 +35,27 @@ void Signals::restore() const {
   pthread_sigmask(SIG_SETMASK, &original_mask_, nullptr);
 }
 
+void Signals::forward_to(pid_t program) {
+  program_ = program;
+  mask_stop(SIG_BLOCK);
+  witness_.emplace();
+}
+
+void Signals::allow_stop() {
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, nullptr, &before);
+  mask_stop(SIG_UNBLOCK);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
 void Signals::wait(std::chrono::milliseconds longest) {
   const timespec time{longest.count() / 1000, longest.count() % 1000 * 1'000'000};
   siginfo_t info{};
   const int signal = sigtimedwait(&awaited_, &info, &time);
   if (signal < 0 || signal == SIGCHLD) return;
-  if (signal == SIGINT || program_ == 0) {
+  if (signal == SIGINT || !witness_) {
     if (!interrupt_) interrupt_ = info;
-  } else if (info.si_code != SI_KERNEL && info.si_pid != program_) {  // those have reached the whole group
+  } else if (!(witness_->has_got(info) && getpgid(program_) == getpgrp()) && info.si_pid != program_) {
     kill(program_, signal);
   }
 }

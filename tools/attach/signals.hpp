@@ -7,6 +7,8 @@
 #include <csignal>
 #include <optional>
 
+#include "tools/attach/witness.hpp"
+
 namespace sluice::attach {
 
 class Signals {
@@ -16,8 +18,11 @@ class Signals {
   /// For a child that is about to become the program.
   void restore() const;
 
-  /// From now on, what does not interrupt is passed on to the program.
-  void forward_to(pid_t program) { program_ = program; }
+  /// From now on, what does not interrupt is passed on to the program, unless that gets it anyway.
+  void forward_to(pid_t program);
+
+  /// Lets a Ctrl-Z stop the tuner. That waits until the program has stopped, which it cannot without its tracer.
+  static void allow_stop();
 
   /// Returns when a child may have changed its state, a signal has come, or the time is up.
   void wait(std::chrono::milliseconds longest);
@@ -33,6 +38,7 @@ class Signals {
   sigset_t original_mask_{};
   struct sigaction original_child_action_ = {};
   pid_t program_ = 0;
+  std::optional<Witness> witness_;
   std::optional<siginfo_t> interrupt_;
   bool has_claimed_ = false;
 };

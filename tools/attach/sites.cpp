@@ -87,20 +87,22 @@ class Image {
       Site site = site_at(spot);
       if (llvm::any_of(site.slots, std::mem_fn(&Slot::needs_prologue)))
         site = site_at({spot.behind_prologue, spot.scopes, spot.line});
-      if (spot.line == 0 && spot.behind_prologue != 0) require_no_loop(spot.scopes.back(), site.address, module);
+      site.is_loop_head = spot.line == 0 && spot.behind_prologue != 0 && is_jumped_to(spot.scopes.back(), site, module);
+      if (site.is_loop_head) {
+        site.return_address = locate_return_address({site.address - module.bias, spot.scopes, 0}, module);
+        if (!site.return_address) fail("it starts with a loop, and has no tables for unwinding that tell its end");
+      }
       if (std::ranges::count(sites, site.address, &Site::address) == 0) sites.push_back(std::move(site));
     }
     return sites;
   }
 
-  /// Each of its rounds would count as a call, and have its parameters set again.
-  void require_no_loop(Entry function, Address address, const Module& module) const {
+  bool is_jumped_to(Entry function, const Site& site, const Module& module) const {
     Address ignored = 0;
     Address start = 0;
     Address end = 0;
-    if (dwarf_ranges(&function, 0, &ignored, &start, &end) > 0 &&
-        has_jump_to(memory_.read(start + module.bias, end - start), address - module.bias - start))
-      fail("a loop starts at the very start of that function; give the FILE:LINE of its call");
+    return dwarf_ranges(&function, 0, &ignored, &start, &end) > 0 &&
+           has_jump_to(memory_.read(start + module.bias, end - start), site.address - module.bias - start);
   }
 
   Memory memory_;

@@ -3,6 +3,7 @@
 
 #include <sys/user.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -47,7 +48,11 @@ unsigned long long& register_numbered(unsigned number, Registers& all);
 struct Site {
   Address address = 0;
   std::vector<Slot> slots;                  // one for each variable
-  std::optional<Slot> return_address = {};  // if one of them may be the caller's
+  std::optional<Slot> return_address = {};  // if one of them may be the caller's, or for a loop's head
+  /// It is the start of a function and of a loop. So a thread that has passed is not stopped again until it returns.
+  bool is_loop_head = false;
+
+  bool borrows_registers() const { return std::ranges::any_of(slots, &Slot::may_be_callers); }
 };
 
 }  // namespace sluice::attach

@@ -1,12 +1,10 @@
 #include "tools/attach/tracee.hpp"
 
-#include <sys/ptrace.h>
-#include <sys/wait.h>
-
 #include <array>
 
 #include "tools/attach/proc.hpp"
 #include "tools/support/failure.hpp"
+#include "tools/support/stopwatch.hpp"
 
 namespace sluice::attach {
 namespace {
@@ -15,21 +13,18 @@ using std::chrono::milliseconds;
 using tools::fail;
 
 // A vfork is left out: its child shares the memory, and only runs until its exec.
-constexpr long trace_options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEEXEC;
+constexpr long trace_options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
 
-bool command(__ptrace_request request, pid_t thread, long number = 0) {
-  return ptrace(request, thread, nullptr, number) == 0;
+bool has_failed_by_interruption(const Registers& registers) {
+  return static_cast<long>(registers.orig_rax) >= 0 && static_cast<long>(registers.rax) == -EINTR;
 }
-
-int event_in(int status) { return status >> 16; }
 
 /// A few calls, such as epoll_wait, fail when ptrace wakes their thread. This has them start again unless a handler
 /// runs.
 void hide_interruption(pid_t thread) {
   constexpr long restart_if_no_handler = 514;
   Registers registers{};
-  if (ptrace(PTRACE_GETREGS, thread, nullptr, &registers) != 0) return;
-  if (static_cast<long>(registers.orig_rax) < 0 || static_cast<long>(registers.rax) != -EINTR) return;
+  if (ptrace(PTRACE_GETREGS, thread, nullptr, &registers) != 0 || !has_failed_by_interruption(registers)) return;
   registers.rax = -restart_if_no_handler;
   ptrace(PTRACE_SETREGS, thread, nullptr, &registers);
 }
@@ -42,14 +37,20 @@ Tracee::~Tracee() {
 }
 
 void Tracee::open_memory() {
-  memory_ = std::make_unique<Memory>(process_);
-  breakpoints_ = std::make_unique<Breakpoints>(*memory_, entry_point_of(process_));
+  memory_ = std::make_unique<Memory>(live_thread_);
+  breakpoints_ = std::make_unique<Breakpoints>(*memory_, entry_point_of(live_thread_));
+  traps_ = std::make_unique<TrapKeeper>(reports_, *memory_, *breakpoints_);
+  hardware_ = {};
 }
 
 void Tracee::seize(pid_t process) {
-  if (!command(PTRACE_SEIZE, process, trace_options))
-    fail("cannot trace process {}: {}", process, explain_refusal(process, errno));
-  threads_.insert(process_ = process);
+  live_thread_ = process_ = process;
+  for (const pid_t thread : threads_of(process)) {
+    if (state_of(live_thread_) == 'Z') live_thread_ = thread;
+  }
+  if (!command(PTRACE_SEIZE, live_thread_, trace_options))
+    fail("cannot trace process {}: {}", process, explain_refusal(live_thread_, errno));
+  threads_.insert(live_thread_);
   open_memory();
   if (const std::string group = status_field(process, "Tgid"); group != std::to_string(process))
     fail("{} is a thread; its process is {}", process, group);
@@ -61,6 +62,20 @@ void Tracee::seize(pid_t process) {
       } else if (tracer_of(thread) != 0) {
         fail("cannot trace thread {}: {}", thread, explain_refusal(thread, EPERM));
       }
+    }
+  }
+  visit_threads();
+}
+
+/// Has each thread stop for a moment. One that cannot just now, as in a vfork, does so later.
+void Tracee::visit_threads() {
+  constexpr double patience = 1;
+  std::set<pid_t> awaited = threads_;
+  std::erase_if(awaited, [](pid_t thread) { return !command(PTRACE_INTERRUPT, thread); });
+  for (const tools::Stopwatch watch; !awaited.empty() && watch.seconds() < patience;) {
+    if (const std::optional<Report> report = reports_.next(milliseconds(10))) {
+      awaited.erase(report->thread);
+      handle(*report);
     }
   }
 }
@@ -90,48 +105,39 @@ void Tracee::start(const tools::Words& words) {
 }
 
 void Tracee::let_go() {
-  if (!std::exchange(is_at_start_, false)) return;
-  breakpoints_->lift(held_.at(process_).rip);
+  if (std::exchange(is_at_start_, false)) breakpoints_->lift(held_.at(process_).rip);
+  // A thread gets its debug registers at a stop.
+  for (const pid_t thread : threads_) {
+    if (!hardware_.empty() && !held_.contains(thread)) command(PTRACE_INTERRUPT, thread);
+  }
   resume(process_);
 }
 
-std::optional<Tracee::Report> Tracee::next_report(milliseconds longest_wait) {
-  // A program that keeps this busy must not keep it from its own signals.
-  for (const milliseconds wait : {milliseconds(0), longest_wait}) {
-    if (!backlog_.empty()) break;
-    signals_.wait(wait);
-    Report report{};
-    while ((report.thread = waitpid(-1, &report.status, __WALL | WNOHANG)) > 0) backlog_.push_back(report);
-  }
-  if (backlog_.empty()) return std::nullopt;
-  const Report first = backlog_.front();
-  backlog_.pop_front();
-  return first;
-}
-
 Event Tracee::next_event(milliseconds longest_wait) {
-  const std::optional<Report> report = next_report(longest_wait);
+  if (is_stopped() || is_releasing_) Signals::allow_stop();
+  const std::optional<Report> report = reports_.next(longest_wait);
   return report ? handle(*report) : Event();
 }
 
 Event Tracee::handle(const Report& report) {
   const auto [thread, status] = report;
-  if (!WIFSTOPPED(status)) {
-    threads_.erase(thread);
-    held_.erase(thread);
-    if (thread == process_) status_ = status;
-    return {Event::Kind::thread_ended, thread};
-  }
+  listening_.erase(thread);
+  if (!WIFSTOPPED(status)) return handle_end(report);
   threads_.insert(thread);
-  switch (event_in(status)) {
-    case 0: return handle_signal(thread, WSTOPSIG(status));
+  switch (report.event()) {
+    case 0:
+      if (WSTOPSIG(status) != system_call_stop) return handle_signal(thread, WSTOPSIG(status));
+      handle_system_call(thread);
+      return {};
     case PTRACE_EVENT_STOP: handle_stop(thread, WSTOPSIG(status)); return {};
     case PTRACE_EVENT_EXEC:
       has_replaced_itself_ = !is_at_start_;
-      threads_ = {process_};
+      threads_ = {live_thread_ = process_};
       held_.clear();
       open_memory();
-      if (is_at_start_) breakpoints_->plant(entry_point_of(process_));
+      if (!is_at_start_) break;
+      traps_->learn_at_start(thread);
+      breakpoints_->plant(entry_point_of(process_));
       break;
     default: {
       unsigned long child = 0;
@@ -143,42 +149,75 @@ Event Tracee::handle(const Report& report) {
   return {};
 }
 
+Event Tracee::handle_end(const Report& report) {
+  // A main thread that had ended before it could be seized is never reported.
+  const bool was_last = threads_.erase(report.thread) > 0 && threads_.empty() && !is_releasing_;
+  if (report.thread == process_ || was_last) status_ = report.status;
+  held_.erase(report.thread);
+  hardware_.forget(report.thread);
+  if (traps_ != nullptr) traps_->forget(report.thread);
+  return {Event::Kind::thread_ended, report.thread};
+}
+
 Event Tracee::handle_signal(pid_t thread, int signal) {
   siginfo_t info{};
   Registers registers{};
   if (ptrace(PTRACE_GETSIGINFO, thread, nullptr, &info) != 0 ||
       ptrace(PTRACE_GETREGS, thread, nullptr, &registers) != 0)
     return {};
-  if (signal != SIGTRAP || info.si_code != SI_KERNEL || breakpoints_ == nullptr ||
-      !breakpoints_->is_known(--registers.rip)) {
-    if (signal != SIGSTOP && signal != SIGTSTP) hide_interruption(thread);
-    go_on(thread, signals_.claims(info) ? 0 : signal);
+  const bool is_trap = signal == SIGTRAP && breakpoints_ != nullptr;
+  const bool is_int3 = is_trap && info.si_code == SI_KERNEL && breakpoints_->is_known(--registers.rip);
+  if (is_int3 || (is_trap && info.si_code == TRAP_HWBKPT && hardware_.is_known(registers.rip))) {
+    held_[thread] = registers;
+    if (!is_at_start_) traps_->note_pass(thread);
+    if (is_int3 ? breakpoints_->is_planted(registers.rip) : hardware_.is_planted(registers.rip))
+      return {Event::Kind::hit, thread};
+    resume(thread);
     return {};
   }
-  held_[thread] = registers;
-  if (breakpoints_->is_planted(registers.rip)) return {Event::Kind::hit, thread};
-  resume(thread);
+  if (signal != SIGSTOP && signal != SIGTSTP) hide_interruption(thread);
+  if (is_trap && info.si_code <= SI_USER && traps_->is_action_lost(thread)) {
+    traps_->restore_action(thread);
+    tgkill(process_, thread, std::exchange(signal, 0));
+  }
+  go_on(thread, signals_.claims(info) ? 0 : signal);
   return {};
 }
 
-/// The first stop of a thread or of a fork's child, a stop by job control, or one that release() has asked for.
+/// This stop can stand in for one that the tracer has asked for, but an interruption can be hidden only at that one.
+void Tracee::handle_system_call(pid_t thread) {
+  Registers registers{};
+  ptrace(PTRACE_GETREGS, thread, nullptr, &registers);
+  traps_->learn_from_call(thread, registers);
+  if (is_releasing_ || has_failed_by_interruption(registers)) command(PTRACE_INTERRUPT, thread);
+  is_releasing_ ? void(command(PTRACE_CONT, thread)) : go_on(thread);
+}
+
+/// The first stop of a thread or of a fork's child, a stop by job control, or one that the tracer has asked for.
 void Tracee::handle_stop(pid_t thread, int signal) {
   if (status_field(thread, "Tgid") != std::to_string(process_)) {
     breakpoints_->erase_from(Memory(thread));
     command(PTRACE_DETACH, thread);
     threads_.erase(thread);
+    return;
+  }
+  if (signal == SIGTRAP) hide_interruption(thread);
+  if (traps_ != nullptr && !is_releasing_ && traps_->learn_at_stop(thread)) {
+    command(PTRACE_INTERRUPT, thread);  // it has left this stop, and has to come to it again
+    go_on(thread);
   } else if (signal != SIGTRAP && !is_releasing_) {
-    command(PTRACE_LISTEN, thread);
+    if (command(PTRACE_LISTEN, thread)) listening_.insert(thread);
   } else {
-    if (is_releasing_ && signal == SIGTRAP) hide_interruption(thread);
     go_on(thread);
   }
 }
 
 /// While releasing, a thread is let go only once no breakpoint's trap, and no interrupt of ours, is on its way to it.
 void Tracee::go_on(pid_t thread, int signal) {
-  if (!is_releasing_ || is_about_to_take(thread, SIGTRAP) ||
-      (signals_.interrupt() != 0 && is_about_to_take(thread, SIGINT))) {
+  hardware_.update(thread);
+  if (!is_releasing_) {
+    command(traps_ != nullptr && traps_->is_watching(thread) ? PTRACE_SYSCALL : PTRACE_CONT, thread, signal);
+  } else if (is_about_to_take(thread, SIGTRAP) || (signals_.interrupt() != 0 && is_about_to_take(thread, SIGINT))) {
     command(PTRACE_CONT, thread, signal);
   } else if (command(PTRACE_DETACH, thread, signal)) {
     threads_.erase(thread);
@@ -189,53 +228,40 @@ void Tracee::resume(pid_t held) {
   const auto entry = held_.extract(held);
   if (entry.empty()) return;
   Registers& registers = entry.mapped();
+  const bool may_lack_action = traps_->restore_mask(held);
   const std::optional<int> signal = breakpoints_->is_planted(registers.rip) ? step_over(held, registers) : 0;
   if (!signal) return;
   ptrace(PTRACE_SETREGS, held, nullptr, &registers);
+  if (may_lack_action && *signal == 0) traps_->restore_action(held);
   go_on(held, *signal);
 }
 
-/// Gives the signal that came meanwhile, or 0. Gives nothing if the thread is gone.
+/// Gives the signal that the instruction has caused, or 0. Gives nothing if the thread is gone.
 std::optional<int> Tracee::step_over(pid_t thread, Registers& registers) {
-  const auto bit = [](int signal) { return std::uint64_t{1} << (signal - 1); };
   // A handler must not start in the middle, but a fault with its signal blocked would lose its handler.
-  std::uint64_t mask = 0;
-  ptrace(PTRACE_GETSIGMASK, thread, sizeof(mask), &mask);
-  std::uint64_t closed = mask | ~(bit(SIGTRAP) | bit(SIGSEGV) | bit(SIGBUS) | bit(SIGFPE) | bit(SIGILL));
-  ptrace(PTRACE_SETSIGMASK, thread, sizeof(closed), &closed);
+  const SignalMask mask = mask_of(thread);
+  set_mask(thread, mask | ~(bit_of(SIGTRAP) | bit_of(SIGSEGV) | bit_of(SIGBUS) | bit_of(SIGFPE) | bit_of(SIGILL)));
   const Address address = std::exchange(registers.rip, breakpoints_->begin_step(registers.rip));
   ptrace(PTRACE_SETREGS, thread, nullptr, &registers);
-
-  std::optional<int> signal;
-  for (bool is_stepping = command(PTRACE_SINGLESTEP, thread); is_stepping;) {
-    Report report{};
-    report.thread = waitpid(-1, &report.status, __WALL);
-    const bool has_stopped = report.thread == thread && WIFSTOPPED(report.status);
-    if (has_stopped && event_in(report.status) == PTRACE_EVENT_STOP) {
-      is_stepping = command(PTRACE_SINGLESTEP, thread);
-    } else if (has_stopped && event_in(report.status) == 0) {
-      signal = WSTOPSIG(report.status) == SIGTRAP ? 0 : WSTOPSIG(report.status);
-      is_stepping = false;
-    } else {
-      if (report.thread > 0) backlog_.push_back(report);
-      is_stepping = report.thread > 0 && report.thread != thread;
-    }
-  }
+  const std::optional<int> signal = reports_.advance(thread, PTRACE_SINGLESTEP);
   ptrace(PTRACE_GETREGS, thread, nullptr, &registers);
   registers.rip = breakpoints_->end_step(address, registers.rip);
-  ptrace(PTRACE_SETSIGMASK, thread, sizeof(mask), &mask);
-  return signal;
+  set_mask(thread, mask);
+  siginfo_t info{};
+  ptrace(PTRACE_GETSIGINFO, thread, nullptr, &info);
+  return signal == SIGTRAP && info.si_code > SI_USER ? 0 : signal;
 }
 
 void Tracee::release() {
   if (breakpoints_ == nullptr || std::exchange(is_releasing_, true)) return;
   breakpoints_->lift_all();
+  hardware_.lift_all();
   while (!held_.empty()) resume(held_.begin()->first);
-  while (!threads_.empty() || !backlog_.empty()) {
+  while (!threads_.empty() || !reports_.empty()) {
     // The first thread can end before the others, and then never stops again.
     std::erase_if(threads_, [](pid_t thread) { return state_of(thread) == 'Z' || !command(PTRACE_INTERRUPT, thread); });
     for (bool has_news = true; has_news;) {
-      const std::optional<Report> report = next_report(milliseconds(threads_.empty() ? 0 : 10));
+      const std::optional<Report> report = reports_.next(milliseconds(threads_.empty() ? 0 : 10));
       has_news = report.has_value();
       if (report) handle(*report);
     }
@@ -243,7 +269,7 @@ void Tracee::release() {
 }
 
 void Tracee::await_end() {
-  while (!status_ && signals_.interrupt() == 0) next_event(milliseconds(1000));
+  while (!status_ && signals_.interrupt() == 0) next_event(milliseconds(100));
 }
 
 }  // namespace sluice::attach

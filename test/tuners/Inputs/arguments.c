@@ -14,12 +14,6 @@ __attribute__((noinline)) void framed(int index, volatile int tile) {
 
 static __attribute__((noinline)) void leaf(int tile) { seen[2] = tile; }
 
-void spin(int count) {
-  do {
-    seen[2] += 0;
-  } while (--count > 0);
-}
-
 int main(void) {
   int own = 0;
   for (int pass = 0; pass < 50; ++pass) {

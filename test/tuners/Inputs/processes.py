@@ -1,4 +1,4 @@
-"""processes.py WORKERS: what `sluice attach` does to the threads, signals and life of workers.c."""
+"""processes.py WORKERS SIGNALS: what `sluice attach` does to the threads, signals and life of those two programs."""
 
 import json
 import os
@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 PROGRAM = sys.argv.pop(1)
+SIGNALS = sys.argv.pop(1)
 ENDLESS = "1000000"
 WIDTH = ["--at", "step", "--var", "width=1:8"]
 SLOW_SEARCH = [*WIDTH, "--passes=1000000"]
@@ -35,12 +36,80 @@ def code_is_original(process):
     return code == Path(PROGRAM).read_bytes()[int(line[2], 16):][:end - start]
 
 
-class Processes(unittest.TestCase):
+def switches(process):
+    return [line for task in Path(f"/proc/{process}/task").iterdir()
+            for line in (task / "status").read_text().splitlines() if "ctxt_switches" in line]
+
+
+def stands_still(process):
+    before = switches(process)
+    time.sleep(0.2)
+    return switches(process) == before
+
+
+class Case(unittest.TestCase):
     def start(self, *command, **options):
         """Returns what it started, and the number of the program's process."""
         started = self.enterContext(subprocess.Popen(command, **PIPES, **options))
         return started, int(started.stdout.readline())
 
+
+class Signals(Case):
+    def tuned(self, mode, search=SLOW_SEARCH, **options):
+        return self.start("sluice", "attach", *search, "--", SIGNALS, mode, **options)
+
+    def test_all_threads_stop_and_go_on(self):
+        tuner, process = self.tuned("plain")
+        for _ in range(10):
+            os.kill(process, signal.SIGSTOP)
+            wait_until(lambda: stands_still(process))
+            os.kill(process, signal.SIGCONT)
+            wait_until(lambda: not stands_still(process))
+        self.assertEqual(json.loads(tuner.communicate()[0])["queued"], 0)
+
+    def test_ctrl_z_stops_the_program_and_then_the_tuner(self):
+        tuner, process = self.tuned("plain", process_group=0)
+        os.killpg(tuner.pid, signal.SIGTSTP)
+        wait_until(lambda: status(tuner.pid, "State") == "T")
+        wait_until(lambda: stands_still(process) and status(process, "State") == "t")
+        os.killpg(tuner.pid, signal.SIGCONT)
+        wait_until(lambda: not stands_still(process))
+        tuner.communicate()
+        self.assertEqual(tuner.returncode, 0)
+
+    def test_a_signal_arrives_once_whoever_it_is_sent_to(self):
+        for search in (SLOW_SEARCH, ["--at", "step", "--var", "width=2:2"]):
+            tuner, process = self.tuned("plain", search, process_group=0)
+            wait_until(lambda: search is SLOW_SEARCH or status(process, "TracerPid") == "0")
+            for send, whom in [(os.killpg, tuner.pid), (os.kill, tuner.pid), (os.kill, process)] * 2:
+                send(whom, signal.SIGRTMIN)
+                wait_until(lambda: int(status(tuner.pid, "ShdPnd"), 16) >> 32 == 0)
+                time.sleep(0.2)
+            self.assertEqual(json.loads(tuner.communicate()[0])["queued"], 6)
+
+    def test_sigtrap_stays_blocked_handled_or_ignored(self):
+        for mode, traps in (("blocking", 1), ("ignoring", 0)):
+            program, process = self.start(SIGNALS, mode)
+            subprocess.run(["sluice", "attach", *WIDTH, "--pid", str(process)], check=True, **PIPES)
+            tuner, _ = self.tuned(mode, WIDTH)
+            self.assertIn("settled", tuner.stderr.readline())
+            for started in (program, tuner):
+                result = json.loads(started.communicate()[0])
+                self.assertEqual((result["traps"], result["unblocked"]), (traps, 0))
+
+    def test_a_process_whose_main_thread_has_ended_is_tuned(self):
+        program, process = self.start(SIGNALS, "headless")
+        wait_until(lambda: status(process, "State") == "Z")
+        command = ["sluice", "attach", "--pid", str(process), "--at", "step", "--var", "width=4:4"]
+        subprocess.run(command, check=True, **PIPES)
+        tuner = self.enterContext(subprocess.Popen([*command, "--passes=1000000"], **PIPES))
+        wait_until(lambda: status(max(os.listdir(f"/proc/{process}/task")), "TracerPid") != "0")
+        time.sleep(0.5)
+        self.assertEqual(json.loads(program.communicate()[0])["width"], 4)
+        self.assertEqual(tuner.wait(), 0)
+
+
+class Processes(Case):
     def outcome(self, started):
         started.stdin.close()
         result = json.loads(started.stdout.readline())
