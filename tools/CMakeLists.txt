@@ -52,6 +52,7 @@ sluice_add_tool(sluice-tune bin tune/main.cpp)
 target_link_libraries(sluice-tune PRIVATE sluice_tune)
 sluice_add_tool(sluice-measure libexec tune/measure/main.cpp)
 target_link_options(sluice-measure PRIVATE LINKER:--as-needed)
+sluice_add_tool(sluice-list-writes libexec tune/list_writes/main.cpp)
 
 sluice_add_layer(profile profile USES command_line)
 sluice_add_tool(sluice-profile bin profile/main.cpp)
@@ -65,9 +66,10 @@ find_library(SLUICE_LIBELF elf)
 find_path(SLUICE_LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
 if(SLUICE_LIBDW AND SLUICE_LIBELF AND SLUICE_LIBDW_INCLUDE_DIR AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   sluice_add_tool(sluice-attach bin
-    attach/breakpoints.cpp attach/checkpoint.cpp attach/entries.cpp attach/instruction.cpp attach/locations.cpp
-    attach/main.cpp attach/places.cpp attach/proc.cpp attach/signals.cpp attach/sites.cpp attach/slot.cpp
-    attach/tracee.cpp attach/variables.cpp)
+    attach/breakpoints.cpp attach/checkpoint.cpp attach/entries.cpp attach/hardware_breakpoints.cpp
+    attach/instruction.cpp attach/locations.cpp attach/main.cpp attach/places.cpp attach/proc.cpp attach/reports.cpp
+    attach/signals.cpp attach/sites.cpp attach/slot.cpp attach/tracee.cpp attach/trap_keeper.cpp attach/variables.cpp
+    attach/witness.cpp)
   target_include_directories(sluice-attach SYSTEM PRIVATE ${SLUICE_LIBDW_INCLUDE_DIR})
   target_link_libraries(sluice-attach PRIVATE sluice_attach_search ${SLUICE_LIBDW} ${SLUICE_LIBELF})
 else()

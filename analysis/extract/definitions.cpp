@@ -5,6 +5,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/StmtCXX.h>
 #include <clang/Sema/Sema.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "analysis/extract/extract.hpp"
 #include "analysis/model/unit.hpp"
@@ -65,9 +66,36 @@ std::string work_variable_of(const frontend::Checker& checked, const clang::Func
   return "element";
 }
 
+TypeShape shape_of(clang::QualType type, const clang::ASTContext& context) {
+  using Kind = TypeLevel::Kind;
+  TypeShape shape;
+  for (;;) {
+    if (const clang::ConstantArrayType* const array = context.getAsConstantArrayType(type)) {
+      shape.push_back({Kind::array, array->getZExtSize()});
+      type = array->getElementType();
+    } else if (type->isPointerType()) {
+      shape.push_back({Kind::pointer});
+      type = type->getPointeeType();
+    } else {
+      break;
+    }
+  }
+  TypeLevel& last = shape.emplace_back();
+  if (type->isFunctionType()) last.kind = Kind::function;
+  if (type->isVoidType()) last = {Kind::unsigned_integer, 1, /*is_void=*/true};
+  if (!type->isRealType() || type->isDependentType()) return shape;
+  last = {type->isSignedIntegerOrEnumerationType() ? Kind::signed_integer : Kind::unsigned_integer,
+          context.getTypeSize(type) / context.getCharWidth()};
+  if (type->isBooleanType()) last.kind = Kind::boolean;
+  if (type->isRealFloatingType()) last.kind = Kind::real;
+  return shape;
+}
+
 Callable describe_callable(const frontend::Checker& checked, const clang::FunctionDecl& function) {
   const auto spell = [&](clang::QualType type) {
-    return type->isVoidType() ? "" : type.getCanonicalType().getAsString(policy_for_code(checked.context()));
+    // In C, a struct or an enum may have no name but its typedef's.
+    if (checked.context().getLangOpts().CPlusPlus) type = type.getCanonicalType();
+    return type->isVoidType() ? "" : type.getAsString(policy_for_code(checked.context()));
   };
   Callable result;
   result.place = checked.place(function);
@@ -78,7 +106,8 @@ Callable describe_callable(const frontend::Checker& checked, const clang::Functi
   if (method != nullptr && method->isImplicitObjectMemberFunction())
     result.object = spell(method->getFunctionObjectParameterReferenceType());
   for (const clang::ParmVarDecl* each : function.parameters())
-    result.parameters.push_back({each->getNameAsString(), spell(each->getType()), each->hasDefaultArg()});
+    result.parameters.push_back({each->getNameAsString(), spell(each->getType()), each->hasDefaultArg(),
+                                 shape_of(each->getType(), checked.context())});
   result.result = spell(function.getReturnType());
   if (const auto streams = frontend::stream_types_of(&function)) {
     result.is_filter = true;
@@ -97,6 +126,7 @@ void for_each_definition(const frontend::Checker& checked, Visit visit) {
 
 const clang::FunctionDecl* wanted_specialisation(const frontend::Checker& checked) {
   clang::ASTContext& context = checked.context();
+  if (!context.getLangOpts().CPlusPlus) return nullptr;
   const auto* const alias =
       context.getTranslationUnitDecl()->lookup(&context.Idents.get(wanted_alias)).find_first<clang::TypeAliasDecl>();
   const auto* const type = alias != nullptr ? alias->getUnderlyingType()->getAs<clang::DecltypeType>() : nullptr;
@@ -123,6 +153,35 @@ std::vector<Callable> find_callables(const frontend::Checker& checked, llvm::Str
       found.push_back(describe_callable(checked, function));
   });
   return found;
+}
+
+std::optional<GlobalName> find_global(const frontend::Checker& checked, llvm::StringRef name) {
+  clang::ASTContext& context = checked.context();
+  const clang::Decl* found = context.getTranslationUnitDecl();
+  for (const llvm::StringRef part : llvm::split(name.ltrim(':'), "::")) {
+    const auto* const scope = dyn_cast<clang::DeclContext>(found);
+    if (scope == nullptr) return std::nullopt;
+    found = nullptr;
+    // C++ can look a name up in any scope. For C, Clang keeps no such tables.
+    if (context.getLangOpts().CPlusPlus) {
+      for (const clang::NamedDecl* each : scope->lookup(&context.Idents.get(part))) found = each->getUnderlyingDecl();
+    } else {
+      for (const clang::Decl* each : scope->decls()) {
+        if (llvm::isa<clang::ValueDecl>(each) && llvm::cast<clang::ValueDecl>(each)->getName() == part) found = each;
+      }
+    }
+    if (found == nullptr) return std::nullopt;
+  }
+  if (const auto* const function = dyn_cast<clang::FunctionDecl>(found))
+    return GlobalName{.name = name.str(), .shape = {}, .is_defined = true, .is_generator = function->param_empty()};
+  const auto* const variable = dyn_cast<clang::VarDecl>(found);
+  if (variable == nullptr) return std::nullopt;
+  std::string whole;
+  llvm::raw_string_ostream stream(whole);
+  variable->printQualifiedName(stream, policy_for_code(context));
+  return GlobalName{whole, shape_of(variable->getMostRecentDecl()->getType(), context),
+                    variable->hasDefinition() != clang::VarDecl::DeclarationOnly,
+                    variable->getTLSKind() != clang::VarDecl::TLS_None};
 }
 
 }  // namespace sluice::analysis

@@ -23,4 +23,7 @@ std::vector<SourceFunction> trace_functions(const frontend::Checker& checked);
 /// Those of them that have this name, with any of their scopes before it.
 std::vector<Callable> find_callables(const frontend::Checker& checked, llvm::StringRef name);
 
+/// What a name with its scopes means at the end of the unit.
+std::optional<GlobalName> find_global(const frontend::Checker& checked, llvm::StringRef name);
+
 }  // namespace sluice::analysis

@@ -170,7 +170,7 @@ QualType Types::element(QualType type) {
 }
 
 std::string Types::step(const clang::FieldDecl& field) {
-  const auto& record = *llvm::cast<clang::CXXRecordDecl>(field.getParent());
+  const clang::RecordDecl& record = *field.getParent();  // which may be a struct of C, for the profiler
   const QualType type = frontend::versions::type_of(record);
   if (record.isUnion()) return {};
   if (kind(type) == TypeKind::tuple) return tuple_step(field.getFieldIndex());
@@ -178,7 +178,7 @@ std::string Types::step(const clang::FieldDecl& field) {
   if (kind(type) == TypeKind::matrix_view && llvm::is_contained({"data", "rows", "cols"}, field.getName()))
     return fmt::format("({})", field.getNameAsString());
   if (record.isLambda()) {
-    const clang::LambdaCapture& capture = *record.getCapture(field.getFieldIndex());
+    const clang::LambdaCapture& capture = *llvm::cast<clang::CXXRecordDecl>(record).getCapture(field.getFieldIndex());
     const std::string name = capture.capturesVariable() ? capture.getCapturedVar()->getNameAsString() : "this";
     return fmt::format("capture{}::{}", field.getFieldIndex(), name);
   }

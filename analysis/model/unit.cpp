@@ -260,8 +260,7 @@ NameId UnitExtractor::step(const clang::FieldDecl& field) {
   if (const auto known = steps_.find(&field); known != steps_.end()) return known->second;
   const std::string text = types_.step(field);
   const NameId id = text.empty() ? none : names().add(text);
-  if (id != none && !llvm::cast<clang::CXXRecordDecl>(field.getParent())->isLambda() && allows_race(field))
-    module_.racy_fields.push_back(id);
+  if (id != none && !field.getParent()->isLambda() && allows_race(field)) module_.racy_fields.push_back(id);
   return steps_[&field] = id;
 }
 

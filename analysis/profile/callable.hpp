@@ -5,11 +5,33 @@
 
 namespace sluice::analysis {
 
+/// A type of C, from the outside in: a pointer or an array is followed by its elements.
+struct TypeLevel {
+  enum class Kind : std::uint8_t { signed_integer, unsigned_integer, boolean, real, pointer, array, function, other };
+
+  Kind kind = Kind::other;
+  std::uint64_t size = 0;  // a number's bytes, or an array's elements
+  bool is_void = false;    // which counts as bytes
+
+  bool is_number() const { return kind <= Kind::real; }
+};
+using TypeShape = std::vector<TypeLevel>;
+
+/// A global variable or a function.
+struct GlobalName {
+  std::string name;  // with its scopes
+  TypeShape shape;
+  bool is_defined = false;
+  bool is_thread_local = false;
+  bool is_generator = false;  // a function with no parameters
+};
+
 struct Callable {
   struct Parameter {
     std::string name;  // empty if it has none
     std::string type;
     bool has_default = false;
+    TypeShape shape = {};
   };
 
   FunctionKey key;

@@ -37,7 +37,7 @@ std::vector<std::string> command_line(const ClangRun& run) {
                {"-Wno-unknown-warning-option", "-Wno-trigraphs", "-Wno-pragma-once-outside-header", "-Wno-fatal-errors",
                 "-ferror-limit=0", "-fno-caret-diagnostics", "-ftemplate-backtrace-limit=0"});
   if (!run.options.reports_cpp_warnings) words.emplace_back("-w");
-  words.insert(words.end(), {"-x", "c++", "--", run.main_path});
+  words.insert(words.end(), {"-x", run.main_path.ends_with(".c") ? "c" : "c++", "--", run.main_path});
   return words;
 }
 

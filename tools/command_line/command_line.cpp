@@ -109,11 +109,12 @@ void add_file(const Path& file, CommandLine& line) {
   const std::string extension = file.extension().string();
   const bool is_object =
       llvm::is_contained({".o", ".a", ".so"}, extension) || StringRef(file.filename().string()).contains(".so.");
-  const bool is_source = llvm::is_contained({".xcpp", ".xhpp", ".cpp", ".cc", ".cxx"}, extension);
+  const bool is_source =
+      llvm::is_contained({".xcpp", ".xhpp", ".cpp", ".cc", ".cxx"}, extension) || (line.takes_c && is_c_source(file));
   require_file(file);
   if (!is_object && !is_source && line.command != Command::ast) {
-    fail("cannot tell what '{}' is; expected .xcpp, .xhpp, .cpp, .cc, .cxx, .o, .a or .so{}", file.string(),
-         line.runs() ? ", and the program's arguments after '--'" : "");
+    fail("cannot tell what '{}' is; expected .xcpp, .xhpp, .cpp, .cc, .cxx, {}.o, .a or .so{}", file.string(),
+         line.takes_c ? ".c, " : "", line.runs() ? ", and the program's arguments after '--'" : "");
   }
   if (llvm::is_contained(line.sources, file)) fail("'{}' is given twice", file.string());
   (is_object ? line.objects : line.sources).push_back(file);
@@ -190,7 +191,7 @@ void set_purpose(CommandLine& line) {
 
 }  // namespace
 
-CommandLine parse_command_line(const Words& words) {
+CommandLine parse_command_line(const Words& words, bool takes_c) {
   if (words.empty()) fail("no command given; see 'sluice --help'");
   const auto command = llvm::StringSwitch<std::optional<Command>>(words[0])
                            .Case("--help", Command::help)
@@ -219,6 +220,7 @@ CommandLine parse_command_line(const Words& words) {
   const auto dashes = std::ranges::find(words, "--");
   const Words own = expand_response_files({std::next(words.begin()), dashes});
   CommandLine line;
+  line.takes_c = takes_c;
   line.command = llvm::is_contained(own, "--help") || llvm::is_contained(own, "-h") ? Command::help : *command;
   if (line.command == Command::help || line.command == Command::version) return line;
 

@@ -153,6 +153,7 @@ Words compile_command(const BuildOptions& options, const Program& program, const
   Words command = compiler.command() + without_forcing(source.flags, generated.forced_headers) +
                   counter_flags(source.flags) + Words{"-isystem", resource_folder() / "include"};
   Path input = source.path;
+  if (is_c_source(input)) command = command + Words{"-x", "c"};
   if (!generated.is_original) {
     input = folder / (source.path.filename().string() + ".cpp");
     write_file(input, generated.text);

@@ -71,6 +71,10 @@ Words open_precompiled_headers(const Words& words) {
   return opened;
 }
 
+const clang::LangStandard* standard_named_by(StringRef flag) {
+  return flag.consume_front("-std=") ? clang::LangStandard::getLangStandardForName(flag) : nullptr;
+}
+
 Words database_flags(const Path& folder, const Path& source) {
   const CompileDatabase::Entry entry = CompileDatabase(folder).require(source);
   Words flags = parse_compiler_command(entry.words, entry.folder).compile_flags;
@@ -147,9 +151,7 @@ BuildOptions parse_compiler_command(const Words& words, const Path& folder) {
 }
 
 bool is_older_standard(std::string_view word) {
-  StringRef flag = word;
-  const clang::LangStandard* const standard =
-      flag.consume_front("-std=") ? clang::LangStandard::getLangStandardForName(flag) : nullptr;
+  const clang::LangStandard* const standard = standard_named_by(word);
   return standard != nullptr && standard->isCPlusPlus() && !standard->isCPlusPlus20();
 }
 
@@ -169,7 +171,12 @@ Words flags_for(const BuildOptions& options, const Path& source) {
     if (word.starts_with("-std=") && !is_older_standard(word)) flags.push_back(word);
   }
   if (options.database_folder) flags = flags + database_flags(*options.database_folder, source);
-  return flags + options.compile_flags;
+  flags = flags + options.compile_flags;
+  std::erase_if(flags, [&](StringRef flag) {
+    const clang::LangStandard* const standard = standard_named_by(flag);
+    return standard != nullptr && standard->isCPlusPlus() == is_c_source(source);
+  });
+  return flags;
 }
 
 }  // namespace sluice::tools

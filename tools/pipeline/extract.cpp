@@ -36,17 +36,21 @@ void read_summaries(const BuildOptions& options, Program& program, frontend::Dia
   program.is_closed = options.links && known == options.link_inputs.size();
 }
 
-frontend::SourceRef open_source(const Path& path, const Editing& editing) {
-  for (const frontend::SourceRef& unsaved : editing.unsaved) {
-    if (unsaved->path() == path) return unsaved;
-  }
-  // Under a symbolic link it keeps the link's name, since its #include lines look beside that.
-  for (const frontend::SourceRef& unsaved : editing.unsaved) {
+/// A source that is a symbolic link keeps the link's name, since its #include lines look beside that.
+std::vector<frontend::SourceRef> unsaved_for(const Path& source, const Editing& editing) {
+  std::vector<frontend::SourceRef> files = editing.unsaved;
+  if (llvm::any_of(files, [&](const frontend::SourceRef& each) { return each->path() == source; })) return files;
+  for (frontend::SourceRef& file : files) {
     std::error_code ignored;
-    if (equivalent(path, unsaved->path(), ignored))
-      return std::make_shared<frontend::SourceFile>(path, std::string(unsaved->text()));
+    if (equivalent(source, file->path(), ignored))
+      file = std::make_shared<frontend::SourceFile>(source, std::string(file->text()));
   }
-  return read_source(path);
+  return files;
+}
+
+frontend::SourceRef open_source(const Path& path, const std::vector<frontend::SourceRef>& unsaved) {
+  const auto found = std::ranges::find(unsaved, path.string(), &frontend::SourceFile::path);
+  return found != unsaved.end() ? *found : read_source(path);
 }
 
 decltype(frontend::Options::find_precompiled) header_cache_for(HeaderCaching caching) {
@@ -92,9 +96,10 @@ Program extract(const BuildOptions& options, frontend::Diagnostics& diagnostics,
     };
     Words flags = front_end_flags(options, path);
     if (!editing.preamble_folder.empty()) take_as_system_headers(libraries, flags);
+    const std::vector<frontend::SourceRef> unsaved = unsaved_for(path, editing);
     source.unit =
-        frontend::check_unit(open_source(path, editing),
-                             {flags, resource_folder(), options.reports_cpp_warnings, inspect, editing.unsaved,
+        frontend::check_unit(open_source(path, unsaved),
+                             {flags, resource_folder(), options.reports_cpp_warnings, inspect, unsaved,
                               editing.preamble_folder, header_cache_for(options.header_caching), editing.is_quick});
     source.summary = analysis::summarise(source.unit, std::move(code));
     diagnostics.append(std::exchange(source.unit.diagnostics, {}));

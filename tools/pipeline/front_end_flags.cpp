@@ -26,7 +26,7 @@ CompilerFacts ask_compiler(const Words& command) {
   const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(command[0]);
   if (!program || !llvm::sys::fs::can_execute(*program)) return {};
   // The folders in CPATH would be listed too, but are no system's.
-  const Output output = capture(command + Words{"-E", "-v", "-x", "c++", "/dev/null"}, {"LC_ALL=C", "CPATH="});
+  const Output output = capture(command + Words{"-E", "-v", "/dev/null"}, {"LC_ALL=C", "CPATH="});
   CompilerFacts facts;
   bool is_in_list = false;
   for (llvm::StringRef line : llvm::split(output.succeeded ? llvm::StringRef(output.text) : "", '\n')) {
@@ -75,7 +75,8 @@ Words tolerance_flags(const Words& flags) {
   for (const char* warning :
        {"c++11-narrowing", "c++11-narrowing-const-reference", "elaborated-enum-class", "enum-constexpr-conversion",
         "invalid-constexpr", "missing-template-arg-list-after-template-kw", "non-pod-varargs", "register",
-        "reserved-user-defined-literal"})
+        "reserved-user-defined-literal", "implicit-function-declaration", "implicit-int", "int-conversion",
+        "incompatible-function-pointer-types"})
     words.push_back(fmt::format("-Wno-error={}", warning));
   return words;
 }
@@ -95,7 +96,7 @@ Words front_end_flags(const BuildOptions& options, const Path& source) {
                           (flag.name != "-D" && !abi_flags(flag.words).empty());
     if (is_asked) llvm::append_range(query, flag.words);
   }
-  const CompilerFacts& facts = facts_of(query);
+  const CompilerFacts& facts = facts_of(query + Words{"-x", is_c_source(source) ? "c" : "c++"});
   const Words target = facts.target.empty() ? Words{} : Words{"--target=" + facts.target};
   return target + (facts.is_gcc ? tolerance_flags(flags) : Words{}) + flags + search_flags(facts.system_folders);
 }

@@ -23,6 +23,8 @@ struct DependencyOptions {
 /// What a build may do with the cache of precompiled headers.
 enum class HeaderCaching : std::uint8_t { off, read, write };
 
+inline bool is_c_source(const Path& source) { return source.extension() == ".c"; }
+
 struct BuildOptions {
   std::vector<Path> sources;
   std::vector<Path> objects;  // and libraries that are named as files

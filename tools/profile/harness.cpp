@@ -28,12 +28,13 @@ class HarnessWriter {
   explicit HarnessWriter(const Callable& target)
       : target_(target), slots_(slots_of(target)), is_given_(slots_.size()) {}
 
-  Harness write(const std::vector<Input>& inputs) {
+  Harness write(const Subject& subject, const std::vector<Input>& inputs) {
     add("#include <sampler/inputs.hpp>");
+    result_.define_globals(subject, inputs);
     for (const auto& [index, slot] : llvm::enumerate(slots_))
       add(fmt::format("using sluice_type_{} = {};", index, slot.type));
     if (target_.is_filter) add_neighbours();
-    add("void sluice_sample(unsigned long long sluice_seed, unsigned long long sluice_number) {");
+    add("extern \"C\" void sluice_sample(unsigned long long sluice_seed, unsigned long long sluice_number) {");
     add("  ::sluice_probe::Sample sluice_inputs(sluice_seed, sluice_number);");
     add("  using ::sluice_probe::uniform, ::sluice_probe::normal, ::sluice_probe::choice, ::sluice_probe::array;");
     add("  auto& rng = sluice_inputs.rng;");
@@ -53,10 +54,7 @@ class HarnessWriter {
   }
 
  private:
-  void add(const std::string& line) {
-    result_.text += line + '\n';
-    ++lines_;
-  }
+  void add(const std::string& line) { result_.add(line); }
 
   void add_neighbours() {
     if (!target_.element.type.empty()) {
@@ -71,7 +69,7 @@ class HarnessWriter {
   }
 
   void add_input(const Input& input) {
-    result_.inputs_at[lines_ + 1] = input;
+    result_.note(input);
     const auto slot = std::ranges::find(slots_, input.name, &Callable::Parameter::name);
     const auto index = static_cast<std::size_t>(slot - slots_.begin());
     const bool is_ours = llvm::is_contained({"rng", "uniform", "normal", "choice", "array"}, input.name);
@@ -98,10 +96,8 @@ class HarnessWriter {
       if (i < count) arguments.push_back(passed(i));
       if (is_given_[i]) continue;
       const std::string& name = slots_[i].name;
-      if (!name.empty() && name != "this")
-        fail("'{}' needs an input for '{}', of type '{}'; add --input '{}=...'{}", target_.name, name, slots_[i].type,
-             name, first_global_.empty() ? "" : ", since '" + first_global_ + "' is no parameter");
-      result_.inputs_at[lines_ + 1] = {name, "{}"};
+      if (!name.empty() && name != "this") fail_for_lack_of(slots_[i], target_, first_global_);
+      result_.note({name, "{}"});
       add(fmt::format("  ::std::remove_cvref_t<sluice_type_{0}> sluice_{0}{{}};", i));
     }
     const std::string object = target_.object.empty() ? "" : passed(target_.parameters.size()) + '.';
@@ -113,14 +109,29 @@ class HarnessWriter {
   std::vector<bool> is_given_;
   std::string first_global_;  // which may be a misspelt parameter
   Harness result_;
-  unsigned lines_ = 0;
 };
 
 }  // namespace
 
-Harness write_harness(const Callable& target, const std::vector<Input>& inputs) {
+void Harness::define_globals(const Subject& subject, const std::vector<Input>& inputs) {
+  const char* const per_thread = subject.is_in_c ? "__thread " : "thread_local ";
+  for (const Input& input : inputs) {
+    const auto found = subject.globals.find(input.name);
+    if (found == subject.globals.end() || found->second.is_defined) continue;
+    note(input);
+    add(fmt::format("__attribute__((weak)) {0}__typeof__({1}) {1};", found->second.is_thread_local ? per_thread : "",
+                    found->second.name));
+  }
+}
+
+void fail_for_lack_of(const Callable::Parameter& slot, const Callable& target, const std::string& first_global) {
+  fail("'{}' needs an input for '{}', of type '{}'; add --input '{}=...'{}", target.name, slot.name, slot.type,
+       slot.name, first_global.empty() ? "" : ", since '" + first_global + "' is no parameter");
+}
+
+Harness write_harness(const Subject& subject, const Callable& target, const std::vector<Input>& inputs) {
   if (!target.obstacle.empty()) fail("cannot call '{}' by itself: {}", target.name, target.obstacle);
-  return HarnessWriter(target).write(inputs);
+  return subject.is_in_c ? write_c_harness(subject, target, inputs) : HarnessWriter(target).write(subject, inputs);
 }
 
 std::string list_input_names(const Callable& target) {

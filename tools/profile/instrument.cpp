@@ -18,9 +18,9 @@ void place_probe(const Probe& probe, std::size_t counter, frontend::Edits& edits
     case Probe::Kind::statement: return edits.insert(probe.range.begin, hit + "; ");
     // This needs no end, and leaves a later `else` to the user's `if`.
     case Probe::Kind::substatement: return edits.insert(probe.range.begin, "if (!" + hit + ") {} else ");
-    case Probe::Kind::evaluation: return edits.wrap(probe.range, "(void(" + hit + "), ", ")");
-    case Probe::Kind::when_true: return edits.wrap(probe.range, "(static_cast<bool>((", ")) && " + hit + ')');
-    case Probe::Kind::when_false: return edits.wrap(probe.range, "(static_cast<bool>((", ")) || !" + hit + ')');
+    case Probe::Kind::evaluation: return edits.wrap(probe.range, "((void)" + hit + ", ", ")");
+    case Probe::Kind::when_true: return edits.wrap(probe.range, "(((", ") ? 1 : 0) && " + hit + ')');
+    case Probe::Kind::when_false: return edits.wrap(probe.range, "(((", ") ? 1 : 0) || !" + hit + ')');
   }
 }
 
@@ -74,12 +74,13 @@ unsigned line_in(const Path& harness, const frontend::Diagnostic& diagnostic) {
   tools::fail("cannot use the input '{}={}': {}", name, spec, reason.str());
 }
 
-Path compile_sampler(const tools::Compiler& compiler, const Words& program_flags, const Path& workspace) {
-  Path object = workspace / "sampler.o";
+Path compile_sampler(const std::string& part, const tools::Compiler& compiler, const Words& program_flags,
+                     const Path& workspace) {
+  Path object = workspace / (part + ".o");
   Words command = compiler.command() + Words{"-std=c++20", "-O1", "-fPIC", "-w"};
   llvm::copy_if(program_flags, std::back_inserter(command),
                 [](const std::string& flag) { return flag.starts_with("-m"); });
-  if (tools::run_all({command + Words{"-c", tools::resource_folder() / "sampler/sampler.cpp", "-o", object}}))
+  if (tools::run_all({command + Words{"-c", tools::resource_folder() / "sampler" / (part + ".cpp"), "-o", object}}))
     tools::fail("the C++ compiler '{}' cannot build Sluice's sampler", compiler.name());
   return object;
 }
@@ -99,12 +100,13 @@ Instrumented instrument(const Subject& subject, const Options& options, const Pa
   Harness harness;
   const Path harness_path = workspace / (subject.target && subject.target->is_filter ? "harness.xhpp" : "harness.hpp");
   if (!options.runs_program && subject.target) {
-    harness = write_harness(*subject.target, options.inputs);
+    harness = write_harness(subject, *subject.target, options.inputs);
     tools::write_file(harness_path, harness.text);
     texts.try_emplace(subject.target_unit, subject.files.at(subject.target_unit).file->text());
     texts[subject.target_unit] += fmt::format("\n\n#include <{}>\n", harness_path.filename().string());
-    line.compile_flags = line.compile_flags + Words{"-I", workspace};
-    line.link_inputs.emplace_back("-Wl,--wrap=main");
+    line.compile_flags = line.compile_flags + Words{"-I", workspace, "-ffunction-sections", "-fdata-sections"};
+    // The files may be a part of a program, whose other functions need what is not here.
+    line.link_inputs.emplace_back("-Wl,--wrap=main,--gc-sections");
   }
 
   tools::Editing editing;
@@ -121,7 +123,9 @@ Instrumented instrument(const Subject& subject, const Options& options, const Pa
   plan(line, program, muted);
 
   const tools::Compiler compiler(line.compiler);
-  line.link_inputs.push_back(compile_sampler(compiler, line.compile_flags, workspace));
+  line.link_inputs.push_back(compile_sampler("sampler", compiler, line.compile_flags, workspace));
+  if (subject.is_in_c && !options.runs_program)
+    line.link_inputs.push_back(compile_sampler("c_inputs", compiler, line.compile_flags, workspace));
   compile_and_link(line, program, compiler, result.executable, reporter);
   return result;
 }

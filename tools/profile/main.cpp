@@ -50,8 +50,7 @@ int profile(const Words& words, tools::Reporter& reporter) {
   if (options.wants_help) return llvm::outs() << help_text, 0;
   if (options.build.reports_sarif) reporter.use_sarif();
   std::optional<tools::LargeStack> stack(std::in_place);
-  if (!options.is_static)
-    tools::Compiler(options.build.compiler).check_flags(tools::default_flags() + options.build.compile_flags);
+  if (!options.is_static) tools::Compiler(options.build.compiler).check_flags(tools::flags_for(options.build, ""));
   const Subject subject = study(options, reporter);
   if (options.is_static) {
     const Results results = estimate(subject);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "tools/profile/expression.hpp"
 #include "tools/support/cursor.hpp"
 
 namespace sluice::profile {
@@ -14,13 +15,14 @@ usage: sluice profile FILES... --function F --input NAME=SPEC... [OPTIONS]   one
        sluice profile FILES... [OPTIONS] -- ARGS...                          whole runs of the program
        sluice profile FILES... --static [--function F]                       estimates, with no run
 
-FILES and their flags are as for 'sluice build'. F may be Class::member, sort<int>, or F:LINE for one overload.
+FILES and their flags are as for 'sluice build', or C. F may be Class::member, sort<int>, or F:LINE for one overload.
 NAME is a parameter, a global, the variable of a work block, or this. SPEC is one of:
   uniform(LOW, HIGH)   normal(MEAN, DEVIATION)   choice(SPEC, ...)   array(LENGTH, SPEC)
-  a function of yours that takes a std::mt19937_64& or nothing, or any C++ expression
+  a function of yours that takes a std::mt19937_64& or nothing, or any expression
 
 options:
-  --epsilon E         how far a mean may be off, in runs of its block; by default 0.3
+  --epsilon E         how far a mean may be off, in runs of its block or as in 10%; by default 0.3
+  --floor E           with a percentage, the runs by which a rare block may be off; by default 0.01
   --confidence P      by default 0.95
   --seed N            by default 1
   --budget TIME       stop sampling after this long, such as 90s or 5m; by default 30s
@@ -40,32 +42,6 @@ using tools::fail;
 
 bool is_name_character(char character) {
   return llvm::isAlnum(character) || character == '_' || character == ':' || !llvm::isASCII(character);
-}
-
-/// Whether text can stand between brackets in generated code, and cannot reach beyond them.
-bool is_self_contained(StringRef text) {
-  std::string closers;
-  char quote = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char next = text[i];
-    const std::size_t opener = StringRef("([{").find(next);
-    const bool is_separator = next == '\'' && i > 0 && llvm::isHexDigit(text[i - 1]);
-    if (next == '\n' || next == '\r') return false;
-    if (quote != 0) {
-      i += next == '\\' ? 1 : 0;
-      if (next == quote) quote = 0;
-    } else if (next == '"' || (next == '\'' && !is_separator)) {
-      quote = next;
-    } else if (opener != StringRef::npos) {
-      closers += ")]}"[opener];
-    } else if (!closers.empty() && next == closers.back()) {
-      closers.pop_back();
-    } else if (StringRef(closers.empty() ? ")]}#\\;" : ")]}#\\").contains(next) || text.substr(i, 2) == "//" ||
-               text.substr(i, 2) == "/*") {
-      return false;
-    }
-  }
-  return closers.empty() && quote == 0;
 }
 
 void add_input(const std::string& text, Options& options) {
@@ -94,13 +70,19 @@ bool take_count(tools::Cursor& cursor, const char* flag, std::uint64_t least, st
   return text.has_value();
 }
 
-bool take_accuracy(tools::Cursor& cursor, Options& options) {
+bool take_accuracy(tools::Cursor& cursor, Options& options, std::optional<double>& floor) {
   const auto is_between = [](const std::string& text, double& number, double bound) {
     return !StringRef(text).getAsDouble(number) && number > 0 && number < bound;
   };
   if (const auto epsilon = cursor.take_value("--epsilon")) {
-    if (!is_between(*epsilon, options.epsilon, HUGE_VAL))
-      fail("'--epsilon' takes a number above 0, not '{}'", *epsilon);
+    constexpr double usual_floor = 0.01;
+    const bool is_relative = epsilon->ends_with('%');
+    double number = 0;
+    if (!is_between(epsilon->substr(0, epsilon->size() - (is_relative ? 1 : 0)), number, HUGE_VAL))
+      fail("'--epsilon' takes a number above 0, or a percentage, not '{}'", *epsilon);
+    options.accuracy = is_relative ? Accuracy{usual_floor, number / 100} : Accuracy{number, 0};
+  } else if (const auto text = cursor.take_value("--floor")) {
+    if (!is_between(*text, floor.emplace(), HUGE_VAL)) fail("'--floor' takes a number above 0, not '{}'", *text);
   } else if (const auto confidence = cursor.take_value("--confidence")) {
     if (!is_between(*confidence, options.confidence, 1))
       fail("'--confidence' takes a number between 0 and 1, such as 0.95, not '{}'", *confidence);
@@ -131,20 +113,23 @@ bool take_switch(tools::Cursor& cursor, Options& options) {
 Options parse_options(const Words& words) {
   Options options;
   Words build_words{"profile"};
+  std::optional<double> floor;
   tools::Cursor cursor(words);
   while (!cursor.at_end() && cursor.peek() != "--") {
     if (const auto function = cursor.take_value("--function")) {
       set_function(*function, options);
     } else if (const auto input = cursor.take_value("--input")) {
       add_input(*input, options);
-    } else if (!take_accuracy(cursor, options) && !take_switch(cursor, options)) {
+    } else if (!take_accuracy(cursor, options, floor) && !take_switch(cursor, options)) {
       build_words.push_back(cursor.take());
     }
   }
   if (options.wants_help) return options;
+  if (floor && options.accuracy.share == 0) fail("'--floor' goes with a percentage, as in '--epsilon 10%'");
+  options.accuracy.runs = floor.value_or(options.accuracy.runs);
   options.runs_program = !cursor.at_end() || options.function.empty();
   while (!cursor.at_end()) build_words.push_back(cursor.take());
-  options.build = tools::parse_command_line(build_words);
+  options.build = tools::parse_command_line(build_words, /*takes_c=*/true);
   options.output = std::exchange(options.build.output, std::nullopt);
   const auto is_scoped = [](const Input& each) { return StringRef(each.name).contains("::"); };
   if (StringRef(options.function).contains("::") || llvm::any_of(options.inputs, is_scoped))

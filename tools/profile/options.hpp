@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/command_line/command_line.hpp"
+#include "tools/profile/statistics.hpp"
 
 namespace sluice::profile {
 
@@ -10,7 +11,7 @@ using tools::Words;
 
 struct Input {
   std::string name;
-  std::string spec;  // a C++ expression
+  std::string spec;  // an expression
 };
 
 struct Options {
@@ -20,7 +21,7 @@ struct Options {
   std::vector<Input> inputs;
   bool runs_program = false;  // as a whole
 
-  double epsilon = 0.3;
+  Accuracy accuracy;
   double confidence = 0.95;
   std::uint64_t seed = 1;
   double budget = 30;  // in seconds, like the next

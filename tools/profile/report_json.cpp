@@ -38,7 +38,7 @@ void write_blocks(json::OStream& out, const FunctionResult& result) {
       out.attribute("function", as_utf8(result.function->name));
       write_number(out, "mean", each.mean);
       out.attributeBegin("interval");
-      out.rawValue(fmt::format("[{}, {}]", std::max(0.0, each.mean - each.margin), each.upper_bound));
+      out.rawValue(fmt::format("[{}, {}]", each.interval.low, each.interval.high));
       out.attributeEnd();
       out.attribute("status", name_of(each.status));
       out.attribute("hot", each.is_hot);
@@ -73,7 +73,8 @@ void write_function(json::OStream& out, const FunctionResult& result) {
 void write_sampling(json::OStream& out, const Results& results, const Options& options) {
   out.attribute("samples", results.samples);
   out.attribute("converged", results.has_converged);
-  write_number(out, "epsilon", options.epsilon);
+  write_number(out, "epsilon", options.accuracy.runs);
+  if (options.accuracy.share > 0) write_number(out, "relative_epsilon", options.accuracy.share);
   write_number(out, "confidence", options.confidence);
   out.attribute("seed", options.seed);
   out.attribute("counters", results.counters);

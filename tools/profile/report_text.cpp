@@ -19,9 +19,9 @@ std::string spell(double number) { return fmt::format("{:.{}f}", number, number 
 
 std::string figures_of(const BlockResult& block) {
   if (block.status == Status::never_reached) return fmt::format("{:>12}", "never");
+  const double margin = std::max(block.interval.high - block.mean, block.mean - block.interval.low);
   const std::string mean = block.mean < 0.005 && block.mean > 0 ? fmt::format("{:.1g}", block.mean) : spell(block.mean);
-  return fmt::format("{}{:>11}{}{}", block.is_hot ? '*' : ' ', mean,
-                     block.margin > 0 ? " +-" + spell(block.margin) : "",
+  return fmt::format("{}{:>11}{}{}", block.is_hot ? '*' : ' ', mean, block.has_varied ? " +-" + spell(margin) : "",
                      block.status == Status::not_converged ? "?" : "");
 }
 
@@ -119,8 +119,11 @@ std::string to_annotated_source(const Results& results, const Options& options) 
   text += fmt::format("\n* the hot core: the blocks that make {:g}% of all runs\n", 100 * core_share);
   text += list_places("never reached", never_reached) + list_places("never called", never_called);
   if (not_converged.empty()) return text;
+  const auto [runs, share] = options.accuracy;
   return text + list_places("? did not converge", not_converged) +
-         fmt::format("  an epsilon of {:g} needs about {:.0f} samples\n", options.epsilon, needed);
+         fmt::format("  an epsilon of {} needs about {:.0f} samples{}\n",
+                     share > 0 ? fmt::format("{:g}%", 100 * share) : fmt::format("{:g}", runs), needed,
+                     share > 0 ? "" : "; '--epsilon 10%' goes by each block's own mean");
 }
 
 }  // namespace sluice::profile

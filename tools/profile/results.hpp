@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/profile/runner.hpp"
+#include "tools/profile/statistics.hpp"
 #include "tools/profile/subject.hpp"
 
 namespace sluice::profile {
@@ -10,8 +11,8 @@ struct BlockResult {
   enum class Status : std::uint8_t { converged, not_converged, never_reached, estimated };
 
   double mean = 0;
-  double margin = 0;
-  double upper_bound = mean;
+  Interval interval{mean, mean};
+  bool has_varied = false;
   double samples_needed = 0;
   Status status = Status::estimated;
   bool is_hot = false;

@@ -9,6 +9,9 @@ namespace {
 using Status = BlockResult::Status;
 
 constexpr double usual_timeout = 2;
+// No variance tells of a way through the code that no sample has taken. While samples are cheap, more are drawn.
+constexpr std::uint64_t samples_for_rare_ways = 1000;
+constexpr double share_for_rare_ways = 0.2;  // of the budget
 constexpr std::size_t most_failures_shown = 5;
 constexpr std::uint64_t most_endless_samples = 3;
 
@@ -44,8 +47,7 @@ class Sampler {
     Runner runner(program_.executable, program_.counters, options_);
     const double timeout = options_.timeout.value_or(options_.runs_program ? options_.budget : usual_timeout);
     const tools::Stopwatch watch;
-    for (std::uint64_t number = 1; number <= options_.most_samples && goes_on() && watch.seconds() < options_.budget;
-         ++number) {
+    for (std::uint64_t number = 1; number <= options_.most_samples && goes_on(watch.seconds()); ++number) {
       const Outcome outcome = runner.run(number, timeout);
       outcome.fault.empty() ? count(runner.counters()) : note_failure({number, outcome});
       if (outcome.exit_status != 0 && !results_.first_with_status) results_.first_with_status = {number, outcome};
@@ -60,9 +62,11 @@ class Sampler {
   }
 
  private:
-  bool goes_on() const {
-    return !results_.has_converged && endless_samples_ < most_endless_samples &&
-           (results_.samples > 0 || results_.failures < least_samples);
+  bool goes_on(double seconds) const {
+    const bool seeks_rare_ways = !options_.runs_program && results_.samples < samples_for_rare_ways &&
+                                 seconds < share_for_rare_ways * options_.budget;
+    return (!results_.has_converged || seeks_rare_ways) && seconds < options_.budget &&
+           endless_samples_ < most_endless_samples && (results_.samples > 0 || results_.failures < least_samples);
   }
 
   void note_failure(FailedSample failure) {
@@ -80,7 +84,7 @@ class Sampler {
       for (auto&& [block, tally, count] : llvm::zip(function.blocks, tallies, runs)) {
         tally.add(static_cast<double>(count));
         const bool is_shown = !block.pieces.empty() && (function.calls || !options_.runs_program);
-        if (is_shown && !tally.has_converged(quantile_, options_.epsilon)) results_.has_converged = false;
+        if (is_shown && !tally.has_converged(quantile_, options_.accuracy)) results_.has_converged = false;
       }
     }
   }
@@ -88,10 +92,10 @@ class Sampler {
   FunctionResult sum_up(const Function& function, const std::vector<Tally>& tallies) const {
     FunctionResult result{&function, {}};
     for (const Tally& tally : tallies) {
-      Status status = tally.has_converged(quantile_, options_.epsilon) ? Status::converged : Status::not_converged;
+      Status status = tally.has_converged(quantile_, options_.accuracy) ? Status::converged : Status::not_converged;
       if (tally.mean() == 0) status = Status::never_reached;
-      result.blocks.push_back({tally.mean(), tally.margin(quantile_), tally.upper_bound(quantile_),
-                               tally.samples_needed(quantile_, options_.epsilon), status});
+      result.blocks.push_back({tally.mean(), tally.interval(quantile_), tally.has_varied(),
+                               tally.samples_needed(quantile_, options_.accuracy), status});
     }
     return result;
   }

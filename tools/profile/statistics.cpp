@@ -16,29 +16,30 @@ double normal_quantile(double confidence) {
   return high;
 }
 
-void Tally::add(double value) {
-  nonzero_ += value != 0 ? 1 : 0;
-  const double distance = value - mean_;
-  mean_ += distance / static_cast<double>(++count_);
-  squares_ += distance * (value - mean_);
+void Tally::add(double count) {
+  const double distance = count - mean_;
+  mean_ += distance / static_cast<double>(++samples_);
+  squares_ += distance * (count - mean_);
+  least_ = std::min(least_, count);
+  most_ = std::max(most_, count);
 }
 
-double Tally::margin(double quantile) const {
-  return count_ > 0 ? quantile * std::sqrt(variance() / static_cast<double>(count_)) : 0;
+double Tally::room_above() const { return most_ + std::max(1.0, most_ - least_) - mean_; }
+
+Interval Tally::interval(double quantile) const {
+  if (samples_ == 0) return {};
+  const double margin = quantile * std::sqrt(variance() / static_cast<double>(samples_));
+  const double unseen = quantile * quantile / static_cast<double>(samples_);
+  return {std::max(0.0, mean_ - margin - (unseen * mean_)), mean_ + margin + (unseen * room_above())};
 }
 
-// The score bound of a Poisson count, times what each of those samples brought.
-double Tally::upper_bound(double quantile) const {
-  constexpr std::uint64_t few = 10;
-  const double usual = mean_ + margin(quantile);
-  if (nonzero_ >= few || nonzero_ == count_) return usual;
-  const auto hits = static_cast<double>(nonzero_);
-  const double most_hits = hits + (quantile * quantile / 2) + (quantile * std::sqrt(hits + (quantile * quantile / 4)));
-  return std::max(usual, most_hits * (nonzero_ > 0 ? mean_ / hits : 1 / static_cast<double>(count_)));
-}
-
-double Tally::samples_needed(double quantile, double epsilon) const {
-  return variance() > 0 ? std::pow(quantile / epsilon, 2) * variance() : 0;
+// The positive root of tolerance = u s / sqrt(N) + u^2 reach / N.
+double Tally::samples_needed(double quantile, Accuracy accuracy) const {
+  if (!has_varied()) return 0;
+  const double tolerance = std::max(accuracy.runs, accuracy.share * mean_);
+  const double reach = room_above();
+  const double root = std::sqrt(variance()) + std::sqrt(variance() + (4 * reach * tolerance));
+  return std::pow(quantile * root / (2 * tolerance), 2);
 }
 
 }  // namespace sluice::profile

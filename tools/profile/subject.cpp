@@ -18,7 +18,7 @@ struct Findings {
   std::map<FunctionKey, analysis::SourceFunction> functions;
   std::map<FunctionKey, std::pair<Callable, std::size_t>> candidates;  // each with the number of its source
   analysis::Linker code;
-  std::size_t sources = 0;
+  std::vector<std::map<std::string, analysis::GlobalName>> globals;  // for each source
 };
 
 bool names_specialisation(const Options& options) {
@@ -38,11 +38,17 @@ tools::Program read_program(const Options& options, Findings& findings, tools::R
   if (names_specialisation(options)) editing.unsaved.push_back(with_wanted_alias(options));
   editing.inspect = [&](const frontend::Checker& checked) {
     for (const Callable& each : analysis::find_callables(checked, options.function))
-      findings.candidates.try_emplace(each.key, each, findings.sources);
+      findings.candidates.try_emplace(each.key, each, findings.globals.size());
     for (analysis::SourceFunction& each : analysis::trace_functions(checked))
       findings.functions.try_emplace(key_of(each), std::move(each));
     findings.code.add(analysis::extract_everything(checked, tools::read_models(options.build.models)));
-    ++findings.sources;
+    auto& globals = findings.globals.emplace_back();
+    for (const Input& input : options.inputs) {
+      for (const std::string& name : {input.name, input.spec}) {
+        if (const std::optional<analysis::GlobalName> found = analysis::find_global(checked, name))
+          globals.emplace(name, *found);
+      }
+    }
   };
   frontend::Diagnostics diagnostics;
   tools::Program program = tools::extract(options.build, diagnostics, editing);
@@ -109,6 +115,12 @@ Subject study(const Options& options, tools::Reporter& reporter) {
       fail("cannot count the blocks of '{}', since a macro, a library or '-include' brings it in", target.name);
     subject.target = target;
     subject.target_unit = program.sources[source].unit.files[0].real_path;
+    subject.globals = findings.globals[source];
+    for (const auto& others : findings.globals) {
+      for (auto& [name, global] : subject.globals)
+        global.is_defined |= others.contains(name) && others.at(name).is_defined;
+    }
+    subject.is_in_c = tools::is_c_source(program.sources[source].path);
     calls = forecast.calls_from(target.key);
   }
   for (const auto& [key, each] : findings.functions) {

@@ -18,6 +18,9 @@ struct Subject {
   std::map<std::string, frontend::SyntaxTree> files;  // by their real paths
   std::optional<analysis::Callable> target;
   std::string target_unit;  // the real path of a source that defines it
+  bool is_in_c = false;
+  /// What the names and the specs of the inputs mean there. One is defined if any source defines it.
+  std::map<std::string, analysis::GlobalName> globals;
 };
 
 /// Reports the program's errors and warnings on the way.

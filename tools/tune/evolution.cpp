@@ -1,6 +1,6 @@
 #include "tools/tune/evolution.hpp"
 
-#include "tools/search/statistics.hpp"
+#include "tools/search/settings.hpp"
 #include "tools/tune/winner.hpp"
 
 namespace sluice::tune {
@@ -10,24 +10,20 @@ constexpr std::size_t least_runs = 3;
 constexpr std::size_t most_runs = 15;
 constexpr double least_seconds = 0.25;  // a short program gets more runs
 
-/// The medians of a few runs.
-Trial measure(const Candidate& candidate, Lab& lab, const Options& options) {
-  const Binary binary = lab.build(candidate).binary;
-  const bool is_timed = llvm::is_contained(options.objectives, Objective::time);
+/// Gives each trial the medians of a few runs, on the board of its number.
+void measure(llvm::ArrayRef<Trial*> trials, Lab& lab, const Options& options) {
+  const bool is_timed = options.wants(Objective::time) || options.wants(Objective::energy);
   const std::size_t wanted = options.objectives == std::vector{Objective::size} ? 1 : least_runs;
-  search::Samples seconds;
-  search::Samples kibibytes;
-  for (const Stopwatch watch;
-       seconds.size() < wanted || (is_timed && seconds.size() < most_runs && watch.seconds() < least_seconds);) {
-    const Run run = lab.run(candidate);
-    if (!run.fault.empty()) return {candidate, run.fault, binary.digest};
-    seconds.push_back(run.seconds);
-    kibibytes.push_back(run.kibibytes);
+  std::vector<Measurements> measured(trials.size());
+  const Stopwatch watch;
+  for (std::size_t round = 0; round < wanted || (is_timed && round < most_runs && watch.seconds() < least_seconds);
+       ++round) {
+    std::vector<const Candidate*> running;
+    for (const Trial* trial : trials) running.push_back(trial->fault.empty() ? &trial->candidate : nullptr);
+    for (const auto& [board, run] : llvm::enumerate(lab.run_all(running))) {
+      if (running[board] != nullptr) measured[board].add(run, *trials[board]);
+    }
   }
-  return {candidate,
-          "",
-          binary.digest,
-          {search::median(seconds), static_cast<double>(binary.size), search::median(kibibytes)}};
 }
 
 class Evolution {
@@ -63,24 +59,42 @@ class Evolution {
     return spent() + std::min(seconds_to_confirm(best().candidate, lab_), options_.budget / 2) < options_.budget;
   }
 
+  /// Builds a batch of those that come next, unless it has, and measures as many of them as there are boards.
   void try_out(const Candidate& candidate) {
-    if (!llvm::is_contained(built_, candidate)) {
-      built_.clear();
-      for (const search::Point& point : search_.upcoming()) {
-        const Candidate next = candidate_at(space_.choices, point);
-        if (built_.size() < lab_.project().builds_at_once && journal_.find(next) == nullptr) built_.push_back(next);
-      }
-      lab_.build_all(built_);
+    if (!llvm::is_contained(built_, candidate)) build_upcoming();
+    std::deque<Trial> trials;
+    std::vector<Trial*> unknown;
+    for (const Candidate& each : built_) {
+      if (journal_.find(each) != nullptr || unknown.size() == lab_.project().boards.size()) continue;
+      Trial trial{each, "", lab_.build(each).binary.digest};
+      const auto is_twin = [&](const Trial* other) {
+        return other->digest == trial.digest && other->candidate.settings == each.settings;
+      };
+      if (!trial.digest.empty() && llvm::any_of(unknown, is_twin)) continue;  // the journal will have that next time
+      const Trial* const twin = trial.digest.empty() ? nullptr : journal_.find_twin(trial);
+      trials.push_back(twin != nullptr ? *twin : trial);
+      trials.back().candidate = each;
+      if (twin == nullptr) unknown.push_back(&trials.back());
     }
-    Trial trial{candidate, "", lab_.build(candidate).binary.digest};
-    const Trial* const twin = trial.digest.empty() ? nullptr : journal_.find_twin(trial);
-    trial = twin != nullptr ? *twin : measure(candidate, lab_, options_);
-    if (journal_.trials().empty() && !trial.fault.empty())
-      throw tools::Failure(tools::Status::program_error, "with -O2, a further run of the program " + trial.fault);
-    trial.candidate = candidate;
-    trial.generation = search_.generation();
-    trial.spent = spent();
-    journal_.add(std::move(trial));
+    if (!unknown.empty()) measure(unknown, lab_, options_);
+    for (Trial& trial : trials) {
+      if (journal_.trials().empty() && !trial.fault.empty())
+        throw tools::Failure(tools::Status::program_error, "with -O2, a further run of the program " + trial.fault);
+      trial.generation = search_.generation();
+      trial.spent = spent();
+      journal_.add(std::move(trial));
+    }
+  }
+
+  void build_upcoming() {
+    const std::size_t batch = std::max(lab_.project().builds_at_once, lab_.project().boards.size());
+    built_.clear();
+    for (const search::Point& point : search_.upcoming()) {
+      const Candidate next = candidate_at(space_.choices, point);
+      if (built_.size() < batch && journal_.find(next) == nullptr && !llvm::is_contained(built_, next))
+        built_.push_back(next);
+    }
+    lab_.build_all(built_);
   }
 
   std::string status() const {
@@ -105,10 +119,13 @@ class Evolution {
 
 search::Breeding breeding_for(const Options& options, const Lab& lab) {
   const double each = (lab.seconds_for_a_build() / static_cast<double>(lab.project().builds_at_once)) +
-                      std::max(least_runs * lab.seconds_for_a_run(), least_seconds);
+                      (std::max(least_runs * lab.seconds_for_a_run(), least_seconds) /
+                       static_cast<double>(lab.project().boards.size()));
   const double trials = options.budget / each;
-  return {trials < 1000 ? 2U : 4U, static_cast<std::size_t>(std::clamp(std::sqrt(trials) / 2, 4.0, 24.0)),
-          options.seed};
+  search::Breeding breeding{trials < 1000 ? 2U : 4U,
+                            static_cast<std::size_t>(std::clamp(std::sqrt(trials) / 2, 4.0, 24.0)), options.seed};
+  if (options.search) search::read_breeding(*options.search, breeding);
+  return breeding;
 }
 
 void evolve(const Options& options, const Space& space, Lab& lab, Journal& journal, Progress& progress,

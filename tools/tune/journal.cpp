@@ -37,7 +37,9 @@ Journal::Journal(Path path, const std::string& identity, const search::Breeding&
                               {"identity", identity},
                               {"seed", breeding.seed},
                               {"islands", breeding.islands},
-                              {"population", breeding.population}}));
+                              {"population", breeding.population},
+                              {"migration_period", breeding.migration_period},
+                              {"mutation", breeding.mutation}}));
 }
 
 bool Journal::read(llvm::StringRef text, const std::string& identity) {
@@ -53,6 +55,8 @@ bool Journal::read(llvm::StringRef text, const std::string& identity) {
   constexpr std::size_t largest = 1000;
   if (!fields.map("identity", theirs) || theirs != identity || !fields.map("seed", breeding.seed) ||
       !fields.map("islands", breeding.islands) || !fields.map("population", breeding.population) ||
+      !fields.mapOptional("migration_period", breeding.migration_period) ||
+      !fields.mapOptional("mutation", breeding.mutation) || breeding.migration_period < 1 ||
       breeding.islands - 1 >= largest || breeding.population - 1 >= largest)
     return false;
   breeding_ = breeding;

@@ -1,9 +1,5 @@
 #include "tools/tune/lab.hpp"
 
-#include <llvm/Support/Regex.h>
-
-#include <sstream>
-
 namespace sluice::tune {
 namespace {
 
@@ -11,18 +7,11 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t most_stored = 256;
 
-/// A command that runs the program elsewhere says on standard error what that took there.
-void read_own_figures(const std::string& errors, Run& run) {
-  for (const auto& [name, figure] : {std::pair("seconds", &run.seconds), std::pair("kibibytes", &run.kibibytes)}) {
-    const llvm::Regex line(fmt::format("^sluice-tune:.* {}=([0-9.]+)", name), llvm::Regex::Newline);
-    llvm::SmallVector<llvm::StringRef> parts;
-    if (line.match(errors, &parts)) parts[1].getAsDouble(*figure);
-  }
-}
-
 }  // namespace
 
-Lab::Lab(const Project& project, Path workspace) : project_(project), workspace_(std::move(workspace)) {
+Lab::Lab(const Project& project, const Options& options, Path workspace)
+    : project_(project), workspace_(std::move(workspace)) {
+  for (const Project::Board& board : project.boards) benches_.emplace_back(project, board, options, workspace_);
   if (fs::exists(project.binary)) fs::copy_file(project.binary, workspace_ / "the original");
 }
 
@@ -35,46 +24,33 @@ Lab::~Lab() {
 }
 
 void Lab::leave_in_place(const Candidate& winner) {
+  for (Bench& bench : benches_) deploy(winner, bench);
   install(winner);
   has_winner_ = true;
 }
 
-void Lab::take_baseline(const Candidate& baseline, bool compares_output) {
-  const auto refuse = [&](const std::string& what, const char* log) {
-    throw tools::Failure(tools::Status::program_error,
-                         fmt::format("with {}, {}{}", join_quoted(baseline.flags()), what, tail_of(workspace_ / log)));
-  };
+void Lab::take_baseline(const Candidate& baseline) {
   const Stopwatch watch;
   const Build& built = build(baseline);
-  if (!built.fault.empty()) refuse(built.fault, "build 0/log");
+  if (!built.fault.empty()) {
+    throw tools::Failure(tools::Status::program_error, fmt::format("with {}, {}{}", join_quoted(baseline.flags()),
+                                                                   built.fault, tail_of(workspace_ / "build 0/log")));
+  }
   build_seconds_ = watch.seconds();
-
-  const Path output = workspace_ / "output";
-  const Path errors = workspace_ / "errors";
-  std::map<Path, std::string> printed;
-  double longest = 0;
-  for (int repeat = 0; repeat < 3; ++repeat) {
-    const Stopwatch whole_run;
-    const Run outcome = run(baseline);
-    if (!outcome.fault.empty()) refuse("the program " + outcome.fault, "errors");
-    longest = std::max(longest, whole_run.seconds());
-    if (repeat == 0 && compares_output)
-      printed = {{output, tools::hash_file(output)}, {errors, tools::hash_file(errors)}};
-    // Programs often print their times to standard error.
-    std::erase_if(printed, [](const auto& each) { return tools::hash_file(each.first) != each.second; });
-    if (compares_output && !printed.contains(output)) {
-      refuse(
-          "the program prints something else in each run, so a wrong build would go unnoticed; make its standard "
-          "output repeatable, or give '--ignore-output'",
-          "nothing");
+  std::set<Path> written;
+  for (Bench& bench : benches_) {
+    deploy(baseline, bench);
+    bench.take_baseline(baseline);
+    bench.calibrate_to(benches_[0]);
+    for (const Path& path : bench.written_files()) {
+      if (!written.insert(path).second)
+        fail("the runs of two boards both write '{}'; put {{board}} into its name", path.string());
     }
   }
-  if (tools::try_read(errors).value_or("").find("sluice-tune:") != std::string::npos) printed.erase(errors);
-  expected_ = printed;
-  run_seconds_ = longest;
-  const Words arguments(project_.run.begin() + (project_.run[0] == project_.binary ? 1 : 0), project_.run.end());
+  const Words& run = project_.boards[0].run;
+  const Words arguments(run.begin() + (run[0] == project_.binary ? 1 : 0), run.end());
   identity_ = tools::hash_text(
-      join_quoted(Words{built.binary.digest, printed[output], tools::hash_file(project_.input)} + arguments));
+      join_quoted(Words{built.binary.digest, benches_[0].digest(), tools::hash_file(project_.input)} + arguments));
 }
 
 bool Lab::is_at_hand(const Words& flags) const {
@@ -96,11 +72,11 @@ void Lab::build_all(const std::vector<Candidate>& candidates) {
       const Path scratch = workspace_ / fmt::format("build {}", jobs.size());
       fs::remove_all(scratch);
       tools::make_folder(scratch);
-      const Project::Recipe recipe = project_.recipe(flags, scratch);
+      const Project::Recipe recipe = project_.recipe(flags, jobs.size(), scratch);
       products.push_back(recipe.product);
       // A binary that records the time would never equal another.
       jobs.push_back({.commands = recipe.commands,
-                      .folder = project_.folder,
+                      .folder = recipe.folder,
                       .output = scratch / "log",
                       .variables = {"SOURCE_DATE_EPOCH=1", "TMPDIR=" + scratch.string()},
                       .limit = 10 * (build_seconds_ + 3)});
@@ -134,38 +110,35 @@ void Lab::install(const Candidate& candidate) {
   tools::PendingFile file(fs::weakly_canonical(project_.binary));
   fs::copy_file(stored(binary), file.path(), fs::copy_options::overwrite_existing);
   file.commit();
-  const Path log = workspace_ / "deployment";
-  const std::string fault = run_job({project_.deploy, project_.folder, log});
-  if (!fault.empty()) fail("the 'deploy' command {}{}", fault, tail_of(log));
 }
 
-Run Lab::run(const Candidate& candidate, double patience) {
-  if (const std::string& fault = build(candidate).fault; !fault.empty()) return {fault};
-  install(candidate);
-  const Path figures = workspace_ / "figures";
-  const Path measure = tools::program_path().parent_path().parent_path() / "libexec/sluice-measure";
-  Job job{{Words{measure, figures} + project_.run},
-          project_.folder,
-          workspace_ / "output",
-          workspace_ / "errors",
-          project_.input};
-  job.limit = patience * ((5 * run_seconds_) + 1);
-  if (!project_.parameters.empty()) {
-    tools::write_file(workspace_ / "settings", candidate.config_file());
-    job.variables = {"SLUICE_CONFIG=" + (workspace_ / "settings").string()};
+void Lab::deploy(const Candidate& candidate, Bench& bench) {
+  const std::string digest = build(candidate).binary.digest;
+  const bool is_there = bench.has(digest);
+  // With one board, `run` may use the binary where it was built.
+  if (!is_there || benches_.size() == 1) install(candidate);
+  if (!is_there) bench.deploy(digest);
+}
+
+std::vector<Run> Lab::run_all(const std::vector<const Candidate*>& candidates, double patience) {
+  std::vector<Run> runs(candidates.size());
+  std::vector<std::size_t> busy;
+  for (const auto& [board, candidate] : llvm::enumerate(candidates)) {
+    if (candidate == nullptr) continue;
+    runs[board].fault = build(*candidate).fault;
+    if (!runs[board].fault.empty()) continue;
+    deploy(*candidate, benches_[board]);
+    busy.push_back(board);
   }
-  Run run{run_job(job)};
-  if (!run.fault.empty()) return run;
-  int status = 0;
-  std::istringstream(tools::try_read(figures).value_or("")) >> status >> run.seconds >> run.kibibytes;
-  read_own_figures(tools::try_read(job.errors).value_or(""), run);
-  constexpr double least_figure = 1e-6;  // they are divided by
-  run.seconds = std::max(run.seconds, least_figure);
-  run.kibibytes = std::max(run.kibibytes, least_figure);
-  run.fault = fault_in(status);
-  const auto differs = [](const auto& each) { return tools::hash_file(each.first) != each.second; };
-  if (run.fault.empty() && llvm::any_of(expected_, differs)) run.fault = "printed something else";
-  return run;
+  std::vector<Job> jobs;
+  jobs.reserve(busy.size());
+  for (const std::size_t board : busy) jobs.push_back(benches_[board].begin_run(*candidates[board], patience));
+  const Words faults = run_jobs(jobs);
+  for (const auto& [board, fault] : llvm::zip(busy, faults)) {
+    runs[board] = benches_[board].end_run(fault);
+    runs[board].figure(Objective::size) = static_cast<double>(builds_.at(candidates[board]->flags()).binary.size);
+  }
+  return runs;
 }
 
 }  // namespace sluice::tune

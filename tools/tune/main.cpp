@@ -16,7 +16,7 @@ std::string identity_of(const Options& options, const Lab& lab) {
 
 Results search_for_best(const Options& options, Lab& lab, Progress& progress, const Stopwatch& watch) {
   progress.show(0, "building and running with -O2");
-  lab.take_baseline(at_level("-O2"), options.compares_output);
+  lab.take_baseline(at_level("-O2"));
   Journal journal(options.out / "search.jsonl", identity_of(options, lab), breeding_for(options, lab));
   for (const std::string& note : journal.notes()) progress.say(note);
   if (!journal.trials().empty()) progress.say(fmt::format("resuming after {} trials", journal.trials().size()));
@@ -58,14 +58,14 @@ int tune(const Words& words, tools::Reporter& reporter) {
   tools::make_folder(options.out);
   const tools::FolderLock lock(options.out, tools::FolderLock::Patience::none);
   if (lock.is_anothers()) fail("another search is writing to '{}'", options.out.string());
-  Lab lab(*project, workspace.path());
+  Lab lab(*project, options, workspace.path());
   Progress progress;
   try {
     const Results results = search_for_best(options, lab, progress, watch);
     progress.clear();
     publish(results, options.out);
   } catch (const tools::Interrupted&) {
-    if (!project->deploy.empty()) progress.say("what was last deployed is a trial, and may be wrong");
+    if (!project->boards[0].deploy.empty()) progress.say("what was last deployed is a trial, and may be wrong");
     progress.say("interrupted; the same command resumes the search");
     throw;
   }

@@ -1,12 +1,14 @@
 // What `sluice tune` was asked for.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
 #include "tools/support/failure.hpp"
 #include "tools/support/files.hpp"
 #include "tools/support/process.hpp"
+#include "tools/support/settings_file.hpp"
 
 namespace sluice::tune {
 
@@ -15,8 +17,8 @@ using tools::Path;
 using tools::Words;
 using tools::operator+;
 
-enum class Objective : std::uint8_t { time, size, memory };
-inline constexpr std::array all_objectives{Objective::time, Objective::size, Objective::memory};
+enum class Objective : std::uint8_t { time, size, memory, energy };
+inline constexpr std::array all_objectives{Objective::time, Objective::size, Objective::memory, Objective::energy};
 
 const char* name_of(Objective objective);
 
@@ -27,9 +29,13 @@ struct Options {
   Path out = "tuned";
   std::uint64_t seed = 1;
   bool compares_output = true;
+  Words ignored_files;  // patterns
   std::optional<Path> config;
-  Words build_words;  // without that: the files and flags for `sluice build`
+  std::optional<tools::Setting> search;  // the configuration's settings of it
+  Words build_words;                     // without that: the files and flags for `sluice build`
   Words arguments;
+
+  bool wants(Objective objective) const { return std::ranges::find(objectives, objective) != objectives.end(); }
 };
 
 Options parse_options(const Words& words);

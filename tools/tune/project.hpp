@@ -14,6 +14,14 @@ class Project {
   struct Recipe {
     std::vector<Words> commands;
     Path product;
+    Path folder;  // to run them in
+  };
+
+  /// A machine that measures one binary at a time.
+  struct Board {
+    std::string name;
+    std::vector<Words> deploy;  // before a binary's runs
+    Words run;
   };
 
   explicit Project(std::string compiler_name) : compiler(std::move(compiler_name)) {}
@@ -21,21 +29,27 @@ class Project {
   Project& operator=(const Project&) = delete;
   virtual ~Project() = default;
 
-  /// `scratch` is an empty folder.
-  virtual Recipe recipe(const Words& flags, const Path& scratch) const = 0;
+  /// For one of the builds that run at once, which are numbered from 0. `scratch` is an empty folder.
+  virtual Recipe recipe(const Words& flags, std::size_t builder, const Path& scratch) const = 0;
 
   tools::Compiler compiler;  // whose flags are searched
   Words given_flags;
+  Choices own_choices;  // the user's list of flags
+  bool has_only_own_choices = false;
+  /// GCC names a profile's files after the objects, unless these flags say otherwise.
+  Words profile_naming;
   Choices parameters;  // Sluice's
   std::vector<Path> exported_headers;
   std::size_t builds_at_once = 1;
 
-  Path folder = std::filesystem::current_path();  // in which all commands run
+  Path folder = std::filesystem::current_path();  // in which the boards' commands run
   Path binary;                                    // where `run` expects it
-  std::vector<Words> deploy;                      // before a binary's runs
-  Words run;
+  std::vector<Board> boards;
   Path input = "/dev/null";
 };
+
+/// It names each of a profile's files after its source alone, wherever and however that is built.
+inline Words naming_by_source() { return {"-dumpdir", "/"}; }
 
 /// From files and flags, as for `sluice build`. They are checked and lowered once, into `workspace`.
 std::unique_ptr<Project> project_of_sources(const Options& options, const Path& workspace, tools::Reporter& reporter);

@@ -11,6 +11,7 @@ namespace fs = std::filesystem;
 
 // How many of each kind change in a child, on average. Most flags do nothing to a given program.
 constexpr double flags_in_a_child = 6;
+constexpr double own_flags_in_a_child = 2;
 constexpr double parameters_in_a_child = 1.5;
 constexpr double rate_of_main_choices = 0.15;
 constexpr double fading = 0.15;
@@ -30,7 +31,8 @@ class Explorer {
     const Choice collecting =
         choice_of({Candidate{{Words{"-Wl,--gc-sections", "-ffunction-sections", "-fdata-sections"}}}});
     add({level, linking, collecting}, 3 * rate_of_main_choices, 0);
-    add(compiler_choices(), flags_in_a_child, fading);
+    add(own_choices(), own_flags_in_a_child, fading);
+    if (!project_.has_only_own_choices) add(compiler_choices(), flags_in_a_child, fading);
     add(project_.parameters, parameters_in_a_child, fading, /*is_cheap=*/true);
     for (const auto& [first, second] :
          {std::pair(1, 0), {2, with_linking}, {levels - 1, with_linking}, {levels - 2, 0}}) {
@@ -57,29 +59,40 @@ class Explorer {
   bool accepts(const Words& flags, const Words& how) const {
     const Path source = lab_.workspace() / "probe.c";
     tools::write_file(source, "int main(void) { return 0; }\n");
-    const Words files{"-Werror", "-x", "c", source, "-o", lab_.workspace() / "probe"};
+    const Words files{"-x", "c", source, "-o", lab_.workspace() / "probe"};
     return tools::capture(compiler_.command() + flags + how + files).succeeded;
   }
 
+  /// These may be for the linker or for C++ alone, so a warning is no refusal.
+  const Choices& own_choices() const {
+    if (project_.own_choices.empty() || !accepts({}, {"-c"})) return project_.own_choices;
+    const auto is_taken = [&](const Words& flags) { return accepts(flags, {"-c", "-O2"}); };
+    for (const Words& flag : refused_flags(project_.own_choices, is_taken))
+      fail("'flags' has '{}', which the compiler '{}' does not take", join_quoted(flag), compiler_.name());
+    return project_.own_choices;
+  }
+
   Choices compiler_choices() {
-    Choices choices;
-    if (compiler_.is_clang()) {
-      choices = clang_choices();
-      std::erase_if(choices, [&](const Choice& each) { return !accepts(each.values.back().flags(), {"-c", "-O2"}); });
-    } else {
-      const Words ask{"-O2", "-Q", "--help=optimizers", "--help=params"};
-      choices = gcc_choices(tools::capture(Words{"env", "LC_ALL=C"} + compiler_.command() + ask).text);
-      if (choices.empty()) space_.notes.push_back(fmt::format("'{}' lists no flags, as GCC would", compiler_.name()));
+    const Words ask{"-O2", "-Q", "--help=optimizers", "--help=params"};
+    Choices choices = compiler_.is_clang()
+                          ? clang_choices()
+                          : gcc_choices(tools::capture(Words{"env", "LC_ALL=C"} + compiler_.command() + ask).text);
+    Words decided = project_.given_flags;
+    for (const Choice& choice : project_.own_choices) {
+      for (const Candidate& value : choice.values) decided = decided + value.flags();
     }
-    std::erase_if(choices, [&](const Choice& each) { return is_decided_by(each, project_.given_flags); });
+    std::erase_if(choices, [&](const Choice& each) { return is_decided_by(each, decided); });
+    const auto is_taken = [&](const Words& flags) { return accepts(flags, {"-c", "-O2", "-Werror"}); };
+    choices = is_taken({}) ? without_flags(choices, refused_flags(choices, is_taken)) : Choices();
+    if (choices.empty()) space_.notes.push_back(fmt::format("'{}' lists no flags that it takes", compiler_.name()));
     return choices;
   }
 
   /// What is hidden can be inlined and dropped. A library's own headers are read first, and so stay visible.
   std::vector<Candidate> link_time_optimisation() {
     Words flags{"-flto"};
-    if (!accepts(flags, {})) flags.emplace_back("-fuse-ld=lld");
-    if (flags.size() > 1 && !accepts(flags, {})) {
+    if (!accepts(flags, {"-Werror"})) flags.emplace_back("-fuse-ld=lld");
+    if (flags.size() > 1 && !accepts(flags, {"-Werror"})) {
       space_.notes.emplace_back("link-time optimisation is left out, since the compiler cannot link with -flto");
       return {};
     }
@@ -96,7 +109,8 @@ class Explorer {
   /// A profile fits only the level that it was recorded at.
   std::vector<Candidate> profiled_levels() {
     // GCC would otherwise know a static function by the path of the lowered file, which differs from build to build.
-    const Words numbering = compiler_.is_clang() ? Words() : Words{"--param=profile-func-internal-id=1"};
+    const Words numbering =
+        compiler_.is_clang() ? Words() : Words{"--param=profile-func-internal-id=1"} + project_.profile_naming;
     const Words leniency =
         compiler_.is_clang()
             ? Words{"-Wno-profile-instr-out-of-date", "-Wno-profile-instr-unprofiled", "-Wno-backend-plugin"}

@@ -34,6 +34,7 @@ std::vector<Trial> front_of(const std::vector<Trial>& trials, const std::vector<
 std::string spell(Objective objective, double cost) {
   if (objective == Objective::time)
     return cost < 1 ? fmt::format("{:.1f} ms", 1000 * cost) : fmt::format("{:.3f} s", cost);
+  if (objective == Objective::energy) return fmt::format("{:.3f} J", cost);
   return fmt::format("{:.1f} {}", cost / 1024, objective == Objective::size ? "KiB" : "MiB");
 }
 
@@ -46,6 +47,7 @@ json::Object to_json(const Trial& trial) {
                       {"fault", as_utf8(trial.fault)},  {"binary", std::string(trial.digest)},
                       {"generation", trial.generation}, {"spent", trial.spent}};
   for (const Objective objective : all_objectives) object[name_of(objective)] = trial.cost(objective);
+  if (trial.cost(Objective::energy) == 0) object.erase("energy");  // it is measured only where it is asked for
   return object;
 }
 
@@ -57,7 +59,8 @@ std::optional<Trial> trial_from(const json::Value& value) {
                         fields.map("settings", trial.candidate.settings) && fields.map("fault", trial.fault) &&
                         fields.map("binary", trial.digest) && fields.map("generation", trial.generation) &&
                         fields.map("spent", trial.spent) && fields.map("time", trial.figures[0]) &&
-                        fields.map("size", trial.figures[1]) && fields.map("memory", trial.figures[2]);
+                        fields.map("size", trial.figures[1]) && fields.map("memory", trial.figures[2]) &&
+                        fields.mapOptional("energy", trial.figures[3]);
   const std::vector<Words>& options = trial.candidate.options;
   if (!is_whole || options.empty() || llvm::is_contained(options, Words()) || trial.generation < 0) return std::nullopt;
   return trial;

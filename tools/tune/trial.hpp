@@ -8,11 +8,14 @@
 
 namespace sluice::tune {
 
+/// By objective: seconds, bytes of code and data, peak KiB, and joules.
+using Figures = std::array<double, all_objectives.size()>;
+
 struct Trial {
   Candidate candidate;
   std::string fault = {};  // why it is out
   std::string digest = {};
-  std::array<double, all_objectives.size()> figures{};  // seconds, bytes of code and data, and peak KiB
+  Figures figures{};
   int generation = 0;
   double spent = 0;  // the search's seconds up to its end
 

@@ -11,7 +11,7 @@ constexpr std::size_t rounds_against_rivals = 11;
 
 struct Entrant {
   Trial trial;
-  std::array<search::Samples, all_objectives.size()> samples{};
+  Measurements measured = {};
 };
 
 /// They take turns, each round starting with another, so that a drift in the machine's speed meets them alike.
@@ -22,15 +22,7 @@ std::vector<Entrant> race(const std::vector<Candidate>& candidates, std::size_t 
   for (const Candidate& each : candidates) entrants.push_back({{each, "", lab.build(each).binary.digest}});
   for (std::size_t turn = 0; turn < rounds * entrants.size(); ++turn) {
     Entrant& entrant = entrants[(turn + (turn / entrants.size())) % entrants.size()];
-    Trial& trial = entrant.trial;
-    if (!trial.fault.empty()) continue;
-    const Run run = lab.run(trial.candidate);
-    trial.fault = run.fault;
-    const std::array figures{run.seconds, static_cast<double>(lab.build(trial.candidate).binary.size), run.kibibytes};
-    for (std::size_t i = 0; i < figures.size(); ++i) {
-      entrant.samples[i].push_back(figures[i]);
-      trial.figures[i] = search::median(entrant.samples[i]);
-    }
+    if (entrant.trial.fault.empty()) entrant.measured.add(lab.run(entrant.trial.candidate), entrant.trial);
   }
   return entrants;
 }
@@ -102,19 +94,22 @@ Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Ob
   candidates.insert(candidates.end(), {at_level("-O3"), at_level("-O2")});
   for (bool prefers_o3 = false; const Candidate& candidate : candidates) {
     if (prefers_o3 && candidate != at_level("-O3") && candidate != at_level("-O2")) continue;
-    const std::vector<Entrant> entrants = race({candidate, at_level("-O2"), at_level("-O3")}, rounds, lab);
+    const std::vector<Entrant> entrants =
+        race({candidate, at_level("-O2"), at_level("-O3"), at_level("-Os")}, rounds, lab);
     if (!entrants[0].trial.fault.empty() || !entrants[1].trial.fault.empty()) continue;
     Verdict verdict{entrants[0].trial, {}};
     for (const Entrant& other : llvm::drop_begin(entrants)) {
       if (!other.trial.fault.empty()) continue;
       Rival& rival = verdict.rivals.emplace_back(Rival{other.trial});
       const bool is_same = other.trial.digest == verdict.winner.digest && candidate.settings.empty();
-      for (std::size_t i = 0; i < rival.gains.size() && !is_same; ++i)
-        rival.gains[i] = search::gain_over(entrants[0].samples[i], other.samples[i]);
+      for (std::size_t i = 0; i < rival.gains.size() && !is_same; ++i) {
+        if (other.trial.figures[i] > 0)
+          rival.gains[i] = search::gain_over(entrants[0].measured.samples[i], other.measured.samples[i]);
+      }
       rival.gains[static_cast<std::size_t>(Objective::size)].is_exact = true;
     }
     // Where -O3 proves better than the one that the search liked, it is the next to be checked.
-    if (!prefers_o3 && verdict.rivals.size() > 1 && standing(verdict.rivals[1], objectives) < 0 &&
+    if (!prefers_o3 && entrants[2].trial.fault.empty() && standing(verdict.rivals[1], objectives) < 0 &&
         &candidate != &candidates.back()) {
       prefers_o3 = true;
       continue;
@@ -125,12 +120,12 @@ Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Ob
     return verdict;
   }
   throw tools::Failure(tools::Status::program_error,
-                       "even with -O2 the program now fails, or prints something else; it is not repeatable");
+                       "even with -O2 the program now fails, or gives another result; it is not repeatable");
 }
 
 double seconds_to_confirm(const Candidate& winner, const Lab& lab) {
   const std::size_t batches = 1 + (winner.options.size() / lab.project().builds_at_once);
-  constexpr std::size_t runs = (most_finalists * rounds_among_finalists) + (3 * rounds_against_rivals);
+  constexpr std::size_t runs = (most_finalists * rounds_among_finalists) + (4 * rounds_against_rivals);
   return (static_cast<double>(batches) * lab.seconds_for_a_build()) + (runs * lab.seconds_for_a_run());
 }
 
@@ -141,7 +136,10 @@ Words describe(const Verdict& verdict, const std::vector<Objective>& objectives)
         lines.emplace_back(fmt::format("{}: {}", name_of(objective), spell(objective, verdict.winner.cost(objective))));
     for (const Rival& rival : verdict.rivals) line += ", " + describe_gain(rival, objective);
   }
-  if (verdict.rivals.size() < 2) lines.emplace_back("With -O3 the program fails, or prints something else.");
+  for (const char* level : {"-O3", "-Os"}) {
+    if (llvm::none_of(verdict.rivals, [&](const Rival& each) { return each.trial.candidate == at_level(level); }))
+      lines.push_back(fmt::format("With {} the program fails, or gives another result.", level));
+  }
   if (!verdict.has_gain) lines.emplace_back("The winner gains nothing beyond noise, so best.flags keeps -O2.");
   if (verdict.removed_flags > 0)
     lines.push_back(fmt::format("Flags that did not change the binary were removed: {}.", verdict.removed_flags));

@@ -17,7 +17,7 @@ struct Rival {
 
 struct Verdict {
   Trial winner;               // with no flag that leaves its binary as it is
-  std::vector<Rival> rivals;  // -O2, and -O3 if that works
+  std::vector<Rival> rivals;  // -O2, and -O3 and -Os if they work
   std::size_t removed_flags = 0;
   bool has_gain = false;  // over -O2, in the first objective that tells them apart
 

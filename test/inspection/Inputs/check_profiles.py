@@ -51,8 +51,7 @@ class Counts(unittest.TestCase):
     def test_sampling_stops_by_the_rule(self):
         result = call("triangle", "n=uniform(0,6)")
         body = block(result, "inner")
-        half = max(high - low for low, high in (each["interval"] for each in result["blocks"])) / 2
-        self.assertTrue(0.299 < half < 0.3, half)
+        self.assertAlmostEqual(max(each["interval"][1] - each["mean"] for each in result["blocks"]), 0.3, delta=0.003)
         self.assertAlmostEqual(body["mean"], 8, delta=0.6)
         self.assertTrue(body["hot"])
 
@@ -69,9 +68,14 @@ class Counts(unittest.TestCase):
         return sum(low <= chance <= high for chance, (low, high) in zip(chances, intervals, strict=True))
 
     def test_most_intervals_hold_the_truth(self):
-        held = self.count_true_intervals([0.2 + 0.0015 * i for i in range(400)], "--epsilon=0.05")
-        self.assertTrue(366 <= held <= 392, held)  # 95% of 400, give or take three deviations
-        self.assertGreaterEqual(self.count_true_intervals([0.05] * 400), 366)
+        chances = [0.2 + 0.003 * i for i in range(200)] + [0.001] * 100 + [0.999] * 100
+        self.assertGreaterEqual(self.count_true_intervals(chances), 367)  # 95% of 400, less three deviations
+
+    def test_a_relative_epsilon_has_a_floor(self):
+        result = call("triangle", "n=choice(0,0,0,uniform(0,60))", flags=["--epsilon=10%", "--floor=0.02"])
+        self.assertEqual((result["converged"], result["epsilon"], result["relative_epsilon"]), (True, 0.02, 0.1))
+        body = block(result, "inner")
+        self.assertAlmostEqual(body["interval"][1] / body["mean"], 1.1, delta=0.003)
 
     def test_the_budget_leaves_blocks_unconverged(self):
         text = run("profile", KNOWN, "--function=triangle", "--input=n=uniform(0,20)", "--max-samples=40").stdout
@@ -88,6 +92,16 @@ class Inputs(unittest.TestCase):
                       flags=["--epsilon=0.05", "--confidence=0.99", "--seed=7"])
         for label, mean in {"negative": 1.5, "letter": 2, "cell": 3, "six": 1 / 6, "limit": 1.75, "fresh": 1}.items():
             self.assertAlmostEqual(block(result, label)["mean"], mean, delta=0.08, msg=label)
+
+    def test_globals_that_are_defined_nowhere(self):
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "part.cpp")
+            source.write_text("""extern int rows; namespace grid { extern thread_local int columns; }
+                struct Depth { static int most; }; void elsewhere(); void other() { elsewhere(); }
+                void fill() { for (int i = 0; i < rows * grid::columns * Depth::most; ++i) asm(""); }""")
+            result = profile(source, "--function=fill", "--input=rows=2", "--input=grid::columns=3",
+                             "--input=Depth::most=5")
+        self.assertIn(30, [each["mean"] for each in result["blocks"]])
 
     def test_a_member_and_a_template(self):
         self.assertEqual(block(call("Stack<int>::drain", "this=Stack<int>(5)"), "drain")["mean"], 5)
@@ -138,8 +152,42 @@ class Inputs(unittest.TestCase):
             (["--input=n=1"], "goes with '--function'"),
             (["--confidence=95"], "between 0 and 1"),
             (["--epsilon=0"], "above 0"),
+            (["--floor=1"], "goes with a percentage"),
         ]:
             self.assertRegex(run("profile", KNOWN, *words, status=2).stderr, complaint)
+
+
+class InC(unittest.TestCase):
+    SOURCE = HERE / "known.c"
+
+    def means(self, *words):
+        blocks = profile(self.SOURCE, *words)["blocks"]
+        labels = {number: match[1] for number, text in enumerate(self.SOURCE.read_text().split("\n"), 1)
+                  if (match := re.search(r"/\* (\w+) \*/$", text))}
+        return {labels[each["line"]]: each["mean"] for each in reversed(blocks) if each["line"] in labels}
+
+    def test_each_kind_of_input(self):
+        inputs = ["count=uniform(2,4)", "bytes=array(count,choice(SPACE,'x'))", "new=array(2,array(3,uniform(0,1)))",
+                  "shape=make_square", "class=choice(RED,BLUE)", "test=is_odd", "limit=uniform(1,3)",
+                  "table=array(2,5)"]
+        expected = {"space": 1.5, "cell": 3, "square": 1, "blue": 0.5, "odd": 1 / 3, "limit": 2, "table": 10}
+        for compiler in ("g++", "clang++"):
+            means = self.means("--function=kinds", "-std=gnu89", f"--cxx={compiler}", "--epsilon=0.05",
+                               *(f"--input={each}" for each in inputs))
+            for label, mean in expected.items():
+                self.assertAlmostEqual(means[label], mean, delta=0.1, msg=label)
+
+    def test_whole_runs_beside_cpp(self):
+        with tempfile.TemporaryDirectory() as folder:
+            main = Path(folder, "main.cpp")
+            main.write_text('int limit; extern "C" int old_style(int); int main() { return old_style(6); }')
+            self.assertEqual(self.means(main, "-std=c++20", "-std=gnu99", "--")["old"], 6)
+
+    def test_mistakes_are_named(self):
+        for spec, complaint in [("array(2,1)", "'array' needs an array"), ("uniform(1)", "takes two numbers"),
+                                ("uniform(0,1e12)", "does not fit"), ("absent", "cannot use the input 'n=absent'")]:
+            self.assertIn(complaint, run("profile", self.SOURCE, "--function=old_style", f"--input=n={spec}",
+                                         status=2).stderr)
 
 
 class Estimates(unittest.TestCase):

@@ -79,17 +79,32 @@ class Sample {
     fill(target, static_cast<Spec&&>(spec));
   }
 
-  std::mt19937_64 rng;  // NOLINT(cert-msc32-c, cert-msc51-cpp): the constructor seeds it
-
- private:
-  static constexpr std::size_t most_shown = 64;
-  static constexpr long long longest_array = 1'000'000'000;
-
   void begin(const char* name) {
     if (name_ != nullptr) describe(", ");
     describe(name_ = name);
     describe(" = ");
   }
+
+  /// It is left out of the input's description.
+  template <class T, class Spec>
+  T draw_unseen(const Spec& spec) {
+    const bool was_shown = std::exchange(is_shown_, false);
+    const T value = draw<T>(spec);
+    is_shown_ = was_shown;
+    return value;
+  }
+
+  /// A negative `room` is no limit.
+  void check_length(long long length, long long room) const {
+    if (length < 0 || length > longest_array) refuse(name_, "the length of an array is negative, or over a billion");
+    if (room >= 0 && length > room) refuse(name_, "the array has fewer elements than that");
+  }
+
+  std::mt19937_64 rng;  // NOLINT(cert-msc32-c, cert-msc51-cpp): the constructor seeds it
+
+ private:
+  static constexpr std::size_t most_shown = 64;
+  static constexpr long long longest_array = 1'000'000'000;
 
   void say(const char* text) const {
     if (is_shown_) describe(text);
@@ -214,11 +229,9 @@ class Sample {
   }
 
   template <class Spec>
-  std::size_t length_of(const Spec& spec) {
-    const bool was_shown = std::exchange(is_shown_, false);
-    const auto length = draw<long long>(spec.length);
-    is_shown_ = was_shown;
-    if (length < 0 || length > longest_array) refuse(name_, "the length of an array is negative, or over a billion");
+  std::size_t length_of(const Spec& spec, long long room = -1) {
+    const auto length = draw_unseen<long long>(spec.length);
+    check_length(length, room);
     return static_cast<std::size_t>(length);
   }
 
@@ -233,9 +246,7 @@ class Sample {
   template <class T, class Spec>
   void fill_fixed(T* values, std::size_t room, const Spec& spec) {
     static_assert(requires { spec.element; }, "an array needs array(LENGTH, ...)");
-    const std::size_t length = length_of(spec);
-    if (length > room) refuse(name_, "the array has fewer elements than that");
-    fill_elements(values, length, spec);
+    fill_elements(values, length_of(spec, static_cast<long long>(room)), spec);
   }
 
   template <class T, class Spec>

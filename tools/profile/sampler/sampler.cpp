@@ -17,7 +17,7 @@
 unsigned long long* sluice_counters = nullptr;
 
 /// The harness of one function defines this.
-[[gnu::weak]] void sluice_sample(unsigned long long seed, unsigned long long sample);
+extern "C" [[gnu::weak]] void sluice_sample(unsigned long long seed, unsigned long long sample);
 
 namespace sluice_probe {
 namespace {
