@@ -1,20 +1,15 @@
 """Follows a remote procedure call into its server and back, after Marchi (Polytechnique Montréal, 2014)."""
 
-import re
 from dataclasses import dataclass
 from typing import Optional
 
 import gdb
 
+from .adapters import ADAPTERS
 from .backtraces import continuation, lines_for
-from .frames import frames_from, thread_name, variables_of, visiting, without_brackets
+from .frames import frames_from, thread_name, visiting
+from .pairs import Pair, frame_of, live_inferiors
 from .travel import Waypoint, announce, breakpoints_off, quietly, run_to
-
-
-@dataclass(frozen=True)
-class Pair:
-    client: str
-    server: str
 
 
 @dataclass(frozen=True)
@@ -31,31 +26,9 @@ pairs: list[Pair] = []
 calls: list[Call] = []  # a server may be the client of another
 
 
-def frame_of(function: str) -> Optional[gdb.Frame]:
-    """The newest on the selected thread."""
-    def is_it(frame: gdb.Frame) -> bool:
-        return ("::" + without_brackets(frame.name() or "").partition("()")[0]).endswith("::" + function)
-    return next((frame for frame in frames_from(gdb.newest_frame()) if is_it(frame)), None)
-
-
 def is_inside(thread: gdb.InferiorThread, function: str) -> bool:
     with visiting(thread):
         return frame_of(function) is not None
-
-
-def request_in(frame: gdb.Frame) -> Optional[str]:
-    """The value of the first argument, which both ends of a call have alike but for addresses."""
-    try:
-        value = next(each for each in variables_of(frame) if each.is_argument and each.name != "this").value(frame)
-        if value.type.strip_typedefs().code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_REF):
-            value = value.referenced_value()
-        return None if value.is_optimized_out else re.sub(r"0x[0-9a-f]+( <[^>]*>)?", "", str(value))
-    except (RuntimeError, StopIteration):
-        return None
-
-
-def live_inferiors() -> list[gdb.Inferior]:
-    return [each for each in gdb.inferiors() if each.threads()]
 
 
 def open_call() -> Call:
@@ -65,41 +38,39 @@ def open_call() -> Call:
     return calls[-1]
 
 
-def reach_client(candidates: list[Pair]) -> Pair:
+def reach_client(functions: list[str]) -> str:
     """Runs the selected thread to its next remote call, unless it is in one."""
-    for pair in candidates:
-        if frame_of(pair.client) is not None:
-            return pair
-    entries = {Waypoint(pair.client, gdb.selected_thread()): pair for pair in candidates}
+    for function in functions:
+        if frame_of(function) is not None:
+            return function
+    entries = {Waypoint(function, gdb.selected_thread()): function for function in functions}
     return entries[run_to(*entries)]
 
 
-def reach_server(pair: Pair) -> None:
-    client = gdb.selected_thread()
-    frame = frame_of(pair.client)
+def reach_server(candidates: list[Pair]) -> Pair:
+    """They have one client, in which the selected thread is."""
+    client, function = gdb.selected_thread(), candidates[0].client
+    frame = frame_of(function)
     caller = frame.older() if frame else None
     if frame is None or caller is None:
-        raise gdb.GdbError(f"Cannot find the frame of '{pair.client}'.")
-    request, way_back = request_in(frame), caller.pc()
+        raise gdb.GdbError(f"Cannot find the frame of '{function}'.")
+    is_served, way_back = candidates[0].recognise(function, frame), caller.pc()
     while True:
         client.switch()  # a breakpoint at an address belongs to the selected inferior
-        entry = Waypoint(pair.server, is_wanted=lambda: gdb.selected_inferior() != client.inferior)
-        if run_to(entry, Waypoint(f"*{way_back:#x}", client)) is not entry:
+        entries = {Waypoint(pair.server, is_wanted=lambda: gdb.selected_inferior() != client.inferior): pair
+                   for pair in candidates}
+        reached = run_to(*entries, Waypoint(f"*{way_back:#x}", client))
+        if reached not in entries:
             announce()
-            raise gdb.GdbError(f"'{pair.client}' has returned, and no other inferior has run '{pair.server}' for it.")
-        received = request_in(gdb.newest_frame())
-        if request is None or received in (None, request) or not is_anothers(received, pair, client):
-            return
+            servers = " or ".join(f"'{pair.server}'" for pair in candidates)
+            raise gdb.GdbError(f"'{function}' has returned, and no other inferior has run {servers} for it.")
+        if is_served(gdb.newest_frame()):
+            return entries[reached]
 
 
-def is_anothers(request: Optional[str], pair: Pair, client: gdb.InferiorThread) -> bool:
-    """Whether another thread waits in a call with this request."""
-    for thread in (thread for each in live_inferiors() for thread in each.threads() if thread != client):
-        with visiting(thread):
-            frame = frame_of(pair.client)
-            if frame is not None and request_in(frame) == request:
-                return True
-    return False
+def declare(new_pairs: list[Pair]) -> None:
+    pairs[:] = [each for each in pairs if each.client not in {pair.client for pair in new_pairs}] + new_pairs
+    gdb.execute("set schedule-multiple on")
 
 
 def attach(process: str) -> None:
@@ -136,8 +107,30 @@ With no arguments, list the pairs."""
             raise gdb.GdbError("Usage: rpc-pair CLIENT_FUNCTION SERVER_FUNCTION [SERVER_PID]")
         for process in words[2:]:
             attach(process)
-        pairs[:] = [each for each in pairs if each.client != words[0]] + [Pair(words[0], words[1])]
-        gdb.execute("set schedule-multiple on")
+        declare([Pair(words[0], words[1])])
+
+
+class RpcAdapter(gdb.Command):
+    """Declare all remote calls of a protocol, as the programs' debug information shows them.
+Usage: rpc-adapter sd-bus|grpc [SERVER_PID]
+Client and server must be running. Otherwise it is like 'rpc-pair'."""
+
+    def __init__(self) -> None:
+        super().__init__("rpc-adapter", gdb.COMMAND_RUNNING)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        words = gdb.string_to_argv(argument)
+        if len(words) not in (1, 2) or words[0] not in ADAPTERS:
+            raise gdb.GdbError("Usage: rpc-adapter sd-bus|grpc [SERVER_PID]")
+        if not gdb.selected_thread():
+            raise gdb.GdbError("The program is not being run.")
+        for process in words[1:]:
+            attach(process)
+        found = ADAPTERS[words[0]]()
+        if not found:
+            raise gdb.GdbError(f"Found no calls of {words[0]}; give the server's PID, and build both ends with -g.")
+        declare(found)
+        print(f"The calls lead to {', '.join(sorted({pair.server for pair in found}))}.")
 
 
 def has_function(inferior: gdb.Inferior, function: str) -> bool:
@@ -167,9 +160,9 @@ Your breakpoints are off on the way. Calls from several threads are told apart b
         others = [each for each in live_inferiors() if each != gdb.selected_inferior()]
         if not any(has_function(each, pair.server) for each in others for pair in own):
             raise gdb.GdbError(f"No other running inferior has '{own[-1].server}'; give 'rpc-pair' the server's PID.")
-        pair = reach_client(own)
+        function = reach_client(list(dict.fromkeys(pair.client for pair in own)))
         client = gdb.selected_thread()
-        reach_server(pair)
+        pair = reach_server([pair for pair in own if pair.client == function])
         calls.append(Call(pair, client, gdb.selected_thread()))
         announce("The call enters ")
 
@@ -218,6 +211,7 @@ def part_of_stack(thread: gdb.InferiorThread, newest: Optional[str], oldest: Opt
 
 def install() -> None:
     RpcPair()
+    RpcAdapter()
     StepRpc()
     FinishRpc()
     BacktraceRpc()
