@@ -15,6 +15,7 @@ CASES = [
     ["square_root", "x=uniform(0,1023)"],
     ["is_prime", "number=uniform(0,63)"],
     ["is_prime", "number=uniform(0,1023)"],
+    ["is_prime", "number=uniform(0,1000000)", "--epsilon=10%"],
     ["quicksort", "values=array(5,uniform(0,1023))"],
     ["quicksort", "values=array(20,uniform(0,1023))"],
     ["select_rank", "values=array(4,uniform(0,1023))", "rank=uniform(0,3)"],
@@ -26,7 +27,7 @@ TRIALS = 100
 
 
 def profile(case: list[str], *flags: str) -> Any:
-    inputs = [f"--input={each}" for each in case[1:]]
+    inputs = [each if each.startswith("--") else f"--input={each}" for each in case[1:]]
     command = ["sluice", "profile", str(SOURCE), "--json", "--function", case[0], *inputs, *flags]
     return json.loads(subprocess.check_output(command))
 

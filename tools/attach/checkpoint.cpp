@@ -22,6 +22,9 @@ Checkpoint::Checkpoint(const Place& place, std::vector<Site> sites, Tracee& trac
 bool Checkpoint::take_hit(pid_t thread) {
   const auto site = std::ranges::find(sites_, tracee_.registers(thread).rip, &Site::address);
   if (site == sites_.end()) return false;
+  // A thread that ran before the tuner came may be in the middle of that loop.
+  if (site->is_loop_head && tracee_.was_running(thread) && seen_outside_.emplace(thread, site->address).second)
+    return loans_.take(thread, *site), false;
   Passer& passer = passers_[thread];
   passer.search = &search_for(thread, *site);
   passer.held_at = &*site;

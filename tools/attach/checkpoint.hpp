@@ -62,6 +62,7 @@ class Checkpoint {
   bool is_separate_;
   std::map<pid_t, Search> searches_;  // by thread, or one for all under 0
   std::map<pid_t, Passer> passers_;
+  std::set<std::pair<pid_t, Address>> seen_outside_;  // or sure to be, before they stop there again
   std::size_t hits_ = 0;
   unsigned written_round_ = 0;
   Clock::duration longest_pass_{};  // of those that were measured

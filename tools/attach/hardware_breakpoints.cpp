@@ -14,12 +14,10 @@ namespace {
 constexpr std::size_t address_registers = 4;
 constexpr std::size_t control_register = 7;
 
-void write_register(pid_t thread, std::size_t number, std::uint64_t value) {
+void write_register(pid_t thread, std::size_t number, std::uint64_t value, std::error_code& error) {
   const std::size_t offset = offsetof(user, u_debugreg) + (number * sizeof(value));
-  if (ptrace(PTRACE_POKEUSER, thread, offset, value) != 0 && errno != ESRCH && value != 0) {
-    tools::fail("a function that starts with a loop needs a debug register, which the system refuses: {}",
-                std::generic_category().message(errno));
-  }
+  if (ptrace(PTRACE_POKEUSER, thread, offset, value) != 0 && errno != ESRCH)
+    error.assign(errno, std::generic_category());
 }
 
 }  // namespace
@@ -36,14 +34,17 @@ HardwareBreakpoints::Control HardwareBreakpoints::bit_for(Address address) const
   return found != addresses_.end() ? Control{1} << (2 * (found - addresses_.begin())) : 0;
 }
 
-void HardwareBreakpoints::update(pid_t thread) {
-  if (addresses_.empty()) return;
+std::error_code HardwareBreakpoints::update(pid_t thread) {
+  std::error_code error;
+  if (addresses_.empty()) return error;
   Thread& own = threads_[thread];
   const Control wanted = planted_ & ~own.muted;
   for (std::size_t number = 0; number < addresses_.size(); ++number) {
-    if ((wanted & ~own.loaded & bit_for(addresses_[number])) != 0) write_register(thread, number, addresses_[number]);
+    if ((wanted & ~own.loaded & bit_for(addresses_[number])) != 0)
+      write_register(thread, number, addresses_[number], error);
   }
-  if (std::exchange(own.loaded, wanted) != wanted) write_register(thread, control_register, wanted);
+  if (std::exchange(own.loaded, wanted) != wanted) write_register(thread, control_register, wanted, error);
+  return error;
 }
 
 }  // namespace sluice::attach

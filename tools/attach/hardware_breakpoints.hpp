@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <system_error>
 #include <vector>
 
 #include "tools/attach/memory.hpp"
@@ -23,7 +24,7 @@ class HardwareBreakpoints {
   void forget(pid_t thread) { threads_.erase(thread); }
 
   /// Brings the registers of a stopped thread up to date. They outlast a detach.
-  void update(pid_t thread);
+  [[nodiscard]] std::error_code update(pid_t thread);
 
  private:
   using Control = std::uint64_t;  // as in DR7

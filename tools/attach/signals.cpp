@@ -8,10 +8,15 @@ namespace sluice::attach {
 
 namespace {
 
-void mask_stop(int how) {
+sigset_t only_stop() {
   sigset_t stop;
   sigemptyset(&stop);
   sigaddset(&stop, SIGTSTP);
+  return stop;
+}
+
+void mask_stop(int how) {
+  const sigset_t stop = only_stop();
   pthread_sigmask(how, &stop, nullptr);
 }
 
@@ -48,14 +53,26 @@ void Signals::allow_stop() {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
+/// A program may ignore Ctrl-Z, and then the tuner must not stop for it later.
+void Signals::drop_stale_stop() {
+  constexpr double patience = 1;
+  sigset_t pending;
+  sigpending(&pending);
+  if (sigismember(&pending, SIGTSTP) == 0) since_no_stop_ = {};
+  const sigset_t stop = only_stop();
+  const timespec no_time{};
+  if (since_no_stop_.seconds() > patience) sigtimedwait(&stop, nullptr, &no_time);
+}
+
 void Signals::wait(std::chrono::milliseconds longest) {
+  if (longest.count() > 0) drop_stale_stop();
   const timespec time{longest.count() / 1000, longest.count() % 1000 * 1'000'000};
   siginfo_t info{};
   const int signal = sigtimedwait(&awaited_, &info, &time);
   if (signal < 0 || signal == SIGCHLD) return;
   if (signal == SIGINT || !witness_) {
     if (!interrupt_) interrupt_ = info;
-  } else if (!(witness_->has_got(info) && getpgid(program_) == getpgrp()) && info.si_pid != program_) {
+  } else if ((!witness_->has_got(info) || getpgid(program_) != getpgrp()) && info.si_pid != program_) {
     kill(program_, signal);
   }
 }

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "tools/attach/witness.hpp"
+#include "tools/support/stopwatch.hpp"
 
 namespace sluice::attach {
 
@@ -34,12 +35,15 @@ class Signals {
   bool claims(const siginfo_t& theirs);
 
  private:
+  void drop_stale_stop();
+
   sigset_t awaited_{};
   sigset_t original_mask_{};
   struct sigaction original_child_action_ = {};
   pid_t program_ = 0;
   std::optional<Witness> witness_;
   std::optional<siginfo_t> interrupt_;
+  tools::Stopwatch since_no_stop_;
   bool has_claimed_ = false;
 };
 

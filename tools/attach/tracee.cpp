@@ -105,6 +105,7 @@ void Tracee::start(const tools::Words& words) {
 }
 
 void Tracee::let_go() {
+  if (!is_at_start_) early_ = threads_;
   if (std::exchange(is_at_start_, false)) breakpoints_->lift(held_.at(process_).rip);
   // A thread gets its debug registers at a stop.
   for (const pid_t thread : threads_) {
@@ -166,7 +167,8 @@ Event Tracee::handle_signal(pid_t thread, int signal) {
       ptrace(PTRACE_GETREGS, thread, nullptr, &registers) != 0)
     return {};
   const bool is_trap = signal == SIGTRAP && breakpoints_ != nullptr;
-  const bool is_int3 = is_trap && info.si_code == SI_KERNEL && breakpoints_->is_known(--registers.rip);
+  const bool is_int3 = is_trap && info.si_code == SI_KERNEL && breakpoints_->is_known(registers.rip - 1);
+  if (is_int3) --registers.rip;  // back to the instruction that it hides
   if (is_int3 || (is_trap && info.si_code == TRAP_HWBKPT && hardware_.is_known(registers.rip))) {
     held_[thread] = registers;
     if (!is_at_start_) traps_->note_pass(thread);
@@ -178,13 +180,15 @@ Event Tracee::handle_signal(pid_t thread, int signal) {
   if (signal != SIGSTOP && signal != SIGTSTP) hide_interruption(thread);
   if (is_trap && info.si_code <= SI_USER && traps_->is_action_lost(thread)) {
     traps_->restore_action(thread);
-    tgkill(process_, thread, std::exchange(signal, 0));
+    tgkill(process_, thread, SIGTRAP);
+    signal = 0;
   }
   go_on(thread, signals_.claims(info) ? 0 : signal);
   return {};
 }
 
-/// This stop can stand in for one that the tracer has asked for, but an interruption can be hidden only at that one.
+/// PTRACE_INTERRUPT may end in this kind of stop. But the call that it has interrupted can be made to start again only
+/// from a PTRACE_EVENT_STOP, so one is asked for.
 void Tracee::handle_system_call(pid_t thread) {
   Registers registers{};
   ptrace(PTRACE_GETREGS, thread, nullptr, &registers);
@@ -214,9 +218,12 @@ void Tracee::handle_stop(pid_t thread, int signal) {
 
 /// While releasing, a thread is let go only once no breakpoint's trap, and no interrupt of ours, is on its way to it.
 void Tracee::go_on(pid_t thread, int signal) {
-  hardware_.update(thread);
+  const std::error_code refusal = hardware_.update(thread);
   if (!is_releasing_) {
     command(traps_ != nullptr && traps_->is_watching(thread) ? PTRACE_SYSCALL : PTRACE_CONT, thread, signal);
+    if (refusal)
+      fail("a function that starts with a loop needs a debug register, which the system refuses: {}",
+           refusal.message());
   } else if (is_about_to_take(thread, SIGTRAP) || (signals_.interrupt() != 0 && is_about_to_take(thread, SIGINT))) {
     command(PTRACE_CONT, thread, signal);
   } else if (command(PTRACE_DETACH, thread, signal)) {

@@ -34,6 +34,8 @@ class Tracee {
   pid_t process() const { return process_; }
   /// One under whose number /proc shows the process. The main thread may have ended.
   pid_t live_thread() const { return live_thread_; }
+  /// Before the breakpoints were planted.
+  bool was_running(pid_t thread) const { return early_.contains(thread); }
   /// By SIGSTOP or its kind.
   bool is_stopped() const { return !listening_.empty(); }
   /// It has ended, or become another program.
@@ -72,7 +74,8 @@ class Tracee {
   std::unique_ptr<Breakpoints> breakpoints_;
   std::unique_ptr<TrapKeeper> traps_;
   HardwareBreakpoints hardware_;
-  std::set<pid_t> threads_;    // all that are traced, also the children of forks until their first stop
+  std::set<pid_t> threads_;  // all that are traced, also the children of forks until their first stop
+  std::set<pid_t> early_;
   std::set<pid_t> listening_;  // those in a group stop
   std::map<pid_t, Registers> held_;
   std::optional<int> status_;

@@ -32,7 +32,7 @@ class TrapKeeper {
 
   /// After a trap. Returns whether the action may be lost too.
   bool restore_mask(pid_t thread);
-  /// The thread must have no signal to deliver, and loses its stop's.
+  /// It runs the thread for a moment, which drops any signal that the thread has stopped for.
   void restore_action(pid_t thread);
   /// Whether it is lost at this moment, as while a thread is held.
   bool is_action_lost(pid_t thread) const;

@@ -14,7 +14,7 @@ namespace {
 [[noreturn]] void answer_until_closed(int socket) {
   prctl(PR_SET_NAME, "signal-witness");  // so that `pkill sluice` does not pass for a signal to the group
   dup2(socket, 0);
-  close_range(1, ~0U, 0);
+  closefrom(1);
   for (siginfo_t theirs{}; recv(0, &theirs, sizeof(theirs), 0) > 0;) {
     sigset_t wanted;
     sigemptyset(&wanted);

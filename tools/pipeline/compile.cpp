@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <random>
 
 #include "frontend/basic/invariant.hpp"
 #include "tools/pipeline/coverage.hpp"
@@ -54,15 +53,15 @@ void add_link_inputs(const BuildOptions& options, Inputs& inputs) {
   }
 }
 
-/// A launcher such as ccache knows a file again only under the same path. That is kept from it for coverage and
-/// profiles, since it cannot tell from Sluice's flags where their files are.
+/// A launcher such as ccache knows a file again only under the same path. With coverage or a profile the path is
+/// random, so that it has no hit: it would neither restore the notes nor see that the profile has changed.
 TemporaryFolder workspace_for(const Program& program) {
-  const auto names_a_profile = [](const std::string& flag) { return flag.starts_with("-fprofile-"); };
+  const auto is_about_profiles = [](const std::string& flag) { return flag.starts_with("-fprofile-"); };
   std::string purpose;
   for (const CheckedSource& source : program.sources) {
+    if (coverage_of(source.flags) != codegen::Coverage::none || llvm::any_of(source.flags, is_about_profiles))
+      return TemporaryFolder();
     purpose += absolute(source.path).string() + '\n';
-    if (coverage_of(source.flags) != codegen::Coverage::none || llvm::any_of(source.flags, names_a_profile))
-      purpose += std::to_string(std::random_device()());
   }
   return TemporaryFolder(purpose);
 }

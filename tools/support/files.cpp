@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <random>
 #include <thread>
 
 #include "frontend/syntax/parse.hpp"
@@ -139,9 +140,10 @@ void PendingFile::commit() {
 TemporaryFolder::TemporaryFolder(std::string_view purpose) {
   llvm::SmallString<128> parent;
   llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
+  const std::string name = hash_text(purpose.empty() ? std::to_string(std::random_device()()) : purpose);
   std::error_code error = std::make_error_code(std::errc::file_exists);
   for (int attempt = 0; error == std::errc::file_exists; ++attempt) {
-    path_ = fs::absolute(parent.str().str()) / fmt::format("sluice-{:.12}-{}", hash_text(purpose), attempt);
+    path_ = fs::absolute(parent.str().str()) / fmt::format("sluice-{:.12}-{}", name, attempt);
     error = llvm::sys::fs::create_directory(path_.string(), /*IgnoreExisting=*/false, llvm::sys::fs::owner_all);
   }
   if (error) fail("cannot make a temporary folder: {}; check TMPDIR", error.message());

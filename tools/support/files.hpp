@@ -47,7 +47,7 @@ class PendingFile {
 
 class TemporaryFolder {
  public:
-  /// For the same `purpose` it has the same path each time, unless that is in use.
+  /// For the same `purpose` it has the same path each time, unless that is in use. With none, the path is random.
   explicit TemporaryFolder(std::string_view purpose = "");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

@@ -11,7 +11,7 @@ Path helper(const char* name) { return tools::program_path().parent_path().paren
 
 /// A command that runs the program elsewhere says on standard error what that took there.
 std::optional<double> own_figure(const std::string& errors, const char* name) {
-  const llvm::Regex line(fmt::format("^sluice-tune:.* {}=([0-9.]+([eE][-+]?[0-9]+)?)", name), llvm::Regex::Newline);
+  const llvm::Regex line(fmt::format("sluice-tune:.* {}=([0-9.]+([eE][-+]?[0-9]+)?)", name), llvm::Regex::Newline);
   llvm::SmallVector<llvm::StringRef> parts;
   double figure = 0;
   return line.match(errors, &parts) && !parts[1].getAsDouble(figure) ? std::optional(figure) : std::nullopt;
@@ -67,14 +67,17 @@ Run Bench::end_run(const std::string& fault) {
   if (run.fault.empty() && llvm::any_of(expected_, differs)) run.fault = "printed something else";
   if (const std::optional<Path> wrong = run.fault.empty() && files_ ? files_->find_wrong() : std::nullopt)
     run.fault = fmt::format("wrote something else to '{}'", wrong->string());
-  if (!run.fault.empty() && files_) files_->restore();
+  if (files_) files_->restore(), files_->require_others_unchanged(options_.out);
 
   const std::string errors = tools::try_read(own_folder_ / "errors").value_or("");
   for (const auto& [name, objective] :
        {std::pair("seconds", Objective::time), {"kibibytes", Objective::memory}, {"joules", Objective::energy}}) {
     if (objective == Objective::energy && !meter_) continue;
     constexpr double least_figure = 1e-6;  // they are divided by
-    const double figure = own_figure(errors, name).value_or(run.figure(objective));
+    const std::optional<double> own = own_figure(errors, name);
+    if (own) own_figures_.insert(objective);
+    if (!own && own_figures_.contains(objective) && run.fault.empty()) run.fault = fmt::format("gave no '{}='", name);
+    const double figure = own.value_or(run.figure(objective));
     run.figure(objective) = std::max(figure, least_figure) * scales_[static_cast<std::size_t>(objective)];
   }
   return run;
@@ -123,8 +126,10 @@ std::set<Path> Bench::find_written_files(const Candidate& baseline) {
   const Path list = own_folder_ / "written";
   job.commands = {Words{helper("sluice-list-writes"), list} + board_.run};
   if (!run_job(job).empty()) {
-    fail("cannot tell which files the program writes{}\n'--ignore-file=*' goes on without comparing them",
-         tail_of(job.errors));
+    fail(
+        "cannot tell which files the program writes, since it fails under ptrace{}\n'--ignore-file=*' goes on without "
+        "comparing them",
+        tail_of(job.errors));
   }
   return files_listed_in(tools::try_read(list).value_or(""), options_.ignored_files, workspace_);
 }
@@ -144,7 +149,8 @@ void Bench::expect_files(const Candidate& baseline) {
                                           path.string(), path.filename().string()));
   }
   files_.emplace(written_, own_folder_ / "files");
-  run_job(begin_run(baseline, 1));
+  const std::string fault = run_job(begin_run(baseline, 1));
+  if (!fault.empty()) refuse_baseline(baseline, "a further run of the program " + fault);
   files_->excuse_unwritten();
 }
 

@@ -70,6 +70,7 @@ class Bench {
   std::string deployed_;
   std::optional<EnergyMeter> meter_;
   std::map<Path, std::string> expected_;  // the hash of each stream that must not change
+  std::set<Objective> own_figures_;       // which the command has printed, and so must in each run
   std::set<Path> written_;
   std::optional<OutputFiles> files_;
   Trial baseline_;

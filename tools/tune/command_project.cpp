@@ -101,6 +101,7 @@ class CommandProject final : public Project {
       setting.refuse("names '" + setting.text() + "', where 'binary' is the same file as in another folder");
     builders_.push_back(copy);
     builds_at_once = builders_.size();
+    builds_in_copies = true;
     profile_naming = naming_by_source();
   }
 

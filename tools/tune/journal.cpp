@@ -28,9 +28,9 @@ Journal::Journal(Path path, const std::string& identity, const search::Breeding&
     for (int number = 1; aside.empty() || fs::exists(aside); ++number)
       aside = fmt::format("{}.{}", path_.string(), number);
     fs::rename(path_, aside);
-    notes_.push_back(
-        fmt::format("the earlier search was of another program, input or objective, or is damaged; it is now '{}'",
-                    aside.string()));
+    notes_.push_back(fmt::format(
+        "the earlier search was of another program, input, objective or list of flags, or is damaged; it is now '{}'",
+        aside.string()));
   }
   append(line_of(json::Object{{"format", format_name},
                               {"version", format_version},

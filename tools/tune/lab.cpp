@@ -37,6 +37,7 @@ void Lab::take_baseline(const Candidate& baseline) {
                                                                    built.fault, tail_of(workspace_ / "build 0/log")));
   }
   build_seconds_ = watch.seconds();
+  require_same_sources(baseline);
   std::set<Path> written;
   for (Bench& bench : benches_) {
     deploy(baseline, bench);
@@ -53,6 +54,19 @@ void Lab::take_baseline(const Candidate& baseline) {
       join_quoted(Words{built.binary.digest, benches_[0].digest(), tools::hash_file(project_.input)} + arguments));
 }
 
+/// A stale copy of the project could be faster, and its gain would be credited to some flags.
+void Lab::require_same_sources(const Candidate& baseline) {
+  if (!project_.builds_in_copies) return;
+  const std::string digest = build(baseline).binary.digest;
+  const std::vector<Words> same(project_.builds_at_once, baseline.flags());
+  for (const auto& [builder, result] : llvm::enumerate(build_batch(same))) {
+    if (result.binary.digest == digest) continue;
+    fail("with -O2, '{}' {}; each worker needs the same sources, and -ffile-prefix-map if the binary holds their paths",
+         project_.recipe({}, builder, workspace_).folder.string(),
+         result.fault.empty() ? "builds another binary" : "builds none, since " + result.fault);
+  }
+}
+
 bool Lab::is_at_hand(const Words& flags) const {
   const auto found = builds_.find(flags);
   return found != builds_.end() && (!found->second.fault.empty() || fs::exists(stored(found->second.binary)));
@@ -66,26 +80,33 @@ void Lab::build_all(const std::vector<Candidate>& candidates) {
   for (llvm::ArrayRef<Words> rest = wanted; !rest.empty();) {
     const llvm::ArrayRef<Words> batch = rest.take_front(project_.builds_at_once);
     rest = rest.drop_front(batch.size());
-    std::vector<Job> jobs;
-    std::vector<Path> products;
-    for (const Words& flags : batch) {
-      const Path scratch = workspace_ / fmt::format("build {}", jobs.size());
-      fs::remove_all(scratch);
-      tools::make_folder(scratch);
-      const Project::Recipe recipe = project_.recipe(flags, jobs.size(), scratch);
-      products.push_back(recipe.product);
-      // A binary that records the time would never equal another.
-      jobs.push_back({.commands = recipe.commands,
-                      .folder = recipe.folder,
-                      .output = scratch / "log",
-                      .variables = {"SOURCE_DATE_EPOCH=1", "TMPDIR=" + scratch.string()},
-                      .limit = 10 * (build_seconds_ + 3)});
-      if (recipe.product == project_.binary) installed_.clear();
-    }
-    const Words faults = run_jobs(jobs);
-    for (const auto& [flags, fault, product] : llvm::zip(batch, faults, products))
-      builds_[flags] = fault.empty() ? keep(product) : Build{"the build " + fault, {}};
+    const std::vector<Build> results = build_batch(batch);
+    for (const auto& [flags, result] : llvm::zip(batch, results)) builds_[flags] = result;
   }
+}
+
+std::vector<Build> Lab::build_batch(llvm::ArrayRef<Words> batch) {
+  std::vector<Job> jobs;
+  std::vector<Path> products;
+  for (const Words& flags : batch) {
+    const Path scratch = workspace_ / fmt::format("build {}", jobs.size());
+    fs::remove_all(scratch);
+    tools::make_folder(scratch);
+    const Project::Recipe recipe = project_.recipe(flags, jobs.size(), scratch);
+    products.push_back(recipe.product);
+    // A binary that records the time would never equal another.
+    jobs.push_back({.commands = recipe.commands,
+                    .folder = recipe.folder,
+                    .output = scratch / "log",
+                    .variables = {"SOURCE_DATE_EPOCH=1", "TMPDIR=" + scratch.string()},
+                    .limit = 10 * (build_seconds_ + 3)});
+    if (recipe.product == project_.binary) installed_.clear();
+  }
+  const Words faults = run_jobs(jobs);
+  std::vector<Build> results;
+  for (const auto& [fault, product] : llvm::zip(faults, products))
+    results.push_back(fault.empty() ? keep(product) : Build{"the build " + fault, {}});
+  return results;
 }
 
 Build Lab::keep(const Path& product) {

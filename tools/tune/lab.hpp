@@ -44,6 +44,9 @@ class Lab {
   /// Puts its binary where the project runs it.
   void install(const Candidate& candidate);
   void deploy(const Candidate& candidate, Bench& bench);
+  void require_same_sources(const Candidate& baseline);
+  /// Each by the builder of its number.
+  std::vector<Build> build_batch(llvm::ArrayRef<Words> batch);
   bool is_at_hand(const Words& flags) const;
   Build keep(const Path& product);
   Path stored(const Binary& binary) const { return workspace_ / ("binary " + binary.digest); }

@@ -8,10 +8,17 @@
 namespace sluice::tune {
 namespace {
 
-/// Results for other objectives were measured with other care.
+/// Results for other objectives were measured with other care, and those for another list may have flags that the user
+/// has since withdrawn.
 std::string identity_of(const Options& options, const Lab& lab) {
-  return fmt::format("{} {} {}", lab.identity(), llvm::join(llvm::map_range(options.objectives, name_of), ","),
-                     options.compares_output);
+  std::string identity =
+      fmt::format("{} {} {}", lab.identity(), llvm::join(llvm::map_range(options.objectives, name_of), ","),
+                  options.compares_output);
+  std::string list = lab.project().has_only_own_choices ? "only" : "";
+  for (const Choice& choice : lab.project().own_choices) {
+    for (const Candidate& value : choice.values) list += value.flags_file();
+  }
+  return list.empty() ? identity : identity + ' ' + tools::hash_text(list);
 }
 
 Results search_for_best(const Options& options, Lab& lab, Progress& progress, const Stopwatch& watch) {

@@ -41,6 +41,7 @@ bool OutputFiles::File::is_untouched() const {
 }
 
 void OutputFiles::prepare() {
+  is_in_doubt_ = true;
   // The clock of a file system may not tick between two short runs.
   const auto earlier = fs::file_time_type::clock::now() - std::chrono::seconds(3);
   for (File& file : files_) {
@@ -53,19 +54,32 @@ void OutputFiles::prepare() {
 
 void OutputFiles::excuse_unwritten() {
   for (File& file : files_) file.is_written = !file.is_untouched();
+  is_in_doubt_ = false;
 }
 
-std::optional<Path> OutputFiles::find_wrong() const {
+std::optional<Path> OutputFiles::find_wrong() {
   for (const File& file : files_) {
-    if ((file.is_written && file.is_untouched()) || tools::hash_file(file.path) != file.hash) return file.path;
+    if (file.is_written && (file.is_untouched() || tools::hash_file(file.path) != file.hash)) return file.path;
   }
+  is_in_doubt_ = false;
   return std::nullopt;
 }
 
-void OutputFiles::restore() const {
+void OutputFiles::require_others_unchanged(const Path& folder) const {
+  for (const File& file : files_) {
+    if (file.is_written || tools::hash_file(file.path) == file.hash) continue;
+    const Path saved = folder / fmt::format("{}.{:.8}", file.path.filename().string(), file.hash);
+    fs::copy_file(file.copy, saved, fs::copy_options::skip_existing);
+    fail("'{}' was changed by a wrong build or by another program; what it held before is in '{}'", file.path.string(),
+         saved.string());
+  }
+}
+
+void OutputFiles::restore() {
+  if (!std::exchange(is_in_doubt_, false)) return;
   for (const File& file : files_) {
     std::error_code ignored;
-    if (tools::hash_file(file.path) != file.hash)
+    if (file.is_written && tools::hash_file(file.path) != file.hash)
       fs::copy_file(file.copy, file.path, fs::copy_options::overwrite_existing, ignored);
   }
 }

@@ -1,4 +1,4 @@
-// The files that the program writes, as the baseline wrote them. A build that writes others is wrong.
+// The files that the program writes, as the baseline wrote them. A build that gives them other contents is wrong.
 #pragma once
 
 #include <set>
@@ -24,9 +24,12 @@ class OutputFiles {
   /// After a run of the baseline: a file that it only opens, such as a database, need not be written.
   void excuse_unwritten();
   /// After a run.
-  std::optional<Path> find_wrong() const;
-  /// Undoes what a wrong or unfinished run has done, since the program may read these files too.
-  void restore() const;
+  std::optional<Path> find_wrong();
+  /// Undoes what a wrong or unfinished run has written, since the program may read these files too.
+  void restore();
+  /// Fails if a file has changed that the baseline only opens. Another program may have done that, so the file stays as
+  /// it is, and its copy is saved in `folder`.
+  void require_others_unchanged(const Path& folder) const;
 
   /// Of all their contents.
   std::string digest() const;
@@ -43,6 +46,7 @@ class OutputFiles {
   };
 
   std::vector<File> files_;
+  bool is_in_doubt_ = false;  // from a run's start until its files have proved right
 };
 
 }  // namespace sluice::tune

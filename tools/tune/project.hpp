@@ -41,6 +41,7 @@ class Project {
   Choices parameters;  // Sluice's
   std::vector<Path> exported_headers;
   std::size_t builds_at_once = 1;
+  bool builds_in_copies = false;  // of the project, one for each
 
   Path folder = std::filesystem::current_path();  // in which the boards' commands run
   Path binary;                                    // where `run` expects it

@@ -93,7 +93,7 @@ Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Ob
   std::vector<Candidate> candidates = finalists(trials, lab, objectives);
   candidates.insert(candidates.end(), {at_level("-O3"), at_level("-O2")});
   for (bool prefers_o3 = false; const Candidate& candidate : candidates) {
-    if (prefers_o3 && candidate != at_level("-O3") && candidate != at_level("-O2")) continue;
+    if (prefers_o3 && &candidate < &candidates.end()[-2]) continue;
     const std::vector<Entrant> entrants =
         race({candidate, at_level("-O2"), at_level("-O3"), at_level("-Os")}, rounds, lab);
     if (!entrants[0].trial.fault.empty() || !entrants[1].trial.fault.empty()) continue;

@@ -97,6 +97,13 @@ class Signals(Case):
                 result = json.loads(started.communicate()[0])
                 self.assertEqual((result["traps"], result["unblocked"]), (traps, 0))
 
+    def test_a_call_that_is_under_way_keeps_its_parameter(self):
+        program, process = self.start(SIGNALS, "looping")
+        command = ["sluice", "attach", "--pid", str(process), "--at", "spin", "--var", "left=1000:1000"]
+        tuner = self.enterContext(subprocess.Popen(command, **PIPES))
+        self.assertIn("left=1000 (was 3000000)", tuner.stderr.readline())
+        self.assertEqual(json.loads(program.communicate()[0])["torn"], 0)
+
     def test_a_process_whose_main_thread_has_ended_is_tuned(self):
         program, process = self.start(SIGNALS, "headless")
         wait_until(lambda: status(process, "State") == "Z")

@@ -10,11 +10,19 @@
 #include <unistd.h>
 
 volatile int width = 1;
-static atomic_int is_over, queued, traps, unblocked, started;
+static atomic_int is_over, queued, traps, unblocked, torn, started;
 static const char* mode;
 static pthread_t threads[3];
 
 __attribute__((noipa)) int step(void) { return width; }
+
+/* A call takes a while, and starts with its loop. */
+static _Thread_local volatile int rounds;
+__attribute__((noipa, optimize("Os"))) void spin(int left) {
+  do {
+    ++rounds;
+  } while (--left > 0);
+}
 
 static void count(int signal) { ++*(signal == SIGTRAP ? &traps : &queued); }
 
@@ -25,6 +33,11 @@ static void* work(void* nothing) {
   if (blocks) pthread_sigmask(SIG_BLOCK, &mask, NULL);
   for (++started; !is_over; step()) {
     pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    if (strcmp(mode, "looping") == 0) {
+      rounds = 0;
+      spin(3000000);
+      torn += rounds != 3000000 && rounds != 1000;
+    }
     unblocked += blocks && !sigismember(&mask, SIGTRAP);
   }
   return nothing;
@@ -38,7 +51,8 @@ static void* report(void* nothing) {
   is_over = 1;
   for (int i = 0; i < 3; ++i) pthread_join(threads[i], NULL);
   if (strcmp(mode, "blocking") == 0 || strcmp(mode, "ignoring") == 0) raise(SIGTRAP);
-  printf("{\"queued\": %d, \"traps\": %d, \"unblocked\": %d, \"width\": %d}\n", queued, traps, unblocked, width);
+  printf("{\"queued\": %d, \"traps\": %d, \"unblocked\": %d, \"width\": %d, \"torn\": %d}\n", queued, traps,
+         unblocked, width, torn);
   exit(0);
   return nothing;
 }

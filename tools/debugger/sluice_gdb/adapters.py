@@ -53,7 +53,10 @@ def by_sender(function: str, frame: gdb.Frame) -> IsServed:
         # A new connection gets its name only during its first call.
         with visiting(client):
             own = unique_names_near(bus, 512)[:1] if bus else []
-        senders = unique_names_near(int(argument_of(server, 0)), 256)
+        try:
+            senders = unique_names_near(int(argument_of(server, 0)), 256)
+        except (gdb.error, IndexError):  # it is optimised out
+            return True
         return not bus or not senders or bool(own and own[0] in senders)
     return is_served
 

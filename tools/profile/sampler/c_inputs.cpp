@@ -5,7 +5,7 @@ extern "C" {
 
 #include <cstdint>
 #include <cstdio>
-#include <optional>
+#include <memory>
 
 #include "inputs.hpp"
 
@@ -13,25 +13,20 @@ namespace {
 
 constexpr int most_words = 128;  // for each input
 
-std::optional<sluice_probe::Sample> sample;
+std::unique_ptr<sluice_probe::Sample> sample;
 int words = 0;
 int muted = 0;
 
-sluice_probe::Sample& current() {
-  return *sample;
-}  // NOLINT(bugprone-unchecked-optional-access): the harness begins it
-
 template <class Signed, class Spec>
 long double draw_integer(char kind, const Spec& spec) {
-  if (kind == 'i') return current().draw_unseen<Signed>(spec);
-  return current().draw_unseen<std::make_unsigned_t<Signed>>(spec);
+  if (kind == 'i') return sample->draw_unseen<Signed>(spec);
+  return sample->draw_unseen<std::make_unsigned_t<Signed>>(spec);
 }
 
 template <class Spec>
 long double draw(char kind, std::size_t bytes, const Spec& spec) {
-  if (kind == 'b') return current().draw_unseen<bool>(spec) ? 1 : 0;
-  if (kind == 'f')
-    return bytes <= sizeof(float) ? current().draw_unseen<float>(spec) : current().draw_unseen<double>(spec);
+  if (kind == 'b') return sample->draw_unseen<bool>(spec) ? 1 : 0;
+  if (kind == 'f') return bytes <= sizeof(float) ? sample->draw_unseen<float>(spec) : sample->draw_unseen<double>(spec);
   if (bytes == sizeof(std::int8_t)) return draw_integer<std::int8_t>(kind, spec);
   if (bytes == sizeof(std::int16_t)) return draw_integer<std::int16_t>(kind, spec);
   return bytes == sizeof(std::int32_t) ? draw_integer<std::int32_t>(kind, spec)
@@ -40,10 +35,12 @@ long double draw(char kind, std::size_t bytes, const Spec& spec) {
 
 }  // namespace
 
-void sluice_begin_sample(unsigned long long seed, unsigned long long number) { sample.emplace(seed, number); }
+void sluice_begin_sample(unsigned long long seed, unsigned long long number) {
+  sample = std::make_unique<sluice_probe::Sample>(seed, number);
+}
 
 void sluice_begin_input(const char* name) {
-  current().begin(name);
+  sample->begin(name);
   words = 0;
 }
 
@@ -55,9 +52,9 @@ long double sluice_normal(char kind, int bytes, double mean, double deviation) {
   return draw(kind, bytes, sluice_probe::normal(mean, deviation));
 }
 
-int sluice_choose(int count) { return std::uniform_int_distribution<int>(0, count - 1)(current().rng); }
+int sluice_choose(int count) { return std::uniform_int_distribution<int>(0, count - 1)(sample->rng); }
 
-void sluice_check_length(long long length, long long room) { current().check_length(length, room); }
+void sluice_check_length(long long length, long long room) { sample->check_length(length, room); }
 
 void sluice_say(const char* text) {
   if (muted == 0 && words <= most_words) sluice_probe::describe(++words > most_words ? "..." : text);

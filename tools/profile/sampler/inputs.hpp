@@ -50,6 +50,7 @@ Array<Length, Element> array(Length length, Element element) {
 
 class Sample {
  public:
+  // NOLINTNEXTLINE(cert-msc32-c, cert-msc51-cpp): it seeds `rng`
   Sample(unsigned long long seed, unsigned long long number) {
     std::seed_seq words{seed, seed >> 32U, number, number >> 32U};
     rng.seed(words);
@@ -100,7 +101,7 @@ class Sample {
     if (room >= 0 && length > room) refuse(name_, "the array has fewer elements than that");
   }
 
-  std::mt19937_64 rng;  // NOLINT(cert-msc32-c, cert-msc51-cpp): the constructor seeds it
+  std::mt19937_64 rng;
 
  private:
   static constexpr std::size_t most_shown = 64;
@@ -131,7 +132,8 @@ class Sample {
       std::size_t count = 0;
       for (auto each = value.begin(); each != value.end() && count < most_shown; ++each)
         say(count++ == 0 ? "{" : ", "), show(*each);
-      say(count == 0 ? "{}" : count < value.size() ? ", ...}" : "}");
+      if (count == 0) say("{");
+      say(count < value.size() ? ", ...}" : "}");
     } else {
       say("(an object)");
     }

@@ -77,7 +77,7 @@ void note_call(pid_t thread, Call& call, std::FILE* list) {
   if (!path.empty()) (void)std::fwrite(path.c_str(), 1, path.native().size() + 1, list);
 }
 
-/// Returns false if the system refuses to trace it.
+/// Returns whether it could be traced, and has succeeded.
 bool list_written_files(char** command, std::FILE* list) {
   const pid_t child = fork();
   if (child == 0) {
@@ -88,7 +88,7 @@ bool list_written_files(char** command, std::FILE* list) {
   constexpr long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
   int status = 0;
   if (child < 0 || waitpid(child, &status, WUNTRACED) < 0 || ptrace(PTRACE_SEIZE, child, nullptr, options) != 0)
-    return false;
+    return std::perror("ptrace"), false;
   kill(child, SIGCONT);
   std::map<pid_t, Call> calls;
   for (pid_t thread = 0; (thread = waitpid(-1, &status, __WALL)) > 0 && (WIFSTOPPED(status) || thread != child);) {
@@ -98,14 +98,12 @@ bool list_written_files(char** command, std::FILE* list) {
     const long signal = is_call || status >> 16 != 0 ? 0 : WSTOPSIG(status);
     ptrace(PTRACE_SYSCALL, thread, nullptr, signal);
   }
-  return true;
+  return status == 0;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
   std::FILE* const list = argc < 3 ? nullptr : std::fopen(argv[1], "we");
-  if (list != nullptr && list_written_files(argv + 2, list) && std::fclose(list) == 0) return 0;
-  std::perror("cannot watch the program");
-  return 1;
+  return list != nullptr && list_written_files(argv + 2, list) && std::fclose(list) == 0 ? 0 : 1;
 }
