@@ -54,8 +54,8 @@ def by_sender(function: str, frame: gdb.Frame) -> IsServed:
         with visiting(client):
             own = unique_names_near(bus, 512)[:1] if bus else []
         try:
-            senders = unique_names_near(int(argument_of(server, 0)), 256)
-        except (gdb.error, IndexError):  # it is optimised out
+            senders = unique_names_near(int(argument_of(server, lambda kind: "sd_bus_message" in kind)), 256)
+        except (gdb.error, IndexError):  # it has no name, or is optimised out
             return True
         return not bus or not senders or bool(own and own[0] in senders)
     return is_served
@@ -95,8 +95,9 @@ def pairs_of_grpc() -> list[Pair]:
 
     stubs = [each for each in declarations(r"::Stub::\w*(grpc::ClientContext\*") if each.startswith("grpc::Status ")]
     handlers = [each for each in declarations(r"::\w*(grpc::\(Callback\)\?ServerContext\*") if "<" not in name_in(each)]
-    return [Pair(name_in(stub), name_in(handler), by_argument(1, spell_message)) for stub in stubs
-            for handler in handlers if method_and_request(stub) == method_and_request(handler)]
+    by_request = by_argument(lambda kind: kind.startswith("const "), spell_message)
+    return [Pair(name_in(stub), name_in(handler), by_request) for stub in stubs for handler in handlers
+            if method_and_request(stub) == method_and_request(handler)]
 
 
 ADAPTERS: dict[str, Callable[[], list[Pair]]] = {"grpc": pairs_of_grpc, "sd-bus": pairs_of_sd_bus}

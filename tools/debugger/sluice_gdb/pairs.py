@@ -26,19 +26,21 @@ def live_inferiors() -> list[gdb.Inferior]:
     return [each for each in gdb.inferiors() if each.threads()]
 
 
-def argument_of(frame: gdb.Frame, index: int) -> gdb.Value:
-    return [each for each in variables_of(frame) if each.is_argument and each.name != "this"][index].value(frame)
+def argument_of(frame: gdb.Frame, is_wanted: Callable[[str], bool]) -> gdb.Value:
+    """The first whose type is wanted. GDB does not list those that have no name, so their places say nothing."""
+    arguments = [each for each in variables_of(frame) if each.is_argument and each.name != "this"]
+    return [each for each in arguments if is_wanted(str(each.type))][0].value(frame)
 
 
 def without_addresses(value: gdb.Value) -> str:
     return re.sub(r"0x[0-9a-f]+( <[^>]*>)?", "", str(value))
 
 
-def by_argument(index: int, spell: Callable[[gdb.Value], str] = without_addresses) -> Recogniser:
+def by_argument(is_wanted: Callable[[str], bool], spell: Callable[[gdb.Value], str]) -> Recogniser:
     """Goes by an argument that both ends of a call have alike."""
     def request_in(frame: gdb.Frame) -> Optional[str]:
         try:
-            value = argument_of(frame, index)
+            value = argument_of(frame, is_wanted)
             if value.type.strip_typedefs().code in (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_REF):
                 value = value.referenced_value()
             return None if value.is_optimized_out else spell(value)
@@ -67,4 +69,4 @@ def by_argument(index: int, spell: Callable[[gdb.Value], str] = without_addresse
 class Pair:
     client: str
     server: str
-    recognise: Recogniser = by_argument(0)
+    recognise: Recogniser = by_argument(lambda _: True, without_addresses)
