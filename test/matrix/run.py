@@ -43,10 +43,11 @@ def check_llvm():
 
 
 def check_fmt():
-    """Debian has fmt 9, and environment.yml has 12. Without optimisation the others take half the time."""
+    """Debian has fmt 9, and environment.yml has 12. The others are built quickly: unoptimised, a unit a layer."""
     for version in ("10", "11"):
         prefix, folder = environment(f"fmt={version}"), FOLDER / f"with-fmt-{version}"
         steps = [["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "-DSLUICE_BUILD_TESTS=OFF",
+                  "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
                   "-DCMAKE_C_COMPILER=clang-19", "-DCMAKE_CXX_COMPILER=clang++-19",
                   "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19", f"-Dfmt_DIR={prefix}/lib/cmake/fmt"],
                  ["ninja", "-C", folder, "sluice"],

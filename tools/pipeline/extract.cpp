@@ -63,6 +63,7 @@ decltype(frontend::Options::find_precompiled) header_cache_for(HeaderCaching cac
 
 /// A library is not being edited, so the editor need not read it again at each edit, even if `-I` finds it.
 void take_as_system_headers(const analysis::library::Descriptions& libraries, Words& flags) {
+  flags.emplace_back("--system-header-prefix=sluice/");
   for (const analysis::library::Description& library : libraries) {
     for (const std::string& prefix : library.include_prefixes) flags.push_back("--system-header-prefix=" + prefix);
   }

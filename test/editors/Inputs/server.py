@@ -237,6 +237,13 @@ class Filters(Session):
                           ("drop", "int => void")])
 
 
+class OtherCopy(Session):
+    def test_sluices_headers_may_be_found_by_an_include_flag(self):
+        root = Path(__file__).resolve().parents[3]
+        client, example = self.start(f"-I{root}/runtime/include"), root / "examples/journal.xcpp"
+        self.assertEqual(client.diagnostics(client.open(example, example.read_text())), [])
+
+
 class Formatting(Session):
     UNTIDY = "filter int=>int a(){work(int x){push x;}}\nint  b;\nvoid c(){d()=>e() +;}\nint  f;\n"
 
