@@ -24,7 +24,8 @@ PARTS = ["speed", "crowded", "building", "size"]
 CORES = os.sched_getaffinity(0)
 LOCKS = re.compile(r"synchronized|lock_guard")
 # Each use of an operator, a marker, a block or a teleport; and each algorithm, filter, mode and stop of oneTBB.
-CONSTRUCTS = re.compile(r"[)?] ?=>|\)\+|=>\?|\|\|\||\?\?|=> again|tbb::parallel_|make_filter|filter_mode|\.stop\(")
+CONSTRUCTS = re.compile(r"[)?]\s*=>|[)}]\+|=>\?|\|\|\||\?\?|=> again|"
+                        r"tbb::parallel_|make_filter|filter_mode|\.stop\(")
 
 Command = Sequence[str | Path]
 

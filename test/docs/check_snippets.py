@@ -18,10 +18,12 @@ import concurrent.futures
 import dataclasses
 import difflib
 import functools
+import hashlib
 import os
 import pathlib
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -176,12 +178,18 @@ def transcript_checks(blocks):
 
 
 def passes(place, check):
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            check(pathlib.Path(folder))
-        except Failure as failure:
-            print(f"{place}: {failure}", flush=True)
-            return False
+    # The folder is the same in each run, so that ccache knows the snippet again.
+    digest = hashlib.sha256(f"{os.getcwd()} {place} {check.func.__name__}".encode()).hexdigest()
+    folder = pathlib.Path(tempfile.gettempdir(), f"snippet-{digest[:12]}")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700)
+    try:
+        check(folder)
+    except Failure as failure:
+        print(f"{place}: {failure}", flush=True)
+        return False
+    finally:
+        shutil.rmtree(folder)
     return True
 
 

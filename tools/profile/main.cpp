@@ -60,7 +60,8 @@ int profile(const Words& words, tools::Reporter& reporter) {
   }
 
   const tools::SignalGuard signals;
-  const tools::TemporaryFolder workspace;
+  // A launcher such as ccache knows the generated files again only under the same paths.
+  const tools::TemporaryFolder workspace("profile " + absolute(options.build.sources[0]).string());
   const Instrumented program = instrument(subject, options, workspace.path(), reporter);
   stack.reset();
   const Results results = sample(subject, program, options);
