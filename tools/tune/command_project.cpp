@@ -1,3 +1,5 @@
+#include <llvm/Support/YAMLParser.h>
+
 #include "tools/tune/flag_list.hpp"
 #include "tools/tune/project.hpp"
 
@@ -75,8 +77,9 @@ class CommandProject final : public Project {
     for (const Setting& each : list_in(settings, "workers")) add_builder(each);
     for (const Setting& each : list_in(settings, "flags")) own_choices.push_back(read_choice(each));
     if (const Setting* const only = settings.find("only_these_flags")) {
-      if (only->text() != "true" && only->text() != "false") only->refuse("takes true or false");
-      has_only_own_choices = only->text() == "true";
+      const std::optional<bool> is_on = llvm::yaml::parseBool(only->text());
+      if (!is_on) only->refuse("takes true or false");
+      has_only_own_choices = *is_on;
     }
   }
 
