@@ -74,6 +74,7 @@ Text Lowering::options_of(const Statement& statement) const {
   add("capacity", statement.capacity, Text(rt("capacity(")) + statement.capacity + ")");
   add("memory", statement.memory, Text(rt("memory(")) + statement.memory + ")");
   add("stop_token", statement.stop, '&' + name_at("stop", start));
+  add("latency", statement.latency, Text(rt("latency(")) + statement.latency + ")");
   return options + "}";
 }
 
@@ -109,9 +110,9 @@ void Lowering::lower_lone_call(const frontend::LoneCall& call) {
   const std::string around = surroundings_at(id, start);
   const bool has_site = id && tuning_.statements.contains(start);
   const std::string site = has_site ? site_at(start) : "";
-  const std::string options = spells_defaults()
-                                  ? fmt::format("{}Options{{{}, 0, 0, nullptr}}", runtime, has_site ? site : "nullptr")
-                                  : fmt::format("{}Options{{{}}}", runtime, site);
+  const std::string options =
+      spells_defaults() ? fmt::format("{}Options{{{}, 0, 0, nullptr, 0}}", runtime, has_site ? site : "nullptr")
+                        : fmt::format("{}Options{{{}}}", runtime, site);
   std::string before = call.is_certain ? fmt::format("{}run({}, {}, ", runtime, around, options) : "(";
   std::string after = call.is_certain ? ")" : fmt::format(", {}IfFilter{{{}, {}}})", runtime, around, options);
   if (id) {  // the user's own semicolon ends this, so an `else` behind it still finds its `if`

@@ -118,6 +118,7 @@ class FilePlanner {
                                         !has_label(statement->graph)};
     if (statement == nullptr) return void(add_call(file_.facts.lone_calls.at(start).range, context));
     is_stoppable_ = !statement->stop.empty();
+    is_timed_ = !statement->latency.empty();
     whole_graph_ = statement->capacity.empty() ? &statement->graph : nullptr;
     statement->kind == Statement::Kind::block ? add_block(*statement, context)
                                               : void(add_graph(statement->graph, context));
@@ -198,12 +199,12 @@ class FilePlanner {
 
   std::vector<Chain> chains_of(const frontend::Graph& pipeline, llvm::ArrayRef<Candidate> candidates) {
     // How a reduction groups its elements shows in its result, so no flag changes that.
-    if (&pipeline == whole_graph_ && (may_fuse_ || ends_in_reduce(unit_, file_, pipeline))) {
+    if (&pipeline == whole_graph_ && ((may_fuse_ && !is_timed_) || ends_in_reduce(unit_, file_, pipeline))) {
       if (std::optional<Chain> loop = find_loop(unit_, file_, pipeline, candidates, is_stoppable_, stages()))
         return {*loop};
     }
-    // A stop has to come between any two actions.
-    if (!may_fuse_ || is_stoppable_) return {};
+    // A stop has to come between any two actions, and elements are timed in channels.
+    if (!may_fuse_ || is_stoppable_ || is_timed_) return {};
     return find_chains(unit_, file_, pipeline, candidates, stages());
   }
 
@@ -278,6 +279,7 @@ class FilePlanner {
   TunedStatement* statement_ = nullptr;
   const frontend::Graph* whole_graph_ = nullptr;  // of the statement, unless that asks for channels
   bool is_stoppable_ = false;
+  bool is_timed_ = false;
   std::vector<Group> groups_;
   std::map<Offset, std::vector<const Statement*>> additions_;  // by their blocks
   std::map<std::tuple<std::string, std::string, std::string>, int> uses_;

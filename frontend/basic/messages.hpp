@@ -122,6 +122,10 @@ inline constexpr Text alternative_without_branch = "no branch takes the alternat
 inline constexpr Text alternative_with_two_branches = "both {} and {} take the alternative '{}'; one branch must";
 inline constexpr Text branch_of_several_types = "this branch takes both '{}' and '{}'; give each alternative its own";
 inline constexpr Text not_a_stop_token = "'sluice::stop' takes a 'std::stop_token', but this has type '{}'";
+inline constexpr Text not_a_duration =
+    "'sluice::latency' takes a 'std::chrono::duration', such as '5ms', but this has type '{}'";
+inline constexpr Text latency_of_a_part =
+    "this statement uses the streams of its filter; put 'sluice::latency' on the one that has the source and the sink";
 inline constexpr Text lost_write =
     "{} only writes to its copy of an element; to change the range itself, use 'sluice::refs' in place of 'each'";
 inline constexpr Text rebound_reference =

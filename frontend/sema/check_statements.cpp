@@ -158,12 +158,20 @@ void BodyCheck::check_statement(const Marked& marked, const Surroundings& around
   if (!syntax.capacity.empty()) graphs.check_count(syntax.capacity, "a channel's capacity");
   if (!syntax.memory.empty()) graphs.check_count(syntax.memory, "a statement's memory");
   if (!syntax.stop.empty()) graphs.check_stop_token(syntax.stop);
-  if (syntax.kind == Statement::Kind::block) return check_block(marked, syntax, around);
+  if (!syntax.latency.empty()) graphs.check_duration(syntax.latency);
 
-  const std::optional<Shape> shape = graphs.check(syntax.graph, upstream_at(around));
-  if (!shape) return note_uncertain(around);
-  if (syntax.kind == Statement::Kind::addfilter) return check_addition(graphs, *shape, around);
-  check_streams(graphs, *shape, {&file, syntax.range.begin}, around);
+  const Offset start = syntax.range.begin;
+  if (syntax.kind == Statement::Kind::block) {
+    check_block(marked, syntax, around);
+  } else if (const std::optional<Shape> shape = graphs.check(syntax.graph, upstream_at(around)); !shape) {
+    note_uncertain(around);
+  } else if (syntax.kind == Statement::Kind::addfilter) {
+    check_addition(graphs, *shape, around);
+  } else {
+    check_streams(graphs, *shape, {&file, start}, around);
+  }
+  if (!syntax.latency.empty() && (file.facts.reading.contains(start) || file.facts.writing.contains(start)))
+    checker_.error({file.syntax.file, syntax.latency}, message::latency_of_a_part);
 }
 
 void BodyCheck::check_block(const Marked& marked, const Statement& syntax, const Surroundings& around) {

@@ -317,6 +317,13 @@ void GraphCheck::check_stop_token(Range range) {
   if (type != nullptr && type->getName() == "stop_source") error.fix({range.end, range.end}, ".get_token()");
 }
 
+void GraphCheck::check_duration(Range range) {
+  const clang::Expr* const time = value_at(range.begin);
+  const clang::CXXRecordDecl* const type = time != nullptr ? time->getType()->getAsCXXRecordDecl() : nullptr;
+  if (time != nullptr && (type == nullptr || type->getName() != "duration"))
+    checker_.error(at(range), message::not_a_duration, checker_.spell(time->getType()));
+}
+
 /// Null if the value has an error, or its type depends on a template parameter.
 const clang::Expr* GraphCheck::value_at(Offset offset) const {
   const auto part = parts_.find(offset);

@@ -49,6 +49,7 @@ class GraphCheck {
   std::optional<Shape> check_call(const clang::CallExpr& call, const Upstream& upstream);
   void check_count(Range range, const char* what);
   void check_stop_token(Range range);
+  void check_duration(Range range);
   bool check_connection(const std::vector<End>& outputs, const std::vector<End>& inputs, const Place& place);
   /// The same, but the stream may also be routed to the branches.
   bool check_entry(const std::vector<End>& outputs, const Shape& entered, Split split, const Place& place);

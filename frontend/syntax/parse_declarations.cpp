@@ -283,6 +283,7 @@ std::vector<TreeBuilder::Attribute> TreeBuilder::read_attributes(const Token& gr
                          llvm::StringSwitch<const char*>(attribute.name)
                              .Case("capacity", "a number of elements")
                              .Case("memory", "a number of bytes")
+                             .Case("latency", "a 'std::chrono::duration'")
                              .Case("stop", "a 'std::stop_token'")
                              .Default("no arguments"));
     } else {

@@ -106,6 +106,7 @@ void TreeBuilder::take_attributes(Prefix& prefix, Statement& statement) {
   for (const Attribute& attribute : std::exchange(prefix.attributes, {})) {
     if (attribute.name == "capacity") statement.capacity = attribute.argument;
     if (attribute.name == "memory") statement.memory = attribute.argument;
+    if (attribute.name == "latency") statement.latency = attribute.argument;
     if (attribute.name == "stop") statement.stop = attribute.argument;
   }
 }

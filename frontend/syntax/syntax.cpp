@@ -105,6 +105,7 @@ class Describer {
     if (!statement.capacity.empty()) text += ", capacity " + tree_.spell(statement.capacity);
     if (!statement.memory.empty()) text += ", memory " + tree_.spell(statement.memory);
     if (!statement.stop.empty()) text += ", stop " + tree_.spell(statement.stop);
+    if (!statement.latency.empty()) text += ", latency " + tree_.spell(statement.latency);
     add(statement.range, text);
     if (statement.kind != Statement::Kind::block) add_graph(statement.graph);
   }

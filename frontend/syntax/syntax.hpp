@@ -1,6 +1,7 @@
 // The stream constructs of one file, as ranges of its text. Everything between them is C++.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -121,12 +122,15 @@ struct Statement {
   Range keyword;   // `addfilter`, or the operator of a block
   Graph graph;     // of a block, only the kind
   Range body;      // of a block
-  Range capacity;  // these three are the arguments of its attributes
+  Range capacity;  // these four are the arguments of its attributes
   Range memory;
   Range stop;
+  Range latency;
   Offset block = 0;          // for `addfilter`: where its block starts
   Range semicolon;           // empty at the end of a macro's argument
   bool is_in_macro = false;  // directly in such an argument, whose commas it must not add to
+
+  std::array<Range, 4> attribute_arguments() const { return {capacity, memory, stop, latency}; }
 };
 
 struct SynchronizedBlock {

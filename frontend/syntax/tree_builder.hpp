@@ -106,7 +106,7 @@ class TreeBuilder {
 };
 
 inline bool is_for_statements(std::string_view attribute) {
-  return attribute == "capacity" || attribute == "memory" || attribute == "stop";
+  return attribute == "capacity" || attribute == "memory" || attribute == "stop" || attribute == "latency";
 }
 
 /// Whether the tokens are `work (...) { ... }`.

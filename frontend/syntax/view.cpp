@@ -90,7 +90,7 @@ class ViewWriter {
 
   void write_statement(const Statement& statement, std::size_t number) {
     Text head = "{" + mark(Mark::statement, number);
-    for (const Range limit : {statement.capacity, statement.memory, statement.stop}) {
+    for (const Range limit : statement.attribute_arguments()) {
       if (!limit.empty()) head = head + value_head(limit) + limit + "); } ";
     }
     if (!statement.keyword.empty()) edits_.erase(statement.keyword);

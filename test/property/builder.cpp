@@ -161,7 +161,8 @@ class Builder {
 
 bool run_statement(const Node& statement, Shared& shared, detail::Instance* parent) {
   Builder builder(shared);
-  return detail::run_plan({&shared.site, statement.capacity}, builder.build(statement), parent);
+  return detail::run_plan({&shared.site, statement.capacity, 0, nullptr, 1000LL * statement.latency},
+                          builder.build(statement), parent);
 }
 
 bool has_endless_source(const Node& node) {

@@ -43,6 +43,7 @@ struct Node {
   int count = 1;
   int teleport = 0;
   int capacity = 0;  // of the statement that this node is the whole of; 0 leaves it to the runtime
+  int latency = 0;   // its goal in microseconds, if it is the outermost statement and has one
   bool is_pinned = false;
   bool converts_pointers = false;
   bool catches = false;   // a holder that swallows the failure of its statement

@@ -71,6 +71,7 @@ class Generator {
     const Place place{.depth = dice_.pick({2, 2, 3, 3, 4})};
     Node whole = dice_.percent(70) ? pipeline(place) : graph(place);
     whole.capacity = capacity();
+    whole.latency = dice_.pick({0, 0, 0, 0, 20, 2000});
     return whole;
   }
 

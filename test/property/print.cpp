@@ -81,8 +81,10 @@ std::string print_pushes(const char* cause, Value count) {
          ", index));\n";
 }
 
-std::string print_capacity(const Node& statement) {
-  return statement.capacity > 0 ? "[[sluice::capacity(" + to_string(statement.capacity) + ")]] " : "";
+std::string print_attributes(const Node& statement) {
+  const std::string goal = "[[sluice::latency(std::chrono::microseconds(" + to_string(statement.latency) + "))]] ";
+  return (statement.latency > 0 ? goal : "") +
+         (statement.capacity > 0 ? "[[sluice::capacity(" + to_string(statement.capacity) + ")]] " : "");
 }
 
 bool has_operators(const Node& node) {
@@ -105,10 +107,10 @@ class Printer {
   }
 
  private:
-  std::string statement(const Node& node) { return print_capacity(node) + graph(node, "\n      ") + ";"; }
+  std::string statement(const Node& node) { return print_attributes(node) + graph(node, "\n      ") + ";"; }
 
   std::string block(const Node& node) {
-    std::string text = print_capacity(node) + operator_of(node) + " {\n";
+    std::string text = print_attributes(node) + operator_of(node) + " {\n";
     for (const Node& each : node.operands) text += "    addfilter " + operand(each, "\n      ") + ";\n";
     return text + "  }";
   }
@@ -174,7 +176,8 @@ class Printer {
 std::string print_statement(Seed seed, const Node& statement) { return Printer().print(seed, statement); }
 
 std::string print_program(Seed first, Seed count) {
-  std::string text = "#include \"check.hpp\"\n#include \"filters.xhpp\"\n\nusing namespace property;\n\n";
+  std::string text =
+      "#include <chrono>\n\n#include \"check.hpp\"\n#include \"filters.xhpp\"\n\nusing namespace property;\n\n";
   std::string table;
   for (Seed seed = first; seed < first + count; ++seed) {
     text += print_statement(seed, generate(seed).statement) + "\n";

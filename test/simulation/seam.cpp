@@ -57,6 +57,8 @@ bool ThreadProbe::is_asleep() const noexcept { return Scheduler::get().is_asleep
 
 int available_cores() { return Scheduler::get().machine().cores; }
 
+CoreTimes core_times() noexcept { return {}; }
+
 std::size_t available_memory() { return std::size_t{1} << 30U; }
 
 std::size_t resident_bytes() noexcept { return std::size_t{1} << 20U; }

@@ -137,7 +137,7 @@ class Masker {
   /// Behind a condition, InsertBraces would take an attribute for the condition's, and put a brace between it and its
   /// statement.
   void mask_attributes(const Statement& statement) {
-    const Offset inside = std::max({statement.capacity.begin, statement.memory.begin, statement.stop.begin});
+    const Offset inside = std::ranges::max(statement.attribute_arguments(), {}, &Range::begin).begin;
     if (inside == 0) return;
     auto first = std::ranges::lower_bound(tree_.tokens, statement.range.begin, {}, &Range::begin);
     for (int depth = 0; first != tree_.tokens.begin() && (depth > 0 || text(first[-1]) == "]");) {

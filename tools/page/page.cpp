@@ -50,6 +50,20 @@ std::string describe_stages(const RunReport& report) {
          tools::table(rows);
 }
 
+std::string describe_latencies(const RunReport& report) {
+  if (report.latencies.empty()) return "";
+  std::vector<Words> rows{{"statement", "goal", "elements", "late", "50%", "90%", "99%", "99.9%", "all"}};
+  for (const RunReport::Latency& each : report.latencies) {
+    rows.push_back({each.name, duration(each.goal), std::to_string(each.elements), std::to_string(each.late),
+                    duration(each.p50), duration(each.p90), duration(each.p99), duration(each.p999),
+                    duration(each.max)});
+  }
+  return element("h2", "Latency") +
+         element("p",
+                 "The time from a source's push to the end of a sink's action, that so many elements kept within.") +
+         tools::table(rows);
+}
+
 std::string changes_of(const RunReport::Step& step) {
   Words changes;
   for (const auto& [name, value] : step.set) changes.push_back(fmt::format("{}={}", name, value));
@@ -99,9 +113,10 @@ std::string describe_tuning(const RunReport& report) {
 std::string write_page(const RunReport& report, const std::string& title) {
   const std::string summary = fmt::format("A run of {} on {} {}, with SLUICE_TUNE={}.", duration(report.seconds),
                                           report.cores, report.cores == 1 ? "core" : "cores", report.tuning);
-  return tools::html_page(
-      title, element("p", summary) + describe_bottleneck(report) + describe_stages(report) + describe_tuning(report),
-      drawing_style);
+  return tools::html_page(title,
+                          element("p", summary) + describe_bottleneck(report) + describe_stages(report) +
+                              describe_latencies(report) + describe_tuning(report),
+                          drawing_style);
 }
 
 }  // namespace sluice::page

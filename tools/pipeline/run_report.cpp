@@ -45,6 +45,14 @@ bool fromJSON(const json::Value& value, RunReport::Stage& stage, json::Path path
          fields.mapOptional("dropped", stage.dropped) && fields.map("peak_bytes", stage.peak_bytes);
 }
 
+bool fromJSON(const json::Value& value, RunReport::Latency& latency, json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("name", latency.name) && fields.map("goal_seconds", latency.goal) &&
+         fields.map("elements", latency.elements) && fields.map("late", latency.late) &&
+         fields.map("p50", latency.p50) && fields.map("p90", latency.p90) && fields.map("p99", latency.p99) &&
+         fields.map("p999", latency.p999) && fields.map("max", latency.max);
+}
+
 bool fromJSON(const json::Value& value, RunReport::Parameter& parameter, json::Path path) {
   json::ObjectMapper fields(value, path);
   if (!fields || !fields.map("name", parameter.name) || !fields.map("pinned", parameter.is_pinned)) return false;
@@ -77,7 +85,8 @@ RunReport read_report(const Path& path) {
   if (!fields.map("stages", report.stages) || !fields.map("tuning", report.tuning) ||
       !fields.map("cores", report.cores) || !fields.map("seconds", report.seconds) ||
       !fields.map("parameters", report.parameters) || !fields.map("steps", report.steps) ||
-      !fields.map("dropped_steps", report.dropped_steps) || !fields.map("pulse", report.pulse))
+      !fields.map("dropped_steps", report.dropped_steps) || !fields.map("pulse", report.pulse) ||
+      !fields.mapOptional("latencies", report.latencies))
     fail("cannot use '{}': {}", path.string(), llvm::toString(root.getError()));
   if (llvm::any_of(report.pulse, [](const std::vector<double>& beat) { return beat.size() != 2; }))
     fail("cannot use '{}': expected pairs at report.pulse", path.string());

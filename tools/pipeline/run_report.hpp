@@ -18,6 +18,19 @@ struct RunReport {
     std::optional<double> peak_bytes;  // an earlier release did not write it
   };
 
+  /// Times are in seconds.
+  struct Latency {
+    std::string name;
+    double goal = 0;
+    std::int64_t elements = 0;
+    std::int64_t late = 0;
+    double p50 = 0;
+    double p90 = 0;
+    double p99 = 0;
+    double p999 = 0;
+    double max = 0;
+  };
+
   struct Parameter {
     std::string name;
     std::string preset;
@@ -35,6 +48,7 @@ struct RunReport {
   int cores = 0;
   double seconds = 0;
   std::vector<Stage> stages;
+  std::vector<Latency> latencies;
   std::vector<Parameter> parameters;
   std::vector<Step> steps;
   std::int64_t dropped_steps = 0;

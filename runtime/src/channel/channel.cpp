@@ -30,9 +30,11 @@ Channel::Channel(const ElementType* type, const ChannelLimits& limits) noexcept
           limits.capacity != 0 ? limits.capacity : std::max(least_capacity, largest_capacity_bytes / size_of(type)),
           limits.horizon, limits.created),
       is_capped_(limits.capacity != 0),
+      goal_(limits.goal),
       charge_(*limits.budget, limits.channels) {
   if (type != nullptr && type->heap.is_suspected) budget().expect_suspects();
   burst_.restart(limits.created);
+  if (goal_ != nullptr && !is_capped_) capacity_.start_with_one();
 }
 
 Channel::~Channel() {
@@ -83,7 +85,7 @@ void Channel::widen_for(std::size_t lanes) noexcept {
   const auto parallelism = static_cast<std::size_t>(settings().parallelism());
   if (!is_capped_)
     capacity_.raise_most(std::max(lanes * least_capacity, largest_capacity_bytes * parallelism / size_of(type())));
-  capacity_.raise_least(lanes);
+  if (goal_ == nullptr) capacity_.raise_least(lanes);
   if (settings().has_many_cores()) capacity_.raise_horizon(split_horizon);
 }
 
@@ -110,7 +112,7 @@ bool Channel::take_mark() noexcept {
 void Channel::note_taken(Time time, RandomSource* chaos) noexcept {
   const std::size_t count = released() - std::exchange(taken_, released());
   if (count == 0) return;
-  capacity_.note_taken(count, time);
+  capacity_.note_taken(count, time, goal_ != nullptr && !is_capped_ ? goal_->share() : Nanoseconds::max());
   if (chaos != nullptr && chaos->below(16) == 0) capacity_.force(chaos->size(capacity_.value()));
   if (const std::size_t lent = lent_; lent > 0) lent_.fetch_sub(std::min(lent, count));
   if (slack_ != 0 && size() == 0) slack_.exchange(0);
@@ -175,8 +177,14 @@ void Channel::weigh_pushes() noexcept {
 void Channel::note_burst(Time time, RandomSource* chaos) noexcept {
   suspect(std::max(time - burst_.since(), Nanoseconds(0)));
   weigh_pushes();
-  burst_.note_pushed(written - std::min(written, std::exchange(burst_start_, written)), time);
+  if (goal_ != nullptr && time - burst_.since() > std::max(goal_->share(), 2 * batch_time)) burst_.expect_pauses();
+  burst_.note_pushed(written - std::min(written, std::exchange(burst_start_, written)), time,
+                     goal_ != nullptr ? std::min(batch_time, goal_->grain()) : batch_time);
   if (chaos != nullptr && chaos->below(4) == 0) burst_.force(chaos->size(largest_batch));
+}
+
+void Channel::stamp_last_push(Time time) noexcept {
+  if (goal_ != nullptr && written > 0) stamps_.stamp(written - 1, time);
 }
 
 void Channel::restart_burst(Time time) noexcept {

@@ -9,6 +9,7 @@
 #include "../support/news_list.hpp"
 #include "budget.hpp"
 #include "lane.hpp"
+#include "latency.hpp"
 #include "pacing.hpp"
 #include "queue.hpp"
 
@@ -29,6 +30,7 @@ struct ChannelLimits {
   Time created;
   Budget* budget = nullptr;
   std::size_t channels = 1;  // about so many are made with these limits
+  LatencyGoal* goal = nullptr;
 };
 
 /// Its two ends work at the same time, without a lock. A stream of `void` has a channel too, which carries only marks
@@ -83,6 +85,8 @@ class alignas(cache_line) Channel : public ElementQueue {
   /// Of one element, on average.
   Bytes weight() const noexcept;
   Budget& budget() const noexcept { return charge_.budget(); }
+  /// Null unless its statement has a `[[sluice::latency]]`. Only then are its elements stamped.
+  LatencyGoal* goal() const noexcept { return goal_; }
 
   /// Up to doubles the capacity until the channel is next empty.
   void stretch() noexcept { slack_.fetch_add(growth_step()); }
@@ -102,6 +106,8 @@ class alignas(cache_line) Channel : public ElementQueue {
   bool is_at_mark() noexcept;
   /// Takes that mark, if so.
   bool take_mark() noexcept;
+  /// When a source pushed the oldest of the next so many elements, or what they came from.
+  Time birth(std::size_t count) noexcept { return birth_among(released(), count); }
   /// Lets the capacity follow the reader's pace, after it has released elements.
   void note_taken(Time time, RandomSource* chaos) noexcept;
 
@@ -114,6 +120,14 @@ class alignas(cache_line) Channel : public ElementQueue {
   /// Free slots side by side: for `wanted` elements, if a block holds so many and there is room.
   Span writable(std::size_t wanted);
   void ensure_slot() { ElementQueue::ensure_slot(block_length(1)); }
+  /// What is written next comes from an element that a source pushed at that time.
+  void stamp(Time birth) noexcept {
+    if (goal_ != nullptr) stamps_.stamp(written, birth);
+  }
+  /// The same for a router that moves elements one by one: any that it has seen in this step may come next.
+  void stamp_as(Channel& from) noexcept {
+    stamp(from.birth_among(from.taken_, from.released() - from.taken_ + from.available()));
+  }
   /// A router passes on the weight of what it moves.
   void copy_weight(const Channel& from) noexcept {
     heap_each_.refresh(from.heap_each_);
@@ -130,6 +144,9 @@ class alignas(cache_line) Channel : public ElementQueue {
   Burst& burst() noexcept { return burst_; }
   /// Lets the burst follow the writer's pace, after a push has reached the limit.
   void note_burst(Time time, RandomSource* chaos) noexcept;
+  /// A source's stamps. Only the last push of a burst reads the clock, so the others count from the burst's start.
+  void stamp_last_push(Time time) noexcept;
+  void stamp_next_burst(Time time) noexcept { stamp(burst_.value() == 1 ? Stamps::unborn : time); }
   /// Keeps the time that the writer has waited out of that pace.
   void restart_burst(Time time) noexcept;
   /// Sets the limit at which the writer's pushes next call the scheduler.
@@ -147,9 +164,13 @@ class alignas(cache_line) Channel : public ElementQueue {
   std::size_t block_length(std::size_t wanted) const noexcept;
   std::size_t growth_step() const noexcept;
   void recharge() noexcept;
+  Time birth_among(Position first, std::size_t count) noexcept {
+    return goal_ != nullptr ? std::min(stamps_.earliest(first, count), recent_time) : recent_time;
+  }
 
   Capacity capacity_;
   bool is_capped_;
+  LatencyGoal* goal_;
   Atomic<std::size_t> slack_ = 0;
   Atomic<std::size_t> lent_ = 0;
   Position taken_ = 0;
@@ -165,6 +186,8 @@ class alignas(cache_line) Channel : public ElementQueue {
   Atomic<Position> announced_ = 0;
   Atomic<std::uint64_t> announced_marks_ = 0;
   Position last_seen_ = 0;
+
+  Stamps stamps_;
 };
 
 }  // namespace sluice::detail

@@ -34,25 +34,34 @@ void Capacity::raise_least(std::size_t least) noexcept {
 
 void Capacity::force(std::size_t value) noexcept { value_.refresh(std::clamp(value, least_, most_)); }
 
-void Capacity::note_taken(std::size_t count, Time time) noexcept {
+void Capacity::note_taken(std::size_t count, Time time, Nanoseconds patience) noexcept {
   taken_ += count;
   const Nanoseconds elapsed = time - since_;
   if (taken_ < value_ && elapsed < 4 * horizon_) return;
-  force(count_for(horizon_, static_cast<double>(taken_), static_cast<double>(elapsed.count()), 2 * value_));
+  const auto taken_in = [&](Nanoseconds span, std::size_t most) {
+    return count_for(span, static_cast<double>(taken_), static_cast<double>(elapsed.count()), most);
+  };
+  value_.refresh(taken_in(patience, std::clamp(taken_in(horizon_, 2 * value_), least_, most_)));
   taken_ = 0;
   since_ = time;
 }
 
-void Burst::note_pushed(std::size_t count, Time time) noexcept {
+void Burst::note_pushed(std::size_t count, Time time, Nanoseconds aim) noexcept {
   const Nanoseconds elapsed = time - std::exchange(since_, time);
   single_pushes_ -= std::min(single_pushes_, count);
-  value_ = count_for(batch_time, static_cast<double>(count), static_cast<double>(elapsed.count()),
-                     is_stalling() ? 1 : std::min(2 * value_, largest_batch));
+  prompt_pushes_ -= std::min(prompt_pushes_, count);
+  value_ = count_for(aim, static_cast<double>(count), static_cast<double>(elapsed.count()),
+                     is_stalling() || prompt_pushes_ > 0 ? 1 : std::min(2 * value_, largest_batch));
 }
 
 void Burst::note_stall() noexcept {
   value_ = 1;
   single_pushes_ = 256;
+}
+
+void Burst::expect_pauses() noexcept {
+  value_ = 1;
+  prompt_pushes_ = 16384;
 }
 
 void BatchSize::note_batch(std::size_t actions, std::size_t pushes, Nanoseconds time, Nanoseconds aim) noexcept {

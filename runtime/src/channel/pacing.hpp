@@ -34,7 +34,10 @@ class Capacity {
   void raise_most(std::size_t most) noexcept { most_ = std::max(most_, most); }
   void raise_horizon(Nanoseconds horizon) noexcept { horizon_ = std::max(horizon_, horizon); }
   void force(std::size_t value) noexcept;
-  void note_taken(std::size_t count, Time time) noexcept;
+  /// No element is to wait longer than `patience`, even if that takes the capacity below its least.
+  void note_taken(std::size_t count, Time time, Nanoseconds patience = Nanoseconds::max()) noexcept;
+  /// Until the reader's pace is known.
+  void start_with_one() noexcept { value_ = 1; }
 
  private:
   friend struct Layout;
@@ -52,7 +55,8 @@ class Burst {
  public:
   std::size_t value() const noexcept { return value_; }
   void force(std::size_t value) noexcept { value_ = value; }
-  void note_pushed(std::size_t count, Time time) noexcept;
+  /// The next burst is to take no longer than `aim`.
+  void note_pushed(std::size_t count, Time time, Nanoseconds aim = batch_time) noexcept;
   void restart(Time time) noexcept { since_ = time; }
   Time since() const noexcept { return since_; }
 
@@ -60,10 +64,13 @@ class Burst {
   /// results, so for a while it announces each push at once.
   void note_stall() noexcept;
   bool is_stalling() const noexcept { return single_pushes_ > 0; }
+  /// The same for far longer, where elements must not lie unannounced until the monitor finds them.
+  void expect_pauses() noexcept;
 
  private:
   std::size_t value_ = 1;
   std::size_t single_pushes_ = 0;
+  std::size_t prompt_pushes_ = 0;
   Time since_;
 };
 

@@ -31,15 +31,15 @@ bool all_operands(const Plan& plan, Predicate predicate) {
   return true;
 }
 
-/// The number of stages that an element passes.
-std::size_t length_of(const Plan& plan) {
+/// The number of stages that an element passes. A split and its join together count as `routers` more.
+std::size_t length_of(const Plan& plan, std::size_t routers = 0) {
   if (plan.kind == Kind::call) return 1;
   std::size_t length = 0;
   for (const Plan* operand = plan.first; operand != nullptr; operand = operand->next) {
-    const std::size_t own = length_of(*operand);
+    const std::size_t own = length_of(*operand, routers);
     length = plan.kind == Kind::pipeline ? length + own : std::max(length, own);
   }
-  return length;
+  return plan.kind == Kind::pipeline ? length : length + routers;
 }
 
 /// About how many channels it takes.
@@ -431,9 +431,13 @@ Ends build_statement(Statement& statement, const Options& options, const Plan& p
                      const Lane* lane) {
   // In a long pipeline each stage gets a turn less often, and so must take more at a time.
   const auto turns = static_cast<Nanoseconds::rep>(std::max<std::size_t>(1, length_of(plan) / ordinary_length));
+  if (options.latency != 0) {
+    statement.goal = &statement.own_goal.emplace(Nanoseconds(options.latency), length_of(plan, 2) - 1, update_time(),
+                                                 Session::get().latency_record_of(options.site));
+  }
   Builder builder(statement, options.site,
                   {static_cast<std::size_t>(options.capacity), channel_horizon * turns, update_time(),
-                   &statement.budget, count_channels(plan)});
+                   &statement.budget, count_channels(plan), statement.goal});
   statement.nodes.reserve(ordinary_length);
   statement.channels.reserve(ordinary_length);
   statement.is_stoppable =

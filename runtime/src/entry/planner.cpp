@@ -1,7 +1,9 @@
 // The storage behind plans.
 #include <sluice/detail/abi.hpp>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <forward_list>
 #include <mutex>
 #include <string>
@@ -65,6 +67,12 @@ void throw_empty_block() { throw Error("a block with streams ended without an 'a
 std::size_t checked_bytes(long long value) {
   if (value >= 1) return static_cast<std::size_t>(value);
   throw Error("a statement's memory is " + std::to_string(value) + " bytes, but must be at least 1");
+}
+
+long long checked_latency(double seconds) {
+  constexpr double year = 365 * 86400.0;  // no goal at all, and far from an overflow
+  if (seconds > 0) return std::llround(std::clamp(seconds, 1e-9, year) * 1e9);
+  throw Error("a statement's latency is " + std::to_string(seconds) + " s, but must be above 0");
 }
 
 long checked_count(long long value, const char* what) {

@@ -97,6 +97,8 @@ bool Graph::overflow(Lock& lock, Channel& channel) {
   writer.was_lent = writer.was_lent || current_worker->is_lent();
   runtime_.heartbeat.touch();
   channel.note_burst(entered, chaos());
+  const bool stamps_births = channel.goal() != nullptr && writer.birth == Stamps::unborn;
+  if (stamps_births) channel.stamp_last_push(entered);
   announce(channel);
   if (!channel.is_side) hand_on(lock, writer, channel);
   if (!writer.is_dropper) await_room(lock, writer, channel);
@@ -114,6 +116,7 @@ bool Graph::overflow(Lock& lock, Channel& channel) {
   }
   writer.stalled += recent_time - entered;
   channel.restart_burst(recent_time);
+  if (stamps_births) channel.stamp_next_burst(recent_time);
   flush_stops(lock);
   writer.gauge.start(recent_time, output.total());
   if (is_refused(channel)) return false;

@@ -211,6 +211,7 @@ class Node {
   bool is_excused = false;         // in a sequential statement, the others need not wait for it
   bool has_overstayed = false;     // it has pushed once in this step while its token was due
   Tick ticks_asleep = 0;
+  Time birth = Stamps::unborn;  // of the elements that it works on; a source's are born as it pushes them
   Gauge gauge;
 };
 

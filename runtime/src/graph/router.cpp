@@ -51,6 +51,7 @@ void Router::step(Lock& lock) {
 }
 
 std::size_t Router::transfer(Channel& from, Channel& to, std::size_t most) {
+  if (const std::size_t count = std::min(most, from.available()); count > 0) to.stamp(from.birth(count));
   std::size_t done = 0;
   for (Span span = from.front(most); span.count > 0; span = from.front(most - done)) {
     const std::size_t bytes = span.count * from.type()->size;

@@ -7,6 +7,7 @@
 #include <forward_list>
 #include <memory>
 #include <memory_resource>
+#include <optional>
 #include <vector>
 
 #include "../sched/context.hpp"
@@ -90,6 +91,8 @@ struct Statement {
   Position last_offer = 0;  // a fingerprint of its channels when their writers were last told of room
   Budget own_budget;
   Budget& budget;
+  std::optional<LatencyGoal> own_goal;
+  LatencyGoal* goal = parent != nullptr ? parent->statement.goal : nullptr;
   std::pmr::monotonic_buffer_resource arena{8192, std::pmr::new_delete_resource()};
   std::vector<std::shared_ptr<void>> attachments;  // whatever else the nodes refer to
   std::vector<InArena<NumberQueue>> mark_queues;

@@ -95,11 +95,11 @@ std::size_t BatchSplit::batch_for(const Channel& lane, std::size_t available) co
 }
 
 /// Before a batch that starts at `first` in the input goes into a lane.
-void BatchSplit::occupy(Channel& lane, Position first) {
+void BatchSplit::occupy(Channel& lane, Position first, Time birth) {
   LaneState& own = states_[lane.producer_lane];
   const bool is_first_in_list = !free_lanes_.empty() && free_lanes_.front() == lane.producer_lane;
   if (is_first_in_list) free_lanes_.pop_front();
-  own = {false, own.is_listed && !is_first_in_list, recent_time, first - lane.total()};
+  own = {false, own.is_listed && !is_first_in_list, recent_time, first - lane.total(), birth};
   const std::size_t wanted = std::min(largest_batch, lane.consumer->batch_size * working_lanes());
   batch_size.refresh(wanted);
 }
@@ -120,8 +120,9 @@ bool BatchSplit::deal(Lock& /*lock*/) {
     if (!number) break;
     Channel& lane = *lanes_[*number];
     if (is_ordered()) log_batch(*number);
-    occupy(lane, input_->released());
-    transfer(*input_, lane, std::min(available, batch_for(lane, available)));
+    const std::size_t count = std::min(available, batch_for(lane, available));
+    occupy(lane, input_->released(), input_->birth(count));
+    transfer(*input_, lane, count);
     end_batch(lane);
   }
   return false;
@@ -141,11 +142,12 @@ bool BatchSplit::deal_piece_of_rest() {
   if (found == lanes_.end()) return false;
   Channel& lane = **found;
   auto earliest = rests_.extract(rests_.begin());
-  Rest& rest = earliest.mapped();
+  auto& [rest, birth] = earliest.mapped();
   const std::size_t most =
       std::clamp<std::size_t>(rest.front().size() / (2 * working_lanes()), 1, lane.consumer->batch_size);
   const bool is_last = rest.size() == 1 && most == rest.front().size();
-  occupy(lane, earliest.key());
+  occupy(lane, earliest.key(), birth);
+  lane.stamp(birth);
   Slice piece = rest.front().take(most);
   if (rest.front().size() == 0) rest.pop_front();
   earliest.key() += most;
@@ -159,8 +161,10 @@ bool BatchSplit::deal_piece_of_rest() {
 void BatchSplit::cut(Channel& lane) {
   const std::optional<Position> first = lane.consumer->cut_batch();
   if (!first || *first >= lane.total()) return;
-  Rest& rest = rests_[*first + states_[lane.producer_lane].offset];
-  for (Slice& slice : lane.take_back(*first)) rest.push_back(std::move(slice));
+  const LaneState& own = states_[lane.producer_lane];
+  Rest& rest = rests_[*first + own.offset];
+  rest.birth = own.birth;
+  for (Slice& slice : lane.take_back(*first)) rest.slices.push_back(std::move(slice));
   if (region_ != nullptr) {
     lane.marks->back() = static_cast<Mark>(*first);
     if (is_ordered()) region_->batches().reserve_rest(lane.producer_lane);

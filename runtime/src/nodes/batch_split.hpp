@@ -43,10 +43,14 @@ class BatchSplit : public Split {
     bool is_listed = false;  // among the free or the spare lanes, where it may stay a while after it has got a batch
     Time dealt_at;
     Position offset = 0;  // from a position in the lane to that in the input, for its newest batch
+    Time birth;           // of that batch
   };
 
   /// What was cut off a batch.
-  using Rest = std::deque<Slice>;
+  struct Rest {
+    std::deque<Slice> slices;
+    Time birth;
+  };
 
   bool deal(Lock& lock) final;
   void log_batch(std::uint32_t lane) final;
@@ -55,7 +59,7 @@ class BatchSplit : public Split {
   void collect_free_lanes();
   bool has_room_in_log();
   std::size_t batch_for(const Channel& lane, std::size_t available) const;
-  void occupy(Channel& lane, Position first);
+  void occupy(Channel& lane, Position first, Time birth);
   bool deal_piece_of_rest();
   void cut(Channel& lane);
 

@@ -96,6 +96,7 @@ std::size_t BranchJoin::count_full_rounds() {
 
 void BranchJoin::take_rounds(Lock& lock, std::size_t rounds) {
   {
+    output_->stamp(earliest_birth(round_, rounds));
     const Moving moving(graph, lock, output_->type(), rounds * round_.size());
     with_mover(output_->type(), [&](auto move) {
       char* first_slot = output_->free_slots().data;

@@ -34,6 +34,7 @@ bool BroadcastSplit::deal(Lock& lock) {
   for (const Target& target : targets_) {
     if (input_->followed != nowhere && followed < target.filled)
       target.lane->followed = target.lane->written + followed;
+    target.lane->stamp(input_->birth(count));
     target.lane->copy_weight(*input_);
     target.lane->publish(target.filled);
   }

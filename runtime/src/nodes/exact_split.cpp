@@ -186,6 +186,7 @@ bool ExactSplit::open(std::uint32_t lane) noexcept try {
   commit(lane);
   Channel& channel = *lanes_[lane];
   if (channel.abandoned) return false;
+  channel.stamp_as(*input_);
   channel.copy_weight(*input_);
   Span slots = channel.writable(input_->available() / lanes_.size());
   if (slots.count == 0) return false;

@@ -25,6 +25,7 @@ FilterNode::FilterNode(Statement& owner, const FilterSetup& setup)
   instance_.node = this;
   traits = setup.recipe != nullptr ? setup.recipe->traits : has_work_block | is_brief;
   is_rest_read = setup.is_rest_read;
+  if (owner.parent != nullptr) birth = owner.parent->birth;  // a source in an action goes on with that one's element
   gauge.attach(setup.stage, setup.accounts);
   instance_.observed = gauge.observed_stage();
 }
@@ -65,7 +66,11 @@ std::optional<Lane> FilterNode::lane() const noexcept {
 void FilterNode::start_body(Lock& lock) {
   if (statement.aborted) return;
   output().ensure_slot();
-  if (graph.seems_brief()) output().burst().force(first_capacity);
+  if (statement.goal != nullptr) {
+    output().burst().expect_pauses();
+  } else if (graph.seems_brief()) {
+    output().burst().force(first_capacity);
+  }
   static Recipe no_recipe;
   run_part(lock, [this] { setup_.start(setup_.recipe != nullptr ? *setup_.recipe : no_recipe, instance_); });
 }
@@ -90,8 +95,10 @@ Time FilterNode::prepare_to_run(Lock& lock) {
   stalled = {};
   // In a brief graph one step follows straight on another, and the clock is a good part of its cost.
   const Time time = graph.seems_brief() ? recent_time : update_time();
+  if (setup_.input != nullptr) birth = time;  // until it takes a batch
   for_each_output([&](Channel& channel) {
     channel.restart_burst(time);
+    channel.stamp(birth);
     if (!is_cancelled()) graph.arm(channel);
   });
   latch_.release();
@@ -187,6 +194,7 @@ bool FilterNode::run_nested(Statement& inner, const Ends& ends) {
   graph.flush_stops(lock);
   output().poke();
   output().ensure_slot();
+  output().stamp(birth);
 
   if (is_cancelled()) return false;
   if (inner.failure && reads && inner.failure == input().failure) {

@@ -127,6 +127,7 @@ std::size_t InterleavingJoin::gather(Move move, std::span<const std::uint32_t> l
     for (std::size_t i = 0; i < count; ++i) move(slots.data + (filled++ * move.size), first + (i * move.size));
   }
   if (filled > 0) {
+    output_->stamp_as(*lanes_[lanes[0]]);
     output_->copy_weight(*lanes_[lanes[0]]);
     output_->publish(filled);
   }
@@ -146,6 +147,7 @@ std::size_t InterleavingJoin::gather_one_each(Move move, std::span<const std::ui
     move(slots.data + (done * move.size), std::exchange(cursor.next, cursor.next + move.size));
   }
   if (done > 0) {
+    output_->stamp_as(*lanes_[lanes[0]]);
     output_->copy_weight(*lanes_[lanes[0]]);
     output_->publish(done);
   }

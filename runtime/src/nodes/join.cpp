@@ -102,6 +102,12 @@ std::vector<Channel*> Join::full_lanes() const {
   return full;
 }
 
+Time Join::earliest_birth(Channels lanes, std::size_t count) noexcept {
+  Time birth = never;
+  for (Channel* lane : lanes) birth = std::min(birth, lane->birth(count));
+  return birth;
+}
+
 std::string Join::describe(const Channel& lane) const {
   const NodeRange& nodes = nodes_of(lane);
   for (std::size_t number = nodes.end; number > nodes.begin; --number) {

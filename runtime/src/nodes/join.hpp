@@ -62,6 +62,8 @@ class Join : public Router {
   void end_with(const std::exception_ptr& failure) noexcept;
   /// While it rests and waits for one lane: the others that have no room.
   std::vector<Channel*> full_lanes() const;
+  /// Among the next so many elements of each of these lanes.
+  static Time earliest_birth(Channels lanes, std::size_t count) noexcept;
   /// By its last filter.
   std::string describe(const Channel& lane) const;
   std::size_t open_lanes() const noexcept { return open_lanes_; }

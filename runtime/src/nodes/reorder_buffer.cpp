@@ -64,6 +64,7 @@ void ReorderBuffer::complete(Entry& entry) noexcept {
 
 void ReorderBuffer::hold(Entry& entry, Channel& lane, std::size_t count) {
   weight_ = lane.weight();
+  if (count > 0) entry.birth = std::min(entry.birth, lane.birth(count));
   while (count > 0) {
     Slice& slice = entry.held.emplace_back();
     slice = lane.take(count);
@@ -81,6 +82,7 @@ bool ReorderBuffer::pass_on(Entry& entry, Channel& output) {
     if (entry.held[entry.passed_on].size() == 0) ++entry.passed_on;
     held_ -= slice.size();
     charge_.set(weight_ * held_);
+    output.stamp(entry.birth);
     output.append(std::move(slice));
   }
   return true;

@@ -22,6 +22,7 @@ class ReorderBuffer {
     std::uint32_t lane = 0;
     std::vector<Slice> held;
     std::size_t passed_on = 0;  // of those slices
+    Time birth = never;         // of their oldest element
     Entry* next_in_lane = nullptr;
     std::list<Entry>::iterator self;
   };

@@ -114,7 +114,8 @@ Channel& TeleportMerge::attach(Node& sender) {
   sender.side_outputs.reserve(sender.side_outputs.size() + 1);
   if (unused_sides_.empty()) {
     auto fresh = std::make_unique<Channel>(
-        queue().type(), ChannelLimits{0, channel_horizon, update_time(), &statement.budget, statement.channels.size()});
+        queue().type(),
+        ChannelLimits{0, channel_horizon, update_time(), &statement.budget, statement.channels.size(), statement.goal});
     fresh->ensure_slot();
     fresh->consumer = this;
     fresh->is_side = true;
@@ -177,8 +178,9 @@ void TeleportMerge::accept(void* element) {
   }
   follow_send(channel, channel.total());
   if (channel.type()->weigh != nullptr) channel.heap_bytes += channel.type()->weigh(slot);
+  channel.stamp(update_time());
   channel.publish(1);
-  channel.note_burst(update_time(), nullptr);
+  channel.note_burst(recent_time, nullptr);
   if (!is_launched_) return;
   Graph::announce(channel);
   graph.recruit();
@@ -237,6 +239,7 @@ bool TeleportMerge::take_teleported() {
       const Span slots = output_->writable(from.available());
       const Span span = from.front(slots.count);
       if (span.count == 0) break;
+      output_->stamp(from.birth(span.count));
       for (std::size_t i = 0; i < span.count; ++i)
         convert_(slots.data + (i * output_->type()->size), span.data + (i * from.type()->size));
       if (from.followed - from.released() < span.count)

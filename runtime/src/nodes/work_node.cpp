@@ -170,6 +170,7 @@ void WorkNode::begin_batch(Position last) {
             .most = std::min(available, next_batch(is_dropper ? available : output().room(), available)),
             .output_start = output().total(),
             .started = {},
+            .birth = never,
             .run = {}};
   // A batch of several actions is known to be short, so its pushes can wait for its end.
   if (claim_.most > 1) for_each_output([](Channel& channel) { channel.burst().force(largest_batch); });
@@ -190,7 +191,12 @@ bool WorkNode::begin_run() {
   run.count = singles > 1 ? singles : std::min(run.count, in.before_mark());
   claim_.run = run;
   claim_.marks_each = singles > 1;
-  for_each_output([&](Channel& channel) { channel.suspect((in.weight() * run.count).most()); });
+  birth = in.birth(run.count);
+  claim_.birth = std::min(claim_.birth, birth);
+  for_each_output([&](Channel& channel) {
+    channel.suspect((in.weight() * run.count).most());
+    channel.stamp(birth);
+  });
 
   // A sink's loop leaves its marks to end_run(), since they are all the same.
   const bool loop_marks = claim_.marks_each && output().type() != nullptr && !has_trait(never_pushes) && takes_input_;
@@ -298,7 +304,13 @@ void WorkNode::end_batch(Nanoseconds time) {
   if (claim_.done > 0) {
     const Position pushed = std::max(output().total(), claim_.output_start) - claim_.output_start;
     const bool is_firm = batch_knob_ != nullptr && batch_knob_->is_firm();
-    batch_size_.note_batch(claim_.done, pushed, time, is_firm ? longest_batch_time : batch_time_at(graph.age()));
+    Nanoseconds aim = is_firm ? longest_batch_time : batch_time_at(graph.age());
+    if (LatencyGoal* const goal = statement.goal) {
+      aim = std::min(aim, goal->grain());
+      const bool is_sink = output().type() == nullptr || has_trait(never_pushes);
+      if (is_sink && takes_input_) goal->note(recent_time - claim_.birth, claim_.done, recent_time);
+    }
+    batch_size_.note_batch(claim_.done, pushed, time, aim);
     gauge.count_batch(claim_.done);
     tally(Statistic::batches);
     RandomSource* const random = chaos_over(batch_knob_);

@@ -86,6 +86,7 @@ class WorkNode final : public FilterNode {
     std::size_t done = 0;
     Position output_start = 0;
     Time started;
+    Time birth;               // of its oldest element, if the statement has a latency goal
     Span run;                 // empty between runs
     bool marks_each = false;  // instead, each element of the run has a mark behind it
   } claim_;

@@ -39,6 +39,7 @@ void ZipJoin::zip(Lock& lock, std::size_t count) {
     } catch (...) {
       failure = std::current_exception();
     }
+    output_->stamp(earliest_birth(lanes_, done));
     for (Channel* lane : lanes_) {
       lane->discard(lane->front(done));
       lane->release(done);

@@ -265,7 +265,7 @@ std::size_t count_workers(const LoopPlan& plan, const StatementRecord& record, c
   if (record.mode->value() == Knob::sequential ||
       (plan.is_brief && expected < shortest_parallel_loop && chaos() == nullptr))
     return 1;
-  const int threads = std::min(Session::get().threads(), settings().parallelism());
+  const int threads = std::min(Session::get().own_threads(), settings().parallelism());
   return static_cast<std::size_t>(std::clamp<Position>(plan.length, 1, static_cast<Position>(threads)));
 }
 

@@ -89,8 +89,9 @@ void Runtime::monitor() {
     heartbeat.next_tick(saturation_.is_reached() ? long_tick : 1);
     adopt_shared_affinity();
     const Time time = update_time();
-    if (saturation_.is_due(time)) saturation_.note(time, process_cpu_time(), settings().parallelism());
-    busy = false;
+    if (saturation_.is_due(time))
+      saturation_.note(time, process_cpu_time(), std::min(settings().parallelism(), session.threads()));
+    busy = session.threads() < session.own_threads();  // or nothing would take those back
     {
       const std::lock_guard lock(mutex_);
       for (Watched& watched : watched_) busy = watched.inspect(time) || busy;

@@ -128,6 +128,27 @@ int available_cores() {
   const int cores = CPU_COUNT(&allowed) > 0 ? CPU_COUNT(&allowed) : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
   return std::max(1, tighter(cores, cgroup_cores("/sys/fs/cgroup", read_small_file("/proc/self/cgroup"))));
 }
+
+// See proc_stat(5). A line for all cores comes first, and then one for each.
+CoreTimes core_times() noexcept {
+  CoreTimes sum;
+  std::FILE* const file = std::fopen("/proc/stat", "re");
+  if (file == nullptr) return sum;
+  const cpu_set_t allowed = allowed_cores();
+  for (std::array<char, 512> line{};
+       std::fgets(line.data(), line.size(), file) != nullptr && std::string_view(line.data()).starts_with("cpu");) {
+    char* next = line.data() + 3;
+    if (*next == ' ') continue;
+    if (const unsigned long core = std::strtoul(next, &next, 10); !CPU_ISSET(core, &allowed)) continue;
+    std::array<std::uint64_t, 8> ticks{};
+    for (std::uint64_t& each : ticks) each = std::strtoull(next, &next, 10);
+    const auto [user, nice, system, idle, io_wait, interrupts, soft_interrupts, stolen] = ticks;
+    const std::uint64_t spare = nice + idle + io_wait + stolen;
+    sum = {sum.cores + 1, sum.all + spare + user + system + interrupts + soft_interrupts, sum.spare + spare};
+  }
+  (void)std::fclose(file);
+  return sum;
+}
 #endif
 
 void share_affinity() noexcept {

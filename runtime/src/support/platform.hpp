@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace sluice::detail {
@@ -14,6 +15,14 @@ bool is_runnable(long thread) noexcept;
 
 /// The cores that CPU affinity and the cgroup quota allow.
 int available_cores();
+
+/// What all programs have made of the cores in the affinity: sums over those cores, in the system's own ticks.
+struct CoreTimes {
+  int cores = 0;
+  std::uint64_t all = 0;
+  std::uint64_t spare = 0;  // idle, or with programs of lowered priority, or stolen by the virtual machine's host
+};
+CoreTimes core_times() noexcept;
 
 /// Lets the runtime's threads use the cores that the calling thread may use, besides those that they have.
 void share_affinity() noexcept;

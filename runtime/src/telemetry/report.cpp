@@ -99,6 +99,22 @@ class ReportWriter {
   double longest_ = 0;
 };
 
+std::string describe_latencies(const Catalogue& catalogue) {
+  JsonList list("[]", one_a_line);
+  for (const StatementRecord& statement : catalogue.statements()) {
+    if (statement.latency == nullptr) continue;
+    const LatencyRecord& record = *statement.latency;
+    JsonList fields("{}");
+    fields.add("name", json_string(statement.stages.front().name));
+    fields.add("goal_seconds", json_seconds(Nanoseconds(record.goal)));
+    fields.add("elements", std::to_string(record.times.total())).add("late", std::to_string(record.late));
+    for (const auto& [key, share] : {std::pair("p50", 0.5), {"p90", 0.9}, {"p99", 0.99}, {"p999", 0.999}, {"max", 1}})
+      fields.add(key, json_seconds(record.times.quantile(share)));
+    list.add(fields.finish());
+  }
+  return list.finish();
+}
+
 std::string describe_parameters(const Catalogue& catalogue) {
   JsonList list("[]", one_a_line);
   for (const Knob& knob : catalogue.knobs()) {
@@ -141,6 +157,7 @@ std::string format_report(const Catalogue& catalogue, const Journal& journal, St
   report.add("format", R"("sluice-report")").add("version", "1");
   report.add("tuning", json_string(name_of(strategy))).add("cores", std::to_string(catalogue.cores()));
   report.add("seconds", json_seconds(elapsed)).add("bottleneck", writer.bottleneck()).add("stages", stages);
+  report.add("latencies", describe_latencies(catalogue));
   report.add("parameters", describe_parameters(catalogue)).add("steps", describe_steps(journal));
   report.add("dropped_steps", std::to_string(journal.dropped_steps())).add("pulse", describe_pulse(journal));
   return report.finish() + '\n';

@@ -132,6 +132,14 @@ void Session::observe(StageRecord& alternatives, int arm, double elements, Nanos
   alternatives.alternative->set(alternatives.bandit->leader());
 }
 
+LatencyRecord* Session::latency_record_of(Site* site) {
+  StatementRecord* const record = record_of(site);
+  if (record == nullptr || !record->is_observed) return nullptr;
+  const std::lock_guard lock(mutex_);
+  if (record->latency == nullptr) record->latency = std::make_unique<LatencyRecord>();
+  return record->latency.get();
+}
+
 void Session::note_start(StageRecord& stage, Time time) const noexcept {
   ++stage.instances;
   ++stage.alive;
@@ -158,7 +166,7 @@ bool Session::step(Time time, bool is_drained) noexcept {
   const std::lock_guard lock(mutex_);
   last_step_ = time;
   try {
-    const bool has_set_values = tuner_.step({time, process_cpu_time(), statements_.load(), is_drained});
+    const bool has_set_values = tuner_.step({time, process_cpu_time(), statements_.load(), is_drained, core_times});
     if (is_observed_) journal_.note(time - start_, tuner_.events(), catalogue_.knobs());
     return has_set_values;
   } catch (const std::bad_alloc&) {  // the knobs stay as they are

@@ -28,6 +28,10 @@ class Session {
 
   Knob& add_tunable(std::string_view name, int start, Knob::Range range);
   int threads() const noexcept { return threads_.value(); }
+  /// With those that it has given up to other programs for now.
+  int own_threads() const noexcept {
+    return settings().strategy == Strategy::automatic ? threads_.best() : threads_.value();
+  }
 
   /// Which of `count` alternatives should run next, and what one has cost.
   int choose(StageRecord& alternatives, int count);
@@ -36,6 +40,8 @@ class Session {
   /// Whether a report or a trace is wanted.
   bool is_observed() const noexcept { return is_observed_; }
   Trace* trace() noexcept { return trace_ ? &*trace_ : nullptr; }
+  /// Null if nobody would read it.
+  LatencyRecord* latency_record_of(Site* site);
   void note_start(StageRecord& stage, Time time) const noexcept;
   void note_end(StageRecord& stage, Time time) const noexcept;
 

@@ -74,7 +74,7 @@ Nanoseconds Model::update(Nanoseconds elapsed, Nanoseconds cpu) {
     others = std::max({others, bounds.serial, bounds.replicas});
   }
   // Blocked threads do not count against the limit, so one for each core is always right when they are all busy.
-  if (threads.value() < catalogue_.cores() && cpu_ > 0.8 * threads.value() * elapsed_) threads.set(catalogue_.cores());
+  if (threads.best() < catalogue_.cores() && cpu_ > 0.8 * threads.best() * elapsed_) threads.set(catalogue_.cores());
 
   if (!waits_for_source(sources, others, nanoseconds_in(cpu))) return {};
   return std::min(elapsed, Nanoseconds(std::llround(sources - others)));

@@ -10,6 +10,7 @@
 
 #include "../search/bandit.hpp"
 #include "../support/sync.hpp"
+#include "histogram.hpp"
 #include "knob.hpp"
 
 namespace sluice::detail {
@@ -89,10 +90,18 @@ struct StageRecord {
   bool is_call() const noexcept { return info.kind == StageInfo::call; }
 };
 
+/// How long the elements of a statement with `[[sluice::latency]]` have taken.
+struct LatencyRecord {
+  std::atomic<Nanoseconds::rep> goal = 0;  // of the latest run
+  std::atomic<std::uint64_t> late = 0;
+  Histogram times;
+};
+
 struct StatementRecord {
   Knob* mode = nullptr;
   bool is_observed = false;  // a report or a trace is wanted
   std::deque<StageRecord> stages;
+  std::unique_ptr<LatencyRecord> latency;  // only if it is observed; guarded by the session's lock
 
   /// Null for a number that the compiler has not given.
   StageRecord* find(int stage) noexcept {

@@ -11,8 +11,10 @@ bool Tuner::step(const Moment& moment) {
   reading_.is_drained = moment.is_drained;
   if (strategy_ == Strategy::chaos) scramble();
   if (strategy_ == Strategy::chaos || strategy_ == Strategy::off || !last) return false;
-  if (strategy_ == Strategy::automatic)
+  if (strategy_ == Strategy::automatic) {
     reading_.starved += model_.update(moment.time - last->time, moment.cpu - last->cpu);
+    sharing_.step(moment.time, moment.cpu, moment.read_cores);
+  }
   if (!search()) return false;
   pulse_.restart(reading_);
   return true;

@@ -9,6 +9,7 @@
 #include "cycle.hpp"
 #include "model.hpp"
 #include "pulse.hpp"
+#include "sharing.hpp"
 
 namespace sluice::detail {
 
@@ -18,6 +19,7 @@ struct Moment {
   Nanoseconds cpu{};             // that the process has used
   std::uint64_t statements = 0;  // the outermost ones that have ended
   bool is_drained = true;
+  CoreTimes (*read_cores)() noexcept = []() noexcept { return CoreTimes(); };
 };
 
 /// The elements that all sinks have finished.
@@ -28,7 +30,11 @@ class Tuner {
   static constexpr Nanoseconds period = std::chrono::milliseconds(4);
 
   Tuner(Catalogue& catalogue, const Settings& settings)
-      : catalogue_(catalogue), strategy_(settings.strategy), model_(catalogue), random_(settings.chaos_seed) {}
+      : catalogue_(catalogue),
+        strategy_(settings.strategy),
+        model_(catalogue),
+        sharing_(catalogue.threads(), settings.parallelism()),
+        random_(settings.chaos_seed) {}
 
   /// Called about once in a period, while anything runs. Returns true if a search has set values that are to be
   /// measured once the elements now buffered have drained.
@@ -44,6 +50,7 @@ class Tuner {
   Catalogue& catalogue_;
   Strategy strategy_;
   Model model_;
+  Sharing sharing_;
   RandomSource random_;
   std::optional<Moment> last_;
   Reading reading_;

@@ -323,6 +323,9 @@ long checked_count(long long value, const char* what);
 /// The value of `[[sluice::memory(bytes)]]`. Throws Error if it is below 1.
 std::size_t checked_bytes(long long value);
 
+/// The value of `[[sluice::latency(duration)]]`, in nanoseconds. Throws Error unless it is above 0.
+long long checked_latency(double seconds);
+
 [[noreturn]] void throw_empty_block();
 
 struct Options {
@@ -331,6 +334,7 @@ struct Options {
   long capacity = 0;
   std::size_t memory = 0;
   const void* stop_token = nullptr;  // a std::stop_token, whose header is slow to compile
+  long long latency = 0;             // in nanoseconds
 };
 
 /// Runs a statement to its end. It reads and writes the streams of `parent` unless the plan's are void.

@@ -9,6 +9,10 @@ namespace sluice::detail {
 
 inline long capacity(Count count) { return checked_count(count.value, "a channel's capacity"); }
 inline std::size_t memory(Count bytes) { return checked_bytes(bytes.value); }
+template <class Duration>
+long long latency(Duration time) {
+  return checked_latency(static_cast<double>(time.count()) * Duration::period::num / Duration::period::den);
+}
 
 /// The streams that a statement may use: those of the filter whose body holds it.
 template <class In, class Out>
