@@ -13,7 +13,7 @@ Path executable_to_run(const CommandLine& line, Reporter& reporter) {
     reporter.replay(RunCache::transcript_of(*executable));
     return *executable;
   }
-  compiler.check_flags(default_flags() + line.compile_flags);
+  compiler.check_flags(flags_for(line, ""));
   const Program program = examine(line, reporter);
   const Inputs inputs = compile_and_link(line, program, compiler, cache.scratch_path(), reporter);
   return cache.store(inputs, reporter.transcript());

@@ -29,42 +29,42 @@ class HarnessWriter {
       : target_(target), slots_(slots_of(target)), is_given_(slots_.size()) {}
 
   Harness write(const Subject& subject, const std::vector<Input>& inputs) {
-    add("#include <sampler/inputs.hpp>");
+    result_.add("#include <sampler/inputs.hpp>");
     result_.define_globals(subject, inputs);
     for (const auto& [index, slot] : llvm::enumerate(slots_))
-      add(fmt::format("using sluice_type_{} = {};", index, slot.type));
+      result_.add(fmt::format("using sluice_type_{} = {};", index, slot.type));
     if (target_.is_filter) add_neighbours();
-    add("extern \"C\" void sluice_sample(unsigned long long sluice_seed, unsigned long long sluice_number) {");
-    add("  ::sluice_probe::Sample sluice_inputs(sluice_seed, sluice_number);");
-    add("  using ::sluice_probe::uniform, ::sluice_probe::normal, ::sluice_probe::choice, ::sluice_probe::array;");
-    add("  auto& rng = sluice_inputs.rng;");
+    result_.add("extern \"C\" void sluice_sample(unsigned long long sluice_seed, unsigned long long sluice_number) {");
+    result_.add("  ::sluice_probe::Sample sluice_inputs(sluice_seed, sluice_number);");
+    result_.add(
+        "  using ::sluice_probe::uniform, ::sluice_probe::normal, ::sluice_probe::choice, ::sluice_probe::array;");
+    result_.add("  auto& rng = sluice_inputs.rng;");
     for (const Input& input : inputs) add_input(input);
     const std::string call = write_call();
-    add("  ::sluice_probe::start_counting();");
+    result_.add("  ::sluice_probe::start_counting();");
     if (target_.is_filter) {
       const std::string source = fmt::format("sluice_source(sluice_{}) => ", slots_.size() - 1);
-      add(fmt::format("  {}{}{};", target_.element.type.empty() ? "" : source, call,
-                      target_.result.empty() ? "" : " => sluice_sink()"));
+      result_.add(fmt::format("  {}{}{};", target_.element.type.empty() ? "" : source, call,
+                              target_.result.empty() ? "" : " => sluice_sink()"));
     } else {
-      add(target_.result.empty() ? "  " + call + ';' : "  ::sluice_probe::keep(" + call + ");");
+      result_.add(target_.result.empty() ? "  " + call + ';' : "  ::sluice_probe::keep(" + call + ");");
     }
-    add("  ::sluice_probe::stop_counting();");
-    add("}");
+    result_.add("  ::sluice_probe::stop_counting();");
+    result_.add("}");
     return result_;
   }
 
  private:
-  void add(const std::string& line) { result_.add(line); }
-
   void add_neighbours() {
     if (!target_.element.type.empty()) {
-      add(fmt::format(
+      result_.add(fmt::format(
           "static filter void => sluice_type_{0} sluice_source(sluice_type_{0}& sluice_{0}) {{ push {1}; }}",
           slots_.size() - 1, passed(slots_.size() - 1)));
     }
     if (target_.result.empty()) return;
-    add(fmt::format("using sluice_result = {};", target_.result));
-    add("static filter sluice_result => void sluice_sink() { work (auto&& sluice_each) { "
+    result_.add(fmt::format("using sluice_result = {};", target_.result));
+    result_.add(
+        "static filter sluice_result => void sluice_sink() { work (auto&& sluice_each) { "
         "::sluice_probe::keep(sluice_each); } }");
   }
 
@@ -78,12 +78,13 @@ class HarnessWriter {
     const std::string spec =
         input.spec.starts_with('{') ? fmt::format("::std::remove_cvref_t<{}>{}", type, input.spec) : input.spec;
     if (slot == slots_.end() && first_global_.empty()) first_global_ = input.name;
-    if (slot == slots_.end()) return add(fmt::format("  sluice_inputs.set(\"{}\", {}, {});", input.name, global, spec));
+    if (slot == slots_.end())
+      return result_.add(fmt::format("  sluice_inputs.set(\"{}\", {}, {});", input.name, global, spec));
     is_given_[index] = true;
     // Later inputs may use this one.
     const bool can_be_named = !is_ours && input.name != "this";
-    add(fmt::format("  auto& sluice_{} = sluice_inputs.make<{}>(\"{}\", {});{}", index, type, input.name, spec,
-                    can_be_named ? fmt::format(" auto& {} = sluice_{};", input.name, index) : ""));
+    result_.add(fmt::format("  auto& sluice_{} = sluice_inputs.make<{}>(\"{}\", {});{}", index, type, input.name, spec,
+                            can_be_named ? fmt::format(" auto& {} = sluice_{};", input.name, index) : ""));
   }
 
   /// Also makes what need not be given: the object, and parameters with no name.
@@ -98,7 +99,7 @@ class HarnessWriter {
       const std::string& name = slots_[i].name;
       if (!name.empty() && name != "this") fail_for_lack_of(slots_[i], target_, first_global_);
       result_.note({name, "{}"});
-      add(fmt::format("  ::std::remove_cvref_t<sluice_type_{0}> sluice_{0}{{}};", i));
+      result_.add(fmt::format("  ::std::remove_cvref_t<sluice_type_{0}> sluice_{0}{{}};", i));
     }
     const std::string object = target_.object.empty() ? "" : passed(target_.parameters.size()) + '.';
     return fmt::format("{}::{}({})", object, target_.name, llvm::join(arguments, ", "));

@@ -17,11 +17,11 @@ std::optional<double> own_figure(const std::string& errors, const char* name) {
   return line.match(errors, &parts) && !parts[1].getAsDouble(figure) ? std::optional(figure) : std::nullopt;
 }
 
-[[noreturn]] void refuse_baseline(const Candidate& baseline, const std::string& what) {
+}  // namespace
+
+void refuse_baseline(const Candidate& baseline, const std::string& what) {
   throw tools::Failure(tools::Status::program_error, fmt::format("with {}, {}", join_quoted(baseline.flags()), what));
 }
-
-}  // namespace
 
 Bench::Bench(const Project& project, const Project::Board& board, const Options& options, const Path& workspace)
     : project_(project),
@@ -86,9 +86,8 @@ Run Bench::end_run(const std::string& fault) {
 Run Bench::run_baseline(const Candidate& baseline) {
   Run run = end_run(run_job(begin_run(baseline, 1)));
   if (!run.fault.empty()) refuse_baseline(baseline, "the program " + run.fault + tail_of(own_folder_ / "errors"));
-  const std::string errors = tools::try_read(own_folder_ / "errors").value_or("");
-  const bool is_elsewhere = !board_.name.empty() || own_figure(errors, "seconds");
-  if (meter_ && !own_figure(errors, "joules") && (is_elsewhere || !meter_->obstacle().empty())) {
+  const bool is_elsewhere = !board_.name.empty() || own_figures_.contains(Objective::time);
+  if (meter_ && !own_figures_.contains(Objective::energy) && (is_elsewhere || !meter_->obstacle().empty())) {
     fail("cannot measure energy, since {}; the command may print 'sluice-tune: joules=N' on standard error",
          is_elsewhere ? "the program runs on another machine" : meter_->obstacle());
   }

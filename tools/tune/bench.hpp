@@ -33,11 +33,14 @@ struct Measurements {
   }
 };
 
+/// Ends the search, since there is nothing to compare candidates with.
+[[noreturn]] void refuse_baseline(const Candidate& baseline, const std::string& what);
+
 class Bench {
  public:
   Bench(const Project& project, const Project::Board& board, const Options& options, const Path& workspace);
 
-  /// Gives the board what is in the project's `binary`, unless it has that.
+  /// Gives the board what is in the project's `binary`, which has this digest.
   void deploy(const std::string& digest);
   bool has(const std::string& digest) const { return deployed_ == digest; }
 

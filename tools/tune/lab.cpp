@@ -32,10 +32,7 @@ void Lab::leave_in_place(const Candidate& winner) {
 void Lab::take_baseline(const Candidate& baseline) {
   const Stopwatch watch;
   const Build& built = build(baseline);
-  if (!built.fault.empty()) {
-    throw tools::Failure(tools::Status::program_error, fmt::format("with {}, {}{}", join_quoted(baseline.flags()),
-                                                                   built.fault, tail_of(workspace_ / "build 0/log")));
-  }
+  if (!built.fault.empty()) refuse_baseline(baseline, built.fault + tail_of(workspace_ / "build 0/log"));
   build_seconds_ = watch.seconds();
   require_same_sources(baseline);
   std::set<Path> written;
