@@ -37,7 +37,7 @@ Results search_for_best(const Options& options, Lab& lab, Progress& progress, co
     progress.say(
         space.notes.emplace_back("all flags gave the same binary; does 'build' rebuild everything each time?"));
   progress.show(1, "measuring the winner afresh");
-  const Verdict verdict = confirm(trials, lab, options.objectives);
+  const Verdict verdict = confirm(trials, lab, options);
   lab.leave_in_place(verdict.best().candidate);
   return {"Tuning " + lab.project().binary.filename().string(), options.objectives, trials, verdict, space.notes};
 }

@@ -9,26 +9,48 @@ constexpr std::size_t most_finalists = 3;
 constexpr std::size_t rounds_among_finalists = 5;
 constexpr std::size_t rounds_against_rivals = 11;
 
+/// On a noisy machine each race goes on for up to this share of the budget, until its intervals are that narrow.
+constexpr double share_for_more_rounds = 0.08;
+constexpr double narrow = 0.01;
+
 struct Entrant {
   Trial trial;
   Measurements measured = {};
 };
 
+/// The first entrant's gain over another.
+search::Gain gain_of_first(const std::vector<Entrant>& entrants, const Entrant& other, Objective objective) {
+  const auto index = static_cast<std::size_t>(objective);
+  const bool is_measured =
+      entrants[0].trial.fault.empty() && other.trial.fault.empty() && other.trial.figures[index] > 0;
+  return is_measured ? search::gain_over(entrants[0].measured.samples[index], other.measured.samples[index])
+                     : search::Gain();
+}
+
 /// They take turns, each round starting with another, so that a drift in the machine's speed meets them alike.
-std::vector<Entrant> race(const std::vector<Candidate>& candidates, std::size_t rounds, Lab& lab) {
+std::vector<Entrant> race(const std::vector<Candidate>& candidates, std::size_t rounds, Lab& lab,
+                          const Options& options) {
   lab.build_all(candidates);
   std::vector<Entrant> entrants;
   entrants.reserve(candidates.size());
   for (const Candidate& each : candidates) entrants.push_back({{each, "", lab.build(each).binary.digest}});
-  for (std::size_t turn = 0; turn < rounds * entrants.size(); ++turn) {
-    Entrant& entrant = entrants[(turn + (turn / entrants.size())) % entrants.size()];
-    if (entrant.trial.fault.empty()) entrant.measured.add(lab.run(entrant.trial.candidate), entrant.trial);
+  const Stopwatch watch;
+  const auto is_unsettled = [&](const Entrant& other) {
+    return watch.seconds() < share_for_more_rounds * options.budget &&
+           gain_of_first(entrants, other, options.objectives[0]).noise > narrow;
+  };
+  for (std::size_t round = 0; round < rounds || llvm::any_of(entrants, is_unsettled); ++round) {
+    for (std::size_t turn = 0; turn < entrants.size(); ++turn) {
+      Entrant& entrant = entrants[(turn + round) % entrants.size()];
+      if (entrant.trial.fault.empty()) entrant.measured.add(lab.run(entrant.trial.candidate), entrant.trial);
+    }
   }
   return entrants;
 }
 
 /// The best few that differ, the best first.
-std::vector<Candidate> finalists(std::vector<Trial> trials, Lab& lab, const std::vector<Objective>& objectives) {
+std::vector<Candidate> finalists(std::vector<Trial> trials, Lab& lab, const Options& options) {
+  const std::vector<Objective>& objectives = options.objectives;
   const auto by_costs = [&](const Trial& trial) { return std::pair(!trial.fault.empty(), trial.costs(objectives)); };
   std::ranges::stable_sort(trials, {}, by_costs);
   std::vector<Candidate> best;
@@ -39,7 +61,13 @@ std::vector<Candidate> finalists(std::vector<Trial> trials, Lab& lab, const std:
   }
   if (objectives[0] == Objective::size || best.size() < 2) return best;
   trials.clear();
-  for (Entrant& entrant : race(best, rounds_among_finalists, lab)) trials.push_back(std::move(entrant.trial));
+  // Pairs of runs tell more than medians do, where the machine has fast and slow spells.
+  const std::vector<Entrant> entrants = race(best, rounds_among_finalists, lab, options);
+  for (const Entrant& entrant : entrants) {
+    Trial& trial = trials.emplace_back(entrant.trial);
+    if (!entrants[0].trial.fault.empty()) continue;
+    trial.figures[static_cast<std::size_t>(objectives[0])] = gain_of_first(entrants, entrant, objectives[0]).share;
+  }
   std::ranges::stable_sort(trials, {}, by_costs);
   for (const auto& [candidate, trial] : llvm::zip(best, trials)) candidate = trial.candidate;
   return best;
@@ -83,29 +111,29 @@ std::string describe_gain(const Rival& rival, Objective objective) {
   const std::string amount = fmt::format("{:.1f}{}%", 100 * std::abs(gain.share), noise);
   if (gain.is_real()) return fmt::format("{} less than {}", amount, theirs);
   if (gain.is_loss()) return fmt::format("{} more than {}", amount, theirs);
-  return (gain.is_exact ? "the same as " : "within the noise of ") + theirs;
+  if (gain.is_exact) return "the same as " + theirs;
+  return fmt::format("within the noise of {}: {} {}", theirs, amount, gain.share >= 0 ? "less" : "more");
 }
 
 }  // namespace
 
-Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Objective>& objectives) {
+Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const Options& options) {
+  const std::vector<Objective>& objectives = options.objectives;
   const std::size_t rounds = objectives == std::vector{Objective::size} ? 2 : rounds_against_rivals;
-  std::vector<Candidate> candidates = finalists(trials, lab, objectives);
+  std::vector<Candidate> candidates = finalists(trials, lab, options);
   candidates.insert(candidates.end(), {at_level("-O3"), at_level("-O2")});
   for (bool prefers_o3 = false; const Candidate& candidate : candidates) {
     if (prefers_o3 && &candidate < &candidates.end()[-2]) continue;
     const std::vector<Entrant> entrants =
-        race({candidate, at_level("-O2"), at_level("-O3"), at_level("-Os")}, rounds, lab);
+        race({candidate, at_level("-O2"), at_level("-O3"), at_level("-Os")}, rounds, lab, options);
     if (!entrants[0].trial.fault.empty() || !entrants[1].trial.fault.empty()) continue;
     Verdict verdict{entrants[0].trial, {}};
     for (const Entrant& other : llvm::drop_begin(entrants)) {
       if (!other.trial.fault.empty()) continue;
       Rival& rival = verdict.rivals.emplace_back(Rival{other.trial});
       const bool is_same = other.trial.digest == verdict.winner.digest && candidate.settings.empty();
-      for (std::size_t i = 0; i < rival.gains.size() && !is_same; ++i) {
-        if (other.trial.figures[i] > 0)
-          rival.gains[i] = search::gain_over(entrants[0].measured.samples[i], other.measured.samples[i]);
-      }
+      for (std::size_t i = 0; i < rival.gains.size() && !is_same; ++i)
+        rival.gains[i] = gain_of_first(entrants, other, all_objectives[i]);
       rival.gains[static_cast<std::size_t>(Objective::size)].is_exact = true;
     }
     // Where -O3 proves better than the one that the search liked, it is the next to be checked.

@@ -24,9 +24,9 @@ struct Verdict {
   const Trial& best() const { return has_gain ? winner : rivals[0].trial; }
 };
 
-Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const std::vector<Objective>& objectives);
+Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const Options& options);
 
-/// About how long that takes.
+/// About how long that takes on a quiet machine.
 double seconds_to_confirm(const Candidate& winner, const Lab& lab);
 
 /// A few sentences.
