@@ -32,6 +32,13 @@ for name in ("c++", "g++", "clang++"):
     with contextlib.suppress(FileExistsError):
         (launchers / name).symlink_to(shutil.which("ccache"))
 config.environment["PATH"] = os.pathsep.join([str(launchers), config.environment["PATH"]])
+
+# The suites that test programs, and not how they are built, put this first on the path: GNU ld is several times slower.
+config.quick_linker = Path(config.test_exec_root, "linker")
+config.quick_linker.mkdir(exist_ok=True)
+with contextlib.suppress(FileExistsError):
+    (config.quick_linker / "ld").symlink_to(shutil.which("ld.lld", path=config.environment["PATH"]))
+
 os.environ["LIT_PRESERVES_TMP"] = "1"
 config.environment["CCACHE_DEPEND"] = "1"
 config.environment["CCACHE_SLOPPINESS"] = "pch_defines,time_macros,include_file_mtime,include_file_ctime"
