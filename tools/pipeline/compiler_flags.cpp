@@ -162,15 +162,13 @@ bool is_own_flag(const std::string& word) {
   return take_sluice_flag(cursor, ignored);
 }
 
-Words default_flags() { return {"-std=c++20", "-O2", "-pthread"}; }
-
 Words flags_for(const BuildOptions& options, const Path& source) {
-  Words flags = default_flags();
+  Words flags{"-std=c++20", "-O2", "-pthread"};
   // The compiler's own words come first on its command line, where the default would override them.
   for (const std::string& word : split_command(options.compiler)) {
     if (word.starts_with("-std=") && !is_older_standard(word)) flags.push_back(word);
   }
-  if (options.database_folder) flags = flags + database_flags(*options.database_folder, source);
+  if (options.database_folder && !source.empty()) flags = flags + database_flags(*options.database_folder, source);
   flags = flags + options.compile_flags;
   std::erase_if(flags, [&](StringRef flag) {
     const clang::LangStandard* const standard = standard_named_by(flag);

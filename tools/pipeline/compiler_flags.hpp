@@ -22,10 +22,8 @@ bool is_older_standard(std::string_view word);
 /// Whether a flag is for Sluice alone, so that a C++ compiler would refuse it.
 bool is_own_flag(const std::string& word);
 
-/// What every source is compiled with, unless a later flag says otherwise.
-Words default_flags();
-
-/// The flags for one source: the defaults, then those from compile_commands.json, then the command line's.
+/// The flags for one source: the defaults, then those from compile_commands.json, then the command line's. With
+/// an empty path, those that all C++ sources have.
 Words flags_for(const BuildOptions& options, const Path& source);
 
 }  // namespace sluice::tools
