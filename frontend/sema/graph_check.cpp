@@ -320,8 +320,13 @@ void GraphCheck::check_stop_token(Range range) {
 void GraphCheck::check_duration(Range range) {
   const clang::Expr* const time = value_at(range.begin);
   const clang::CXXRecordDecl* const type = time != nullptr ? time->getType()->getAsCXXRecordDecl() : nullptr;
-  if (time != nullptr && (type == nullptr || type->getName() != "duration"))
+  if (time == nullptr) return;
+  if (const auto* const list = dyn_cast<clang::BinaryOperator>(time->IgnoreParenImpCasts());
+      list != nullptr && list->isCommaOp()) {
+    checker_.error(at(range), message::attribute_arguments, "latency", "one argument");
+  } else if (type == nullptr || type->getName() != "duration") {
     checker_.error(at(range), message::not_a_duration, checker_.spell(time->getType()));
+  }
 }
 
 /// Null if the value has an error, or its type depends on a template parameter.

@@ -23,11 +23,22 @@ bool is_pinned_parallel(const StatementRecord& record) {
   return record.mode->is_pinned() && record.mode->value() == Knob::parallel;
 }
 
+/// Of the filter that is running, if it has one.
+const FilterNode* current_node() noexcept {
+  return current_context != nullptr ? node_of(*current_context->instance) : nullptr;
+}
+
+/// A chain that starts with a source would hide the time of its other filters from a latency goal.
+bool is_in_timed_source() noexcept {
+  const FilterNode* const node = current_node();
+  return node != nullptr && node->statement.goal != nullptr && node->birth == Stamps::unborn;
+}
+
 }  // namespace
 
 bool may_inline(Site* site, int first, int count) {
   StatementRecord* const record = Session::record_of(site);
-  if (record == nullptr || is_pinned_parallel(*record)) return false;
+  if (record == nullptr || is_pinned_parallel(*record) || is_in_timed_source()) return false;
   const int first_call = first + (record->find(first)->is_call() ? 0 : 1);
   for (int stage = first; stage < first + count; ++stage) {
     if (is_set_apart(*record->find(stage), stage == first_call)) return false;
@@ -54,7 +65,7 @@ bool carries_state(Recipe& call, Site* site, int stage) {
 }
 
 bool is_in_lane() noexcept {
-  const FilterNode* const node = current_context != nullptr ? node_of(*current_context->instance) : nullptr;
+  const FilterNode* const node = current_node();
   return node != nullptr && node->lane().has_value();
 }
 

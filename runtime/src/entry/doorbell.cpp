@@ -67,6 +67,8 @@ void Doorbell::ring() const noexcept {
 void Doorbell::ring_after(std::int64_t nanoseconds) {
   if (timer_ == nullptr) timer_ = new Timer(*this);
   timer_->set(now() + Nanoseconds(nanoseconds));
+  node_->outputs()[0]->stamp(node_->birth);
+  node_->stamps_itself = true;
 }
 
 void Doorbell::ring_on_demand() const noexcept { node_->graph.decouple_at(*node_); }

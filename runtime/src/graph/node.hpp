@@ -212,6 +212,7 @@ class Node {
   bool has_overstayed = false;     // it has pushed once in this step while its token was due
   Tick ticks_asleep = 0;
   Time birth = Stamps::unborn;  // of the elements that it works on; a source's are born as it pushes them
+  bool stamps_itself = false;   // it gathers elements, and stamps its output when it takes the first of a group
   Gauge gauge;
 };
 

@@ -98,7 +98,7 @@ Time FilterNode::prepare_to_run(Lock& lock) {
   if (setup_.input != nullptr) birth = time;  // until it takes a batch
   for_each_output([&](Channel& channel) {
     channel.restart_burst(time);
-    channel.stamp(birth);
+    if (!stamps_itself) channel.stamp(birth);
     if (!is_cancelled()) graph.arm(channel);
   });
   latch_.release();

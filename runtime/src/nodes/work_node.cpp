@@ -195,7 +195,7 @@ bool WorkNode::begin_run() {
   claim_.birth = std::min(claim_.birth, birth);
   for_each_output([&](Channel& channel) {
     channel.suspect((in.weight() * run.count).most());
-    channel.stamp(birth);
+    if (!stamps_itself) channel.stamp(birth);
   });
 
   // A sink's loop leaves its marks to end_run(), since they are all the same.
