@@ -73,6 +73,9 @@ TypeShape shape_of(clang::QualType type, const clang::ASTContext& context) {
     if (const clang::ConstantArrayType* const array = context.getAsConstantArrayType(type)) {
       shape.push_back({Kind::array, array->getZExtSize()});
       type = array->getElementType();
+    } else if (const clang::ArrayType* const unsized = context.getAsIncompleteArrayType(type)) {
+      shape.push_back({Kind::array});
+      type = unsized->getElementType();
     } else if (type->isPointerType()) {
       shape.push_back({Kind::pointer});
       type = type->getPointeeType();

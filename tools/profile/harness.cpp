@@ -120,8 +120,11 @@ void Harness::define_globals(const Subject& subject, const std::vector<Input>& i
     const auto found = subject.globals.find(input.name);
     if (found == subject.globals.end() || found->second.is_defined) continue;
     note(input);
-    add(fmt::format("__attribute__((weak)) {0}__typeof__({1}) {1};", found->second.is_thread_local ? per_thread : "",
-                    found->second.name));
+    const analysis::GlobalName& global = found->second;
+    const std::string declaration = is_array(global)
+                                        ? fmt::format("__typeof__({0}[0]) {0}[{1}]", global.name, global.shape[0].size)
+                                        : fmt::format("__typeof__({0}) {0}", global.name);
+    add(fmt::format("__attribute__((weak)) {}{};", global.is_thread_local ? per_thread : "", declaration));
   }
 }
 

@@ -126,7 +126,14 @@ Instrumented instrument(const Subject& subject, const Options& options, const Pa
   line.link_inputs.push_back(compile_sampler("sampler", compiler, line.compile_flags, workspace));
   if (subject.is_in_c && !options.runs_program)
     line.link_inputs.push_back(compile_sampler("c_inputs", compiler, line.compile_flags, workspace));
-  compile_and_link(line, program, compiler, result.executable, reporter);
+  try {
+    compile_and_link(line, program, compiler, result.executable, reporter);
+  } catch (const tools::Failure& failure) {
+    if (harness.text.empty() || failure.what() != std::string_view("linking failed")) throw;
+    throw tools::Failure(
+        tools::Status::program_error,
+        "linking failed; add the file that defines what is missing, or for a global '--input NAME=...'");
+  }
   return result;
 }
 

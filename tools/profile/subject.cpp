@@ -117,8 +117,14 @@ Subject study(const Options& options, tools::Reporter& reporter) {
     subject.target_unit = program.sources[source].unit.files[0].real_path;
     subject.globals = findings.globals[source];
     for (const auto& others : findings.globals) {
-      for (auto& [name, global] : subject.globals)
-        global.is_defined |= others.contains(name) && others.at(name).is_defined;
+      for (auto& [name, global] : subject.globals) {
+        if (!global.is_defined && others.contains(name) && others.at(name).is_defined) global = others.at(name);
+      }
+    }
+    for (auto& [name, global] : subject.globals) {
+      constexpr std::uint64_t room_for_unsized_array = 65536;
+      if (!global.is_defined && is_array(global) && global.shape[0].size == 0)
+        global.shape[0].size = room_for_unsized_array;
     }
     subject.is_in_c = tools::is_c_source(program.sources[source].path);
     calls = forecast.calls_from(target.key);

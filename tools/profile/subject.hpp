@@ -23,6 +23,10 @@ struct Subject {
   std::map<std::string, analysis::GlobalName> globals;
 };
 
+inline bool is_array(const analysis::GlobalName& global) {
+  return !global.shape.empty() && global.shape[0].kind == analysis::TypeLevel::Kind::array;
+}
+
 /// Reports the program's errors and warnings on the way.
 Subject study(const Options& options, tools::Reporter& reporter);
 

@@ -183,6 +183,15 @@ class InC(unittest.TestCase):
             main.write_text('int limit; extern "C" int old_style(int); int main() { return old_style(6); }')
             self.assertEqual(self.means(main, "-std=c++20", "-std=gnu99", "--")["old"], 6)
 
+    def test_arrays_of_no_stated_size(self):
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "rows.c")
+            source.write_text("extern int rows[];\nint f(void) {\n  int n = 0;\n  while (rows[n])\n    ++n;\n"
+                              "  return n;\n}\n")
+            blocks = profile(source, "--function=f", "--input=rows=array(4,1)")["blocks"]
+            self.assertEqual([each["mean"] for each in blocks if each["line"] == 5], [4])
+            self.assertIn("for a global '--input NAME=...'", run("profile", source, "--function=f", status=1).stderr)
+
     def test_mistakes_are_named(self):
         for spec, complaint in [("array(2,1)", "'array' needs an array"), ("uniform(1)", "takes two numbers"),
                                 ("uniform(0,1e12)", "does not fit"), ("absent", "cannot use the input 'n=absent'")]:
