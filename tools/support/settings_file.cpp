@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <llvm/ADT/SmallString.h>
+#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/YAMLParser.h>
 
@@ -126,7 +127,11 @@ Words Setting::command() const {
 
 Setting read_settings(const Path& path) {
   require_file(path);
-  Setting root = SettingsReader(path, try_read(path).value_or("")).root;
+  const std::string bytes = try_read(path).value_or("");
+  const llvm::ArrayRef<char> units(bytes.data(), bytes.size());
+  std::string text;
+  if (!llvm::hasUTF16ByteOrderMark(units) || !llvm::convertUTF16ToUTF8String(units, text)) text = bytes;
+  Setting root = SettingsReader(path, text).root;
   if (const Setting* const version = root.find("version"); version != nullptr && version->text() != "1")
     version->refuse("is " + version->text() + ", but this Sluice reads only version 1");
   std::erase_if(root.items, [](const Setting& item) { return item.key == "version"; });

@@ -7,6 +7,8 @@
 namespace sluice::tune {
 namespace {
 
+constexpr double least_figure = 1e-6;  // figures are divided by
+
 Path helper(const char* name) { return tools::program_path().parent_path().parent_path() / "libexec" / name; }
 
 /// A command that runs the program elsewhere says on standard error what that took there.
@@ -73,7 +75,6 @@ Run Bench::end_run(const std::string& fault) {
   for (const auto& [name, objective] :
        {std::pair("seconds", Objective::time), {"kibibytes", Objective::memory}, {"joules", Objective::energy}}) {
     if (objective == Objective::energy && !meter_) continue;
-    constexpr double least_figure = 1e-6;  // they are divided by
     const std::optional<double> own = own_figure(errors, name);
     if (own) own_figures_.insert(objective);
     if (!own && own_figures_.contains(objective) && run.fault.empty()) run.fault = fmt::format("gave no '{}='", name);
@@ -114,6 +115,9 @@ void Bench::take_baseline(const Candidate& baseline) {
                       "standard output repeatable, or give '--ignore-output'");
     }
   }
+  if (meter_ && baseline_.cost(Objective::energy) <= least_figure)
+    fail("cannot measure energy, since a run with {} has used none; it may be too short",
+         join_quoted(baseline.flags()));
   if (tools::try_read(errors).value_or("").find("sluice-tune:") != std::string::npos) printed.erase(errors);
   if (options_.compares_output) expect_files(baseline);
   expected_ = printed;

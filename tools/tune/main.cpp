@@ -36,6 +36,9 @@ Results search_for_best(const Options& options, Lab& lab, Progress& progress, co
   if (llvm::all_of(trials, [&](const Trial& each) { return each.digest == trials[0].digest; }))
     progress.say(
         space.notes.emplace_back("all flags gave the same binary; does 'build' rebuild everything each time?"));
+  if (trials.size() <= space.founders.size() + 1)
+    progress.say(
+        space.notes.emplace_back("the budget allowed only the first trials, so no flag of the list was tried"));
   progress.show(1, "measuring the winner afresh");
   const Verdict verdict = confirm(trials, lab, options);
   lab.leave_in_place(verdict.best().candidate);

@@ -104,6 +104,7 @@ int standing(const Rival& rival, const std::vector<Objective>& objectives) {
 }
 
 std::string describe_gain(const Rival& rival, Objective objective) {
+  if (rival.is_same) return "the same binary as " + rival.trial.candidate.options[0][0];
   const search::Gain& gain = rival.gain(objective);
   const std::string theirs =
       fmt::format("{} ({})", rival.trial.candidate.options[0][0], spell(objective, rival.trial.cost(objective)));
@@ -131,8 +132,8 @@ Verdict confirm(const std::vector<Trial>& trials, Lab& lab, const Options& optio
     for (const Entrant& other : llvm::drop_begin(entrants)) {
       if (!other.trial.fault.empty()) continue;
       Rival& rival = verdict.rivals.emplace_back(Rival{other.trial});
-      const bool is_same = other.trial.digest == verdict.winner.digest && candidate.settings.empty();
-      for (std::size_t i = 0; i < rival.gains.size() && !is_same; ++i)
+      rival.is_same = other.trial.digest == verdict.winner.digest && candidate.settings.empty();
+      for (std::size_t i = 0; i < rival.gains.size() && !rival.is_same; ++i)
         rival.gains[i] = gain_of_first(entrants, other, all_objectives[i]);
       rival.gains[static_cast<std::size_t>(Objective::size)].is_exact = true;
     }

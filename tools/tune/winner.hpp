@@ -11,6 +11,7 @@ namespace sluice::tune {
 struct Rival {
   Trial trial;
   std::array<search::Gain, all_objectives.size()> gains{};  // the winner's over it
+  bool is_same = false;                                     // binary, with the same parameters
 
   const search::Gain& gain(Objective objective) const { return gains[static_cast<std::size_t>(objective)]; }
 };
