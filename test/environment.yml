@@ -14,3 +14,4 @@ dependencies:
   - make
   - psutil
   - python>=3.11
+  - tbb-devel
