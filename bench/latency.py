@@ -32,7 +32,8 @@ def main() -> int:
         print_row(["workload", "goal in µs", "99% with none", "with it: 50%", "99%", "99% reported", "speed"])
         for workload, goal in GOALS.items():
             runs = [measure(program, workload, 0) + measure(program, workload, goal) for _ in range(REPEATS)]
-            free_speed, _, free_p99, speed, p50, p99, reported = map(statistics.median, zip(*runs))
+            medians = [statistics.median(run[column] for run in runs) for column in range(len(runs[0]))]
+            free_speed, _, free_p99, speed, p50, p99, reported = medians
             times = [f"{each:,.0f}" for each in (goal, free_p99, p50, p99, reported)]
             print_row([workload, *times, f"{speed / free_speed:.2f}"])
             worst = max(worst, p99 / goal)

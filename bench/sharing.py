@@ -33,7 +33,7 @@ def compare(program: Path, pair: tuple[str, str], alone: dict[str, float]) -> fl
               for _ in range(REPEATS)]
     untouched, *splits = (sorted(runs, key=sum)[REPEATS // 2] for runs in zip(*rounds))
     best = max(splits, key=sum)
-    ratio = sum(untouched) / sum(best)
+    ratio: float = sum(untouched) / sum(best)
     print_row([" and ".join(pair), *(" + ".join(f"{share:.2f}" for share in each) for each in (best, untouched)),
                f"{ratio:.2f}"])
     return ratio

@@ -57,8 +57,9 @@ TEST(Sharing, TwoProgramsSplitTheCoresAndOneTakesThemBack) {
   for (const int cores : {2, 4, 64}) {
     Machine machine(cores, 2);
     machine.run(200ms);
-    for (int second = 0; second < 9; ++second, machine.run(1s)) {
+    for (int second = 0; second < 9; ++second) {
       for (const Machine::Program& each : machine.programs) EXPECT_EQ(each.threads.value(), cores / 2);
+      machine.run(1s);
     }
     EXPECT_EQ(machine.programs[0].threads.best(), cores);
     machine.programs.pop_back();
