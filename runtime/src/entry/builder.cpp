@@ -432,7 +432,8 @@ Ends build_statement(Statement& statement, const Options& options, const Plan& p
   // In a long pipeline each stage gets a turn less often, and so must take more at a time.
   const auto turns = static_cast<Nanoseconds::rep>(std::max<std::size_t>(1, length_of(plan) / ordinary_length));
   if (options.latency != 0) {
-    statement.goal = &statement.own_goal.emplace(Nanoseconds(options.latency), length_of(plan, 2) - 1, update_time(),
+    const std::size_t buffers = std::max<std::size_t>(length_of(plan, /*routers=*/2), 1) - 1;
+    statement.goal = &statement.own_goal.emplace(Nanoseconds(options.latency), buffers, update_time(),
                                                  Session::get().latency_record_of(options.site));
   }
   Builder builder(statement, options.site,

@@ -91,13 +91,14 @@ void Runtime::monitor() {
     const Time time = update_time();
     if (saturation_.is_due(time))
       saturation_.note(time, process_cpu_time(), std::min(settings().parallelism(), session.threads()));
-    busy = session.threads() < session.own_threads();  // or nothing would take those back
+    busy = false;
     {
       const std::lock_guard lock(mutex_);
       for (Watched& watched : watched_) busy = watched.inspect(time) || busy;
     }
     tune(time);
-    busy = pool.inspect() || busy;
+    // Threads that were given up have to be taken back, though a program with one may never touch the heartbeat.
+    busy = pool.inspect() || busy || session.threads() < session.own_threads();
   }
 }
 
