@@ -46,7 +46,7 @@ void publish(const Results& results, const Options& options) {
 }
 
 int profile(const Words& words, tools::Reporter& reporter) {
-  const Options options = parse_options(words);
+  Options options = parse_options(words);
   if (options.wants_help) return llvm::outs() << help_text, 0;
   if (options.build.reports_sarif) reporter.use_sarif();
   std::optional<tools::LargeStack> stack(std::in_place);
@@ -62,11 +62,18 @@ int profile(const Words& words, tools::Reporter& reporter) {
   const tools::SignalGuard signals;
   // A launcher such as ccache knows the generated files again only under the same paths.
   const tools::TemporaryFolder workspace("profile " + absolute(options.build.sources[0]).string());
-  const Instrumented program = instrument(subject, options, workspace.path(), reporter);
-  stack.reset();
-  const Results results = sample(subject, program, options);
-  if (results.samples > 0) publish(results, options);
-  report_trouble(results, options, reporter);
+  // The runtime's threads outlive their statement, so a first build would be in vain.
+  const bool runs_filters = options.runs_program ? subject.uses_sluice : subject.target && subject.target->is_filter;
+  options.counts_all |= runs_filters && !options.always_derives;
+  std::optional<Results> results;
+  for (; !results; options.counts_all = true) {
+    if (!stack) stack.emplace();
+    const Instrumented program = instrument(subject, options, workspace.path(), reporter);
+    stack.reset();
+    results = sample(subject, program, options);
+  }
+  if (results->samples > 0) publish(*results, options);
+  report_trouble(*results, options, reporter);
   return 0;
 }
 

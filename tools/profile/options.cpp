@@ -29,6 +29,7 @@ options:
   --max-samples N     or after so many; by default 1000000
   --timeout TIME      when a sample counts as endless; by default 2s for a function, and the budget for a program
   --count-all         give every block a counter, and derive none
+  --always-derive     keep the few counters though a thread or a signal handler could put a count off by one
   --json              write JSON, which --profile-use=FILE reads, in place of the annotated source
   -o FILE             where to write
 
@@ -101,6 +102,7 @@ bool take_switch(tools::Cursor& cursor, Options& options) {
   for (const auto& [flag, value] : {std::pair{"--static", &options.is_static},
                                     {"--json", &options.wants_json},
                                     {"--count-all", &options.counts_all},
+                                    {"--always-derive", &options.always_derives},
                                     {"--help", &options.wants_help},
                                     {"-h", &options.wants_help}}) {
     if (cursor.take_if(flag)) return *value = true;

@@ -28,6 +28,7 @@ struct Options {
   std::optional<double> timeout;
   std::uint64_t most_samples = 1'000'000;
   bool counts_all = false;
+  bool always_derives = false;
 
   bool is_static = false;
   bool wants_json = false;

@@ -48,6 +48,14 @@ int repeatable_input() {
   return copy;
 }
 
+/// The same from its start, for each program that is sampled. A pipe can be read only once.
+int rewound_input() {
+  static const int input = repeatable_input();
+  static const off_t start = lseek(input, 0, SEEK_CUR);
+  lseek(input, start, SEEK_SET);
+  return input;
+}
+
 }  // namespace
 
 Runner::Runner(const Path& executable, std::size_t counters, const Options& options)
@@ -68,13 +76,12 @@ Runner::Runner(const Path& executable, std::size_t counters, const Options& opti
 }
 
 void Runner::start(const Path& executable, int socket, int memory) {
-  const int input = options_.runs_program ? repeatable_input() : -1;
+  const int input = options_.runs_program ? rewound_input() : -1;
   server_ = tools::spawn(Words{options_.build.sources[0].stem()} + options_.build.program_arguments,
                          {.program = executable,
                           .input = {input},
                           .errors = tools::Redirection{errors_},
                           .settings = {fmt::format("{}={} {}", sluice_probe::variable, socket, memory)}});
-  if (input >= 0) close(input);
 }
 
 Runner::~Runner() {
@@ -115,6 +122,7 @@ Outcome Runner::run(std::uint64_t sample, double seconds) {
   if (shared_->progress == Progress::refused) fail("cannot draw the input {}", text);
 
   Outcome outcome;
+  outcome.has_ended_alone = shared_->has_ended_alone;
   outcome.input = options_.runs_program ? llvm::join(options_.build.program_arguments, " ") : text;
   if (text.size() + 1 >= sizeof shared_->text) outcome.input += "...";
   if (status == sluice_probe::timed_out) {

@@ -14,6 +14,7 @@ struct Outcome {
   std::string input;   // as in "x = 7"
   std::string errors;  // the end of what it wrote to standard error, if it has a fault or a status
   bool is_endless = false;
+  bool has_ended_alone = false;  // see protocol.hpp
   int exit_status = 0;
 };
 

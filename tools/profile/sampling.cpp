@@ -43,12 +43,14 @@ class Sampler {
     results_.has_converged = false;
   }
 
-  Results run() {
+  std::optional<Results> run() {
     Runner runner(program_.executable, program_.counters, options_);
     const double timeout = options_.timeout.value_or(options_.runs_program ? options_.budget : usual_timeout);
     const tools::Stopwatch watch;
     for (std::uint64_t number = 1; number <= options_.most_samples && goes_on(watch.seconds()); ++number) {
       const Outcome outcome = runner.run(number, timeout);
+      if (outcome.fault.empty() && !outcome.has_ended_alone && !options_.counts_all && !options_.always_derives)
+        return std::nullopt;
       outcome.fault.empty() ? count(runner.counters()) : note_failure({number, outcome});
       if (outcome.exit_status != 0 && !results_.first_with_status) results_.first_with_status = {number, outcome};
     }
@@ -111,7 +113,7 @@ class Sampler {
 
 }  // namespace
 
-Results sample(const Subject& subject, const Instrumented& program, const Options& options) {
+std::optional<Results> sample(const Subject& subject, const Instrumented& program, const Options& options) {
   return Sampler(subject, program, options).run();
 }
 

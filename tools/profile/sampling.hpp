@@ -6,8 +6,9 @@
 
 namespace sluice::profile {
 
-/// Goes on until every block has converged, or the budget is spent.
-Results sample(const Subject& subject, const Instrumented& program, const Options& options);
+/// Goes on until every block has converged, or the budget is spent. Gives nothing if a sample may have left a block
+/// half way, so that counts cannot be derived from one another.
+std::optional<Results> sample(const Subject& subject, const Instrumented& program, const Options& options);
 
 Results estimate(const Subject& subject);
 

@@ -101,6 +101,7 @@ Subject study(const Options& options, tools::Reporter& reporter) {
   Subject subject;
   for (const tools::CheckedSource& source : program.sources) {
     for (const frontend::UnitFile& file : source.unit.files) subject.files.try_emplace(file.real_path, file.syntax);
+    subject.uses_sluice |= source.unit.uses_sluice;
   }
   for (const tools::CheckedSource& source : program.sources) {
     for (const std::string& header : forced_headers(source)) subject.files.erase(header);

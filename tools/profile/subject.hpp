@@ -19,6 +19,7 @@ struct Subject {
   std::optional<analysis::Callable> target;
   std::string target_unit;  // the real path of a source that defines it
   bool is_in_c = false;
+  bool uses_sluice = false;
   /// What the names and the specs of the inputs mean there. One is defined if any source defines it.
   std::map<std::string, analysis::GlobalName> globals;
 };

@@ -34,7 +34,7 @@ def block(result, label):
 
 class Counts(unittest.TestCase):
     def test_derived_counts_are_those_of_counting_every_block(self):
-        tree = profile(HERE / "flow.xcpp", "-w", "-fopenmp-simd", "--")
+        tree = profile(HERE / "flow.xcpp", "-w", "-fopenmp-simd", "--always-derive", "--")
         every = profile(HERE / "flow.xcpp", "-w", "-fopenmp-simd", "--count-all", "--cxx=clang++", "--")
         self.assertEqual(tree["blocks"], every["blocks"])
         self.assertLess(tree["counters"], every["counters"])
@@ -182,6 +182,30 @@ class InC(unittest.TestCase):
             main = Path(folder, "main.cpp")
             main.write_text('int limit; extern "C" int old_style(int); int main() { return old_style(6); }')
             self.assertEqual(self.means(main, "-std=c++20", "-std=gnu99", "--")["old"], 6)
+
+    def test_a_thread_that_never_ends_has_every_block_counted(self):
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "spin.c")
+            source.write_text("""#include <pthread.h>
+#include <stdio.h>
+static _Atomic int state, bytes;
+static void* spin(void* unused) {
+  for (;;) {
+    if (state == 2) break;
+    state = 1;
+  }
+  return unused;
+}
+int main(void) {
+  pthread_t thread;
+  pthread_create(&thread, 0, spin, 0);
+  while (state == 0) continue;
+  while (getchar() >= 0)
+    ++bytes;
+}""")
+            result = profile(source, "--max-samples=3", "--", input="abc")
+            self.assertGreaterEqual(result["counters"], len(result["blocks"]))
+            self.assertEqual([each["mean"] for each in result["blocks"] if each["line"] in (9, 16)], [0, 3])
 
     def test_arrays_of_no_stated_size(self):
         with tempfile.TemporaryDirectory() as folder:

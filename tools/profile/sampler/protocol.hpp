@@ -22,7 +22,8 @@ enum class Progress : unsigned char { drawing, refused, calling, finished };
 /// The start of the shared memory. The counters follow.
 struct alignas(unsigned long long) Shared {
   Progress progress;
-  char text[2048];  // the inputs so far; or why they are refused
+  bool has_ended_alone;  // with no other thread and no signal handler, so no block can have been left half way
+  char text[2048];       // the inputs so far; or why they are refused
 };
 
 }  // namespace sluice_probe

@@ -88,6 +88,18 @@ Request serve() {
   if (sluice_sample == nullptr) serve();
 }
 
+// After the program's own destructors.
+[[gnu::destructor(101)]] void note_end() {
+  struct stat threads{};
+  constexpr nlink_t links_with_one_thread = 3;
+  bool is_alone = stat("/proc/self/task", &threads) == 0 && threads.st_nlink == links_with_one_thread;
+  for (int signal = 1; signal < NSIG && is_alone; ++signal) {
+    struct sigaction action{};
+    is_alone = sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN;
+  }
+  shared->has_ended_alone = is_alone;
+}
+
 }  // namespace
 
 void describe(const char* text) {
@@ -107,6 +119,7 @@ void start_counting() {
 }
 
 void stop_counting() {
+  note_end();
   shared->progress = Progress::finished;
   _exit(0);
 }
