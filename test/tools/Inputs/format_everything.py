@@ -40,9 +40,8 @@ for name, style in STYLES.items():
     copies = {FOLDER / name / "-".join(each.relative_to(ROOT).parts): each for each in sources}
     for copy, source in copies.items():
         copy.write_bytes(source.read_bytes())
-    assert run("--check", *list(copies)[:20])
+    assert len(run("--check", *copies)) > 500
     run("-i", *copies)
-    assert sum(copy.read_bytes() != source.read_bytes() for copy, source in copies.items()) > 500
     faults += [f"{each} changes again" for each in run("--check", *copies)]
     faults += [f"{copy} has other tokens" for copy, source in copies.items() if tokens(copy) != tokens(source)]
     if name == "google":
