@@ -29,6 +29,12 @@ void HardwareBreakpoints::plant(Address address) {
   planted_ |= bit_for(address);
 }
 
+void HardwareBreakpoints::plant_if_possible(Address address) {
+  if (addresses_.size() == address_registers || is_known(address)) return;
+  plant(address);
+  optional_ |= bit_for(address);
+}
+
 HardwareBreakpoints::Control HardwareBreakpoints::bit_for(Address address) const {
   const auto found = std::ranges::find(addresses_, address);
   return found != addresses_.end() ? Control{1} << (2 * (found - addresses_.begin())) : 0;
@@ -44,7 +50,7 @@ std::error_code HardwareBreakpoints::update(pid_t thread) {
       write_register(thread, number, addresses_[number], error);
   }
   if (std::exchange(own.loaded, wanted) != wanted) write_register(thread, control_register, wanted, error);
-  return error;
+  return (wanted & ~optional_) != 0 ? error : std::error_code();
 }
 
 }  // namespace sluice::attach

@@ -13,6 +13,9 @@ class HardwareBreakpoints {
  public:
   /// A thread gets it at its next update().
   void plant(Address address);
+  /// The same if a register is free, and the system lets it be used.
+  void plant_if_possible(Address address);
+  bool is_optional(Address address) const { return (optional_ & bit_for(address)) != 0; }
   void lift(Address address) { planted_ &= ~bit_for(address); }
   void lift_all() { planted_ = 0; }
   bool empty() const { return addresses_.empty(); }
@@ -38,6 +41,7 @@ class HardwareBreakpoints {
 
   std::vector<Address> addresses_;
   Control planted_ = 0;
+  Control optional_ = 0;
   std::map<pid_t, Thread> threads_;
 };
 

@@ -55,6 +55,21 @@ class Image {
         program);
   }
 
+  std::set<Address> functions_named(const std::set<llvm::StringRef>& names) const {
+    std::set<Address> found;
+    for (Dwfl_Module* const handle : handles_) {
+      for (int index = 1; index < dwfl_module_getsymtab(handle); ++index) {
+        GElf_Sym symbol{};
+        GElf_Addr address = 0;
+        const llvm::StringRef name =
+            dwfl_module_getsym_info(handle, index, &symbol, &address, nullptr, nullptr, nullptr);
+        const bool is_defined = symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
+        if (is_defined && names.contains(name.split('@').first)) found.insert(address);
+      }
+    }
+    return found;
+  }
+
  private:
   static constexpr Dwfl_Callbacks callbacks{dwfl_linux_proc_find_elf, dwfl_standard_find_debuginfo, nullptr, nullptr};
 
@@ -141,6 +156,10 @@ std::vector<std::vector<Site>> find_sites(pid_t process, const std::vector<Place
   }
   require_distinct(places, all);
   return all;
+}
+
+std::set<Address> find_functions(pid_t process, const std::set<llvm::StringRef>& names) {
+  return Image(process).functions_named(names);
 }
 
 }  // namespace sluice::attach

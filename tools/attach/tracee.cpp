@@ -3,6 +3,7 @@
 #include <array>
 
 #include "tools/attach/proc.hpp"
+#include "tools/attach/sites.hpp"
 #include "tools/support/failure.hpp"
 #include "tools/support/stopwatch.hpp"
 
@@ -107,6 +108,10 @@ void Tracee::start(const tools::Words& words) {
 void Tracee::let_go() {
   if (!is_at_start_) early_ = threads_;
   if (std::exchange(is_at_start_, false)) breakpoints_->lift(held_.at(process_).rip);
+  // `sigprocmask`, `signal` and `siglongjmp` lead through these. An `int3` there would kill the child
+  // of a `posix_spawn`, which shares the memory and is not traced.
+  for (const Address address : find_functions(live_thread_, {"pthread_sigmask", "sigaction"}))
+    hardware_.plant_if_possible(address);
   // A thread gets its debug registers at a stop.
   for (const pid_t thread : threads_) {
     if (!hardware_.empty() && !held_.contains(thread)) command(PTRACE_INTERRUPT, thread);
@@ -171,6 +176,11 @@ Event Tracee::handle_signal(pid_t thread, int signal) {
   if (is_int3) --registers.rip;  // back to the instruction that it hides
   if (is_int3 || (is_trap && info.si_code == TRAP_HWBKPT && hardware_.is_known(registers.rip))) {
     held_[thread] = registers;
+    if (!is_int3 && hardware_.is_optional(registers.rip)) {
+      traps_->watch_next_call(thread);
+      resume(thread);
+      return {};
+    }
     if (!is_at_start_) traps_->note_pass(thread);
     if (is_int3 ? breakpoints_->is_planted(registers.rip) : hardware_.is_planted(registers.rip))
       return {Event::Kind::hit, thread};
@@ -183,7 +193,13 @@ Event Tracee::handle_signal(pid_t thread, int signal) {
     tgkill(process_, thread, SIGTRAP);
     signal = 0;
   }
-  go_on(thread, signals_.claims(info) ? 0 : signal);
+  if (signals_.claims(info)) signal = 0;
+  // A handler runs with a mask of its own, which the stop just before its first instruction shows.
+  if (signal != 0 && traps_ != nullptr && !is_releasing_ && is_listed(thread, "SigCgt", signal)) {
+    traps_->watch_handler(thread);
+    command(PTRACE_INTERRUPT, thread);
+  }
+  go_on(thread, signal);
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "tools/attach/proc.hpp"
@@ -11,6 +12,7 @@ namespace {
 
 constexpr Address by_default = 0;
 constexpr Address ignoring = 1;
+constexpr int stops_of_a_call = 2;
 
 bool has_own_action(pid_t thread) {
   return is_listed(thread, "SigIgn", SIGTRAP) || is_listed(thread, "SigCgt", SIGTRAP);
@@ -34,6 +36,9 @@ bool TrapKeeper::learn_at_stop(pid_t thread) {
 void TrapKeeper::learn_from_call(pid_t thread, const Registers& registers) {
   Thread& known = threads_[thread];
   ++known.stops;
+  known.watched_stops = std::max(known.watched_stops - 1, 0);
+  if (registers.orig_rax == SYS_rt_sigreturn && known.handlers > 0 && --known.handlers == 0) known.watched_stops = 1;
+  if (known.watched_stops == 0) known.handlers = 0;
   known.mask = mask_of(thread);
   const bool sets_action = registers.orig_rax == SYS_rt_sigaction && registers.rdi == SIGTRAP && registers.rsi != 0;
   if (sets_action && registers.rax == 0) action_ = action_at(registers.rsi);
@@ -43,7 +48,20 @@ bool TrapKeeper::is_watching(pid_t thread) const {
   // A thread that never passes is not slowed down for long either.
   const int most_stops = has_any_passed_ ? 200 : 100'000;
   const auto known = threads_.find(thread);
-  return known != threads_.end() && !known->second.has_passed && known->second.stops < most_stops;
+  return known != threads_.end() &&
+         (known->second.watched_stops > 0 || (!known->second.has_passed && known->second.stops < most_stops));
+}
+
+void TrapKeeper::watch_next_call(pid_t thread) {
+  int& stops = threads_[thread].watched_stops;
+  stops = std::max(stops, stops_of_a_call);
+}
+
+// Up to its return, unless it jumps out instead.
+void TrapKeeper::watch_handler(pid_t thread) {
+  constexpr int most_calls = 1000;
+  ++threads_[thread].handlers;
+  threads_[thread].watched_stops = most_calls * stops_of_a_call;
 }
 
 void TrapKeeper::note_pass(pid_t thread) { threads_[thread].has_passed = has_any_passed_ = true; }

@@ -2,7 +2,8 @@
 //
 // If a thread meets a breakpoint while it blocks or ignores that signal, the kernel unblocks it and resets its action
 // before the tracer hears of it. So both must be known beforehand. They are learnt from each thread's system calls up
-// to its first pass. Watching longer would slow the program down, and so spoil the measurements.
+// to its first pass. Watching all later ones would slow the program down, and so spoil the measurements. So a thread is
+// watched again only where it can change them: in the C library's functions for that, and in a signal handler.
 #pragma once
 
 #include <map>
@@ -28,6 +29,8 @@ class TrapKeeper {
   void learn_from_call(pid_t thread, const Registers& registers);
   bool is_watching(pid_t thread) const;
   void note_pass(pid_t thread);
+  void watch_next_call(pid_t thread);
+  void watch_handler(pid_t thread);
   void forget(pid_t thread) { threads_.erase(thread); }
 
   /// After a trap. Returns whether the action may be lost too.
@@ -51,6 +54,8 @@ class TrapKeeper {
   struct Thread {
     SignalMask mask = 0;
     int stops = 0;
+    int watched_stops = 0;  // those still to be watched in any case
+    int handlers = 0;       // that it is in
     bool has_passed = false;
   };
 

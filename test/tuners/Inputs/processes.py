@@ -88,7 +88,7 @@ class Signals(Case):
             self.assertEqual(json.loads(tuner.communicate()[0])["queued"], 6)
 
     def test_sigtrap_stays_blocked_handled_or_ignored(self):
-        for mode, traps in (("blocking", 1), ("ignoring", 0)):
+        for mode, traps in (("blocking", 1), ("ignoring", 0), ("toggling", 0)):
             program, process = self.start(SIGNALS, mode)
             subprocess.run(["sluice", "attach", *WIDTH, "--pid", str(process)], check=True, **PIPES)
             tuner, _ = self.tuned(mode, WIDTH)

@@ -26,7 +26,42 @@ __attribute__((noipa, optimize("Os"))) void spin(int left) {
 
 static void count(int signal) { ++*(signal == SIGTRAP ? &traps : &queued); }
 
+static void step_in_handler(int signal) {
+  sigset_t mask;
+  step();
+  pthread_sigmask(SIG_BLOCK, NULL, &mask);
+  unblocked += !sigismember(&mask, SIGTRAP);
+  (void)signal;
+}
+
+/* Between its passes it blocks the signal, ignores it, and has it blocked by a handler. */
+static void toggle(void) {
+  sigset_t trap, mask;
+  sigemptyset(&trap);
+  sigaddset(&trap, SIGTRAP);
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = step_in_handler, .sa_mask = trap}, NULL);
+  while (!is_over) {
+    step();
+    sigprocmask(SIG_BLOCK, &trap, NULL);
+    step();
+    sigprocmask(SIG_UNBLOCK, &trap, &mask);
+    unblocked += !sigismember(&mask, SIGTRAP);
+    signal(SIGTRAP, SIG_IGN);
+    step();
+    unblocked += signal(SIGTRAP, count) != SIG_IGN;
+    raise(SIGUSR1);
+    step();
+    unblocked += signal(SIGTRAP, SIG_DFL) != count;
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    unblocked += sigismember(&mask, SIGTRAP) || system("true") != 0;
+  }
+}
+
 static void* work(void* nothing) {
+  if (strcmp(mode, "toggling") == 0) {
+    if (++started == 1) toggle();
+    return nothing;
+  }
   sigset_t mask;
   sigfillset(&mask);
   const int blocks = strcmp(mode, "blocking") == 0;
