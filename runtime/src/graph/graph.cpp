@@ -196,8 +196,9 @@ void Graph::work(Lock& lock, Worker& worker, const Statement* only) {
     if (node == nullptr) {
       mask.give_back();
       const unsigned endings = endings_;
-      if (!spin(lock, idleness, [&] { return endings_ != endings; })) break;
-      continue;
+      if (spin(lock, idleness, [&] { return endings_ != endings; })) continue;
+      node = take_before_giving_up(lock, is_allowed);
+      if (node == nullptr) break;
     }
     if (only == nullptr) mask.take();
     const bool is_router = node->is_router();

@@ -161,6 +161,16 @@ class Graph final : public Job, public Watched, public std::enable_shared_from_t
     end_spin(lock, idleness, has_news);
     return true;
   }
+  /// A ready node may lie behind the stripe of a thread that has lost its core, perhaps to this one. If this one gave
+  /// up, it would be asked back at once, again and again. So it sleeps until it has all the stripes.
+  template <class Predicate>
+  Node* take_before_giving_up(Lock& lock, const Predicate& is_wanted) {
+    if (lock.is_whole() || !stripes.has_ready()) return nullptr;
+    lock.upgrade();
+    Node* const node = lock.take_ready(is_wanted);
+    if (node != nullptr && !seems_brief_ && stops_.empty()) lock.downgrade();
+    return node;
+  }
   bool begin_spin(Lock& lock, Idleness& idleness);
   void end_spin(Lock& lock, Idleness& idleness, bool has_news);
   void fall_asleep(Lock& lock);
