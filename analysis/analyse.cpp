@@ -37,6 +37,7 @@ class Analysis {
     judge_sources();
     has_judged = true;
     check_bodies();
+    check_remote_filters();
     check_races();
     check_state();
     check_order();
@@ -73,6 +74,15 @@ class Analysis {
         result_.diagnostics.add(make_warning(Warning::incomplete, builder_.place(function.site),
                                              frontend::message::unreadable, function.name));
     }
+  }
+
+  void check_remote_filters() {
+    for (const Divergence& each : find_divergences(facts_, options_.is_linked))
+      report_divergence(builder_, each, result_.diagnostics);
+    if (!wants(Warning::stays_local)) return;
+    for (const InstanceId each : find_remote_filters_that_stay(facts_.call_graph))
+      result_.diagnostics.add(make_warning(Warning::stays_local, builder_.place(facts_.call_graph.filter_of(each).site),
+                                           frontend::message::remote_stays, builder_.filter(each)));
   }
 
   void check_state() {

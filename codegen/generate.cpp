@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "codegen/render.hpp"
+#include "codegen/serialisers.hpp"
 
 namespace sluice::codegen {
 namespace {
@@ -146,9 +147,11 @@ class Generator {
                                            : "#include <sluice/guard.hpp>\n";
     if (!unit_.uses_sluice) return text;
     text += "#include <sluice/generated.hpp>\n";
-    if (index == 0) text += member_lists(unit_);
+    if (index == 0) text += member_lists(unit_) + write_serialisers(unit_.sent_records);
     for (const std::string& header : index == 0 ? unit_.implied_headers : std::set<std::string>())
       text += fmt::format("#include <{}>\n", header);
+    if (llvm::any_of(file.syntax.filters, [](const frontend::Filter& each) { return each.is_remote; }))
+      text += "#include <sluice/detail/remote.hpp>\n";
     // A header is lowered the same way whoever includes it, so it goes by its own text alone.
     if (index > 0 && file.syntax.has_zip) text += "#include <sluice/detail/zip.hpp>\n";
     if (index > 0 && file.source().text().find("stop_token") != std::string_view::npos)

@@ -85,12 +85,13 @@ void Lowering::lower_generic_filter(FilterId id) {
   // GCC would count each capture of the body as a run of the line that first uses the variable.
   const char* const uncounted =
       options_.coverage == Coverage::arcs ? " __attribute__((no_profile_instrument_function))" : "";
-  const Text before = Text(is_inline ? "" : " return ") + rt("deduce<") + input + ", " +
-                      (filter.deduces_output ? Text(rt("Deduced")) : Text(filter.output)) +
-                      fmt::format(", void{}>([&](auto {}){} {{ SLUICE_BEGIN_OPEN SLUICE_BEGIN_PARAMETERS\n",
-                                  parameter_types(parameters), kind, uncounted) +
-                      fmt::format("using sluice_input [[maybe_unused]] = typename decltype({})::type::Input; ", kind) +
-                      fmt::format("return {}Made{{{}, ", runtime, traits_of(id));
+  const Text before =
+      Text(is_inline ? "" : " return ") + rt("deduce<") + input + ", " +
+      (filter.deduces_output ? Text(rt("Deduced")) : Text(filter.output)) +
+      fmt::format(", void{}>([&](auto {}){} {{ SLUICE_BEGIN_OPEN SLUICE_BEGIN_PARAMETERS\n",
+                  parameter_types(parameters), kind, uncounted) +
+      fmt::format("using sluice_input [[maybe_unused]] = typename decltype({})::type::Input; ", kind) +
+      fmt::format("return {}{}{{{}, ", runtime, filter.is_remote ? "MadeRemote" : "Made", traits_of(id));
   const std::string after = fmt::format("}}; SLUICE_END_OPEN }}{}{}){}", parameters.empty() ? "" : ", ",
                                         passed_parameters(parameters), is_inline ? "" : "; ");
   wrap_statements(id, is_inline ? filter.range : filter.body->inside(), before,
@@ -125,6 +126,7 @@ std::string Lowering::traits_of(FilterId id) const {
   std::vector<std::string> traits;
   if (filter.work) traits.push_back(rt("has_work_block"));
   if (filter.is_pinned || form_of(id) == Form::loop) traits.push_back(rt("own_thread"));
+  if (filter.is_remote) traits.push_back(rt("is_remote"));
   const auto planned = tuning_.traits.find(id);
   const analysis::FilterTraits found = planned != tuning_.traits.end() ? planned->second : analysis::FilterTraits();
   std::vector<frontend::Push> pushes;
@@ -165,8 +167,12 @@ void Lowering::lower_body(FilterId id, Range body) {
   const Text before = parameters.empty() ? " " : " SLUICE_BEGIN_PARAMETERS ";
   const std::string arguments = parameters.empty() ? "" : ", " + passed_parameters(parameters);
   if (!is_open(id)) {
-    return wrap_statements(id, body.inside(), before + fmt::format("return {{{}, ", traits_of(id)),
-                           Text(rt("SelfOf<")) + filter.input + ", " + filter.output + " >", arguments + "}; ");
+    const Text call = filter.is_remote ? Text(rt("remote<")) +
+                                             call_type(filter.input, filter.output, parameter_types(parameters)) + ">("
+                                       : Text("{");
+    return wrap_statements(id, body.inside(), before + "return " + call + traits_of(id) + ", ",
+                           Text(rt("SelfOf<")) + filter.input + ", " + filter.output + " >",
+                           arguments + (filter.is_remote ? "); " : "}; "));
   }
   wrap_statements(id, body.inside(),
                   Text(" SLUICE_BEGIN_OPEN") + before +
@@ -195,8 +201,9 @@ void Lowering::wrap_statements(FilterId id, Range statements, const Text& before
   // Within `extern "C"`, GCC gives the parts of a coroutine one name. It instantiates a template outside of that.
   const bool is_deferred =
       facts.has_c_linkage && form_of(id) == Form::coroutine && !is_open(id) && !filter.is_generic();
+  // Another rank makes the lambda of a remote filter from its type, so that one captures nothing.
   Text head =
-      before + (is_deferred ? "[&]<int = 0>" : "[&]") + "([[maybe_unused]] " + self +
+      before + (filter.is_remote ? "[]" : "[&]") + (is_deferred ? "<int = 0>" : "") + "([[maybe_unused]] " + self +
       fmt::format(" sluice_self{}){} {{{}{}", parameters, form_of(id) == Form::coroutine ? " -> " + rt("Body") : "",
                   constants + name_for_debugger(tree_, filter),
                   !facts.parameters.empty() || filter.is_generic() ? " SLUICE_END_PARAMETERS " : "");

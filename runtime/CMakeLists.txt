@@ -1,6 +1,8 @@
 # The driver and the CMake package compile the runtime anew for each compiler and set of sanitizers, from the copy that
 # this file puts among the resources. The library target serves pkg-config's users and the unit tests.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/*.cpp)
+file(GLOB mpi_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} src/remote/*.cpp)
+list(REMOVE_ITEM runtime_sources ${mpi_sources})
 file(GLOB_RECURSE runtime_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/* src/*)
 
 foreach(file IN LISTS runtime_files)
@@ -25,6 +27,11 @@ endforeach()
 foreach(part IN ITEMS 0 1)
   file(CONFIGURE OUTPUT ${SLUICE_RESOURCE_DIR}/parts/runtime-${part}.cpp CONTENT "${text_${part}}")
 endforeach()
+
+# A third unit is only for programs that ask for MPI, and is compiled with theirs.
+list(TRANSFORM mpi_sources REPLACE "(.+)" "#include \"../\\1\"\n")
+string(JOIN "" mpi_text ${mpi_sources})
+file(CONFIGURE OUTPUT ${SLUICE_RESOURCE_DIR}/parts/mpi.cpp CONTENT "${mpi_text}")
 
 if(PROJECT_IS_TOP_LEVEL OR SLUICE_BUILD_TESTS)
   add_library(sluice_runtime STATIC ${runtime_sources})

@@ -15,7 +15,7 @@ endif()
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 # The longest come first, so that two at a time end together.
 set(cost 100)
-foreach(suite IN ITEMS runtime analysis projects inspection tuners examples codegen tools docs frontend editors)
+foreach(suite IN ITEMS runtime analysis projects remote inspection tuners examples codegen tools docs frontend editors)
   add_test(NAME ${suite} COMMAND ${SLUICE_PYTHON} ${SLUICE_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}/${suite})
   math(EXPR cost "${cost} - 1")
   set_tests_properties(${suite} PROPERTIES COST ${cost})

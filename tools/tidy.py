@@ -64,6 +64,9 @@ def main() -> int:
     emit = [build / "bin/sluice", "emit", ROOT / "test/property/filters.xhpp", "-o", lowered / "lowered_filters.hpp"]
     subprocess.run([str(word) for word in emit], check=True)
     flags += ["-isystem", str(lowered), "-iquote", str(ROOT / "test/property"), "-iquote", str(ROOT / "examples")]
+    for folder_of_mpi in subprocess.check_output(["mpicc.openmpi", "--showme:incdirs"], text=True).split():
+        flags += ["-isystem", folder_of_mpi]
+    flags.append("-DOMPI_SKIP_MPICXX=1")
     folders: defaultdict[Path, list[Path]] = defaultdict(list)
     for file in project_files("*.cpp"):
         if len(sys.argv) == 2 or str(file.parent.relative_to(ROOT)) in sys.argv[2:]:

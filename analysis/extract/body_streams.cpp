@@ -29,7 +29,8 @@ void Body::plan_construct(const frontend::Marked& marked) {
     const frontend::Offset start = unit_.checker().locator().spot(header.getInnerLocStart()).offset;
     const frontend::Offset head = std::min(start, filter.keyword.empty() ? filter.input.begin : filter.keyword.begin);
     if (filter.kind == frontend::Filter::Kind::function) code_.function().head = unit_.site(*marked.file, {head, head});
-    code_.function().is_replicable = syntax.filters[marked.number].is_replicable;
+    code_.function().is_replicable = filter.is_replicable;
+    code_.function().is_remote = filter.is_remote;
   } else if (marked.kind == Mark::push) {
     const frontend::Push& push = syntax.pushes[marked.number];
     const SiteId site = unit_.site(*marked.file, {push.range.begin, push.range.end - 1});

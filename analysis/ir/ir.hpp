@@ -258,6 +258,7 @@ struct Function {
   SiteId head = none;  // where an attribute would go
   bool is_pinned = false;
   bool is_replicable = false;
+  bool is_remote = false;
   std::string input;
   std::string output;
 

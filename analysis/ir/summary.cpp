@@ -13,7 +13,7 @@ namespace {
 
 using frontend::as_utf8;
 
-constexpr int format_version = 4;
+constexpr int format_version = 5;
 
 /// The object may be linked from another folder.
 std::string real_path_of(const frontend::SourceFile& file) {

@@ -161,6 +161,7 @@ class Painter {
     if (!is_suffix && !copies.empty()) label += small_line(copies, grey);
     if (const std::string* const head = entry_for(stage, chains_)) label += small_line("inlined into " + *head, grey);
     if (filter.is_pinned) label += small_line("pinned", grey);
+    if (filter.is_remote) label += small_line("remote", grey);
     if (call_graph_.instances()[id].is_recursive) label += small_line("recursive", grey);
     return label;
   }

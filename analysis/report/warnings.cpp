@@ -251,6 +251,24 @@ void report_unordered_branch(const NoteBuilder& builder, StageId branch, const D
   note_disorder(builder, diagnostics.error(place_of(builder, branch), message::routed_branch_unordered), disorder);
 }
 
+void report_divergence(const NoteBuilder& builder, const Divergence& found, frontend::Diagnostics& diagnostics) {
+  const Place place = builder.place_of(found.access);
+  const std::string filter = builder.filter(found.remote);
+  const std::string variable = builder.variable(found.variable, found.access);
+  using Kind = Divergence::Kind;
+  Diagnostic& error = [&]() -> Diagnostic& {
+    switch (found.kind) {
+      case Kind::written: return diagnostics.error(place, message::remote_writes_global, filter, variable);
+      case Kind::set_by_call: return diagnostics.error(place, message::remote_static_of_first_call, filter, variable);
+      case Kind::changed: return diagnostics.error(place, message::remote_reads_changed_global, filter, variable);
+      case Kind::unseen: return diagnostics.error(place, message::remote_reads_unseen_global, filter, variable);
+      default: return diagnostics.error(place, message::remote_writes_argument, filter, variable);
+    }
+  }();
+  builder.note_calls(error, found.access, found.remote);
+  if (found.write != none) error.note(builder.place_of(found.write), message::note_global_changed);
+}
+
 Diagnostic describe_unread_input(const NoteBuilder& builder, const UnreadInput& input) {
   const Place slowed = place_of(builder, input.slowed);
   Diagnostic remark = make_warning(Warning::one_instance, slowed, message::fed_singly);

@@ -3,6 +3,7 @@
 
 #include "analysis/checks/join_rates.hpp"
 #include "analysis/checks/lock_hazards.hpp"
+#include "analysis/checks/remote.hpp"
 #include "analysis/checks/replication.hpp"
 #include "analysis/checks/unread_input.hpp"
 #include "analysis/repair/planner.hpp"
@@ -15,6 +16,7 @@ frontend::Diagnostic describe_race(const NoteBuilder& builder, const Race& race,
 frontend::Diagnostic describe_state(const NoteBuilder& builder, const State& state, StageId replicated);
 frontend::Diagnostic describe_doubt(const NoteBuilder& builder, const State& state, StageId replicated);
 frontend::Diagnostic describe_disorder(const NoteBuilder& builder, StageId replicated, const Disorder& disorder);
+void report_divergence(const NoteBuilder& builder, const Divergence& found, frontend::Diagnostics& diagnostics);
 void report_unordered_branch(const NoteBuilder& builder, StageId branch, const Disorder& disorder,
                              frontend::Diagnostics& diagnostics);
 frontend::Diagnostic describe_unread_input(const NoteBuilder& builder, const UnreadInput& input);

@@ -162,6 +162,34 @@ inline constexpr Text dangles = "{} would dangle: the graph runs after {} is gon
 inline constexpr Text note_instantiated = "in '{}', instantiated here";
 inline constexpr Text note_library = "reported in this library code";
 
+// Remote filters
+inline constexpr Text remote_member = "remote filter '{}' has a 'this', which stays on rank 0; make it 'static'";
+inline constexpr Text remote_reference =
+    "parameter {} of remote filter '{}' is a reference that is not 'const', but other ranks get a copy";
+inline constexpr Text remote_base_reference =
+    "parameter {} of remote filter '{}' may refer to a class derived from '{}', but only that base would be sent";
+inline constexpr Text remote_only_declared = "filter '{}' is declared as remote, so mark its definition too";
+inline constexpr Text remote_teleport = "remote filter '{}' uses a teleport, which does not reach other ranks";
+inline constexpr Text remote_type = "{} of remote filter '{}' has type '{}', which cannot be sent to another rank";
+inline constexpr Text note_holds = "'{}' holds a '{}' here";
+inline constexpr Text note_address = "'{}' is an address, which means nothing in another process";
+inline constexpr Text note_not_an_owner =
+    "'{}' does not own its values alone; use a container, a 'std::unique_ptr' or the value itself";
+inline constexpr Text note_needs_serialiser = "'{}' {}; to send it, specialise 'sluice::Serialiser'";
+inline constexpr Text remote_writes_global =
+    "remote filter {} writes {}, a global of which each rank has its own; use a local, or push the value";
+inline constexpr Text remote_writes_argument =
+    "remote filter {} writes into its argument {}, of which other ranks get a copy; push the value instead";
+inline constexpr Text remote_reads_changed_global =
+    "remote filter {} uses {}, a global that changes on rank 0 alone; pass it as an argument";
+inline constexpr Text remote_reads_unseen_global =
+    "remote filter {} uses {}, a global of code that Sluice cannot see; make it 'const', or pass it as an argument";
+inline constexpr Text remote_static_of_first_call =
+    "remote filter {} uses {}, a static that each rank would initialise from its own first call";
+inline constexpr Text note_global_changed = "it is changed here, after static initialisation";
+inline constexpr Text remote_stays =
+    "remote filter {} reads its input through a statement, so only the remote filters in that leave rank 0; mark one";
+
 // Whole programs
 inline constexpr Text never_defined = "filter '{}' is used, but none of the program's files defines it";
 inline constexpr Text no_main = "the program has no 'main' function";

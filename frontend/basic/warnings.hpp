@@ -20,6 +20,7 @@ enum class Warning : std::uint8_t {
   return_in_work,
   hidden_push,
   lost_write,
+  stays_local,
   incomplete
 };
 
@@ -40,6 +41,7 @@ inline constexpr auto all_warnings = std::to_array<WarningInfo>({
     {"sluice-return-in-work", "A work block always returns a value, and so ends its stream after one element."},
     {"sluice-hidden-push", "'push(x)' pushes, although a local named 'push' could be called."},
     {"sluice-lost-write", "A stage only writes to its copy of an element of 'each'."},
+    {"sluice-stays-local", "No part of a remote filter can run on another rank."},
     {"sluice-incomplete", "The analyses stopped before they were done."},
 });
 static_assert(all_warnings.size() == static_cast<std::size_t>(Warning::incomplete) + 1);

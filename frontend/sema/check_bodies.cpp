@@ -391,6 +391,7 @@ void BodyCheck::finish_filter() {
   }
   if (filter.is_uncertain || filter.types.is_dependent() || checker_.unit().diagnostics.has_error_in(at(syntax.range)))
     return;
+  if (syntax.is_remote && !function_.isTemplated()) check_remote(checker_, function_, filter.types);
   if (!syntax.work && !filter.types.input->isVoidType() && !filter.reads_input) {
     checker_.error(at(syntax.name), message::input_never_read, filter.name, checker_.spell(filter.types.input));
   } else if (syntax.arrow.split != Split::unmarked && !filter.used_split_marker) {

@@ -35,9 +35,20 @@ class DeclarationCheck {
     if (types_->is_deduced() && method != nullptr && method->isVirtual())
       error(message::unsupported_filter, "virtual and have deduced types");
     check_header(*types_, {spot_.file, *id});
+    if (function_.isThisDeclarationADefinition() && !spot_.file->syntax.filters[*id].is_remote)
+      check_not_declared_remote();
   }
 
  private:
+  /// Attributes are taken from the definition, so the filter would stay on rank 0 in silence.
+  void check_not_declared_remote() {
+    for (const clang::FunctionDecl* other : function_.redecls()) {
+      const Spot spot = checker_.locator().spot(other->getLocation());
+      const std::optional<FilterId> id = spot ? spot.file->syntax.filter_named_at(spot.offset) : std::nullopt;
+      if (id && spot.file->syntax.filters[*id].is_remote) return (void)error(message::remote_only_declared, name());
+    }
+  }
+
   void check_lambda() {
     const std::optional<WrittenFilter> written = types_ ? written_filter(checker_, function_) : std::nullopt;
     if (types_ && written) check_header(*types_, *written);

@@ -148,8 +148,19 @@ clang::QualType Checker::tuple_of(const std::vector<clang::QualType>& types) con
   return versions::instantiate_type(sema_, tuple, arguments).getCanonicalType();
 }
 
+std::vector<const clang::FunctionDecl*> Checker::serialiser_of(clang::QualType type) {
+  std::vector<const clang::FunctionDecl*> functions;
+  const clang::FunctionDecl* const probe = instantiate("serialises", {type});
+  if (probe == nullptr) return functions;
+  for (const clang::Stmt* statement : probe->getBody()->children()) {
+    const clang::Expr* const value = llvm::cast<clang::Expr>(statement)->IgnoreUnlessSpelledInSource();
+    if (const auto* const call = llvm::dyn_cast<clang::CallExpr>(value)) functions.push_back(call->getDirectCallee());
+  }
+  return functions;
+}
+
 /// Traits are not enough: a `vector<unique_ptr<T>>` claims to be copyable until the copy is instantiated.
-bool Checker::instantiates(const char* probe, const std::vector<clang::QualType>& types) {
+const clang::FunctionDecl* Checker::instantiate(const char* probe, const std::vector<clang::QualType>& types) {
   std::vector<void*> key;
   llvm::SmallVector<clang::TemplateArgument> arguments;
   for (const clang::QualType type : types) {
@@ -157,7 +168,7 @@ bool Checker::instantiates(const char* probe, const std::vector<clang::QualType>
     key.push_back(canonical.getAsOpaquePtr());
     arguments.emplace_back(canonical);
   }
-  const auto [answer, is_new] = answers_.try_emplace({probe, key}, false);
+  const auto [answer, is_new] = answers_.try_emplace({probe, key}, nullptr);
   if (!is_new) return answer->second;
 
   clang::ASTContext& ast = context();
@@ -171,7 +182,7 @@ bool Checker::instantiates(const char* probe, const std::vector<clang::QualType>
                                                     location);
     if (function != nullptr) sema_.InstantiateFunctionDefinition(location, function, /*Recursive=*/true);
   });
-  return answer->second = is_clean && function != nullptr;
+  return answer->second = is_clean ? function : nullptr;
 }
 
 }  // namespace sluice::frontend

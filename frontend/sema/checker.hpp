@@ -104,6 +104,10 @@ class Checker {
   bool initialises(clang::QualType from, clang::QualType to) { return instantiates("initialises", {from, to}); }
   bool is_count(clang::QualType type) { return type->isRecordType() && instantiates("is_count", {type}); }
   bool is_key_of(clang::QualType key, clang::QualType element) { return instantiates("is_key_of", {key, element}); }
+  bool refills(clang::QualType type) { return !type.isConstQualified() && instantiates("refills", {type}); }
+  bool has_serialiser(clang::QualType type) { return instantiates("has_serialiser", {type}); }
+  /// The functions that write and read such a type, with their bodies. None if its serialiser lacks them.
+  std::vector<const clang::FunctionDecl*> serialiser_of(clang::QualType type);
   /// The `T` of a `teleport<T>`, or null.
   static clang::QualType teleported_type(clang::QualType type);
   /// Those of a `std::variant`, or none.
@@ -125,13 +129,16 @@ class Checker {
 
  private:
   Diagnostic& add_instantiation_note(Diagnostic& diagnostic) const;
-  bool instantiates(const char* probe, const std::vector<clang::QualType>& types);
+  bool instantiates(const char* probe, const std::vector<clang::QualType>& types) {
+    return instantiate(probe, types) != nullptr;
+  }
+  const clang::FunctionDecl* instantiate(const char* probe, const std::vector<clang::QualType>& types);
 
   clang::Sema& sema_;
   Locator& locator_;
   Translator& translator_;
   const clang::FunctionDecl* function_ = nullptr;
-  std::map<std::pair<std::string, std::vector<void*>>, bool> answers_;
+  std::map<std::pair<std::string, std::vector<void*>>, const clang::FunctionDecl*> answers_;
 };
 
 /// Checks a function's declaration if it is a filter, overrides one or is synchronized, and records its facts.
@@ -175,6 +182,13 @@ std::string scope_name(const clang::FunctionDecl& function);
 
 /// Adds the records that an element of this type holds to the unit's.
 void note_element(Checker& checker, clang::QualType type);
+
+/// Checks that a `[[sluice::remote]]` filter has nothing in its header that ties it to one process, and adds the
+/// aggregates that it sends to the unit's. `body` is the filter, or its deduced body.
+void check_remote(Checker& checker, const clang::FunctionDecl& body, const StreamTypes& types);
+
+/// Calls `visit` for each type among the arguments of a class template's instantiation.
+void for_each_argument(const clang::CXXRecordDecl& record, llvm::function_ref<void(clang::QualType)> visit);
 
 /// Records a construction if it makes a `sluice::Tunable`.
 void note_tunable(const Checker& checker, const clang::CXXConstructExpr& construction);

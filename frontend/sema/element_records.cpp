@@ -26,18 +26,6 @@ bool add_members(const clang::CXXRecordDecl& record, std::vector<const clang::Fi
   return is_open;
 }
 
-/// The standard containers and wrappers show what they hold in their template arguments.
-void for_each_argument(const clang::CXXRecordDecl& record, llvm::function_ref<void(clang::QualType)> visit) {
-  const auto* const instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
-  if (instance == nullptr) return;
-  for (const clang::TemplateArgument& argument : instance->getTemplateArgs().asArray()) {
-    const bool is_pack = argument.getKind() == clang::TemplateArgument::Pack;
-    for (const clang::TemplateArgument& each : is_pack ? argument.pack_elements() : llvm::ArrayRef(argument)) {
-      if (each.getKind() == clang::TemplateArgument::Type) visit(each.getAsType());
-    }
-  }
-}
-
 const clang::CXXRecordDecl* record_in(clang::QualType type) {
   return type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
 }
@@ -66,9 +54,21 @@ clang::SourceLocation end_of(const clang::CXXRecordDecl& record) {
 
 }  // namespace
 
+void for_each_argument(const clang::CXXRecordDecl& record, llvm::function_ref<void(clang::QualType)> visit) {
+  const auto* const instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
+  if (instance == nullptr) return;
+  for (const clang::TemplateArgument& argument : instance->getTemplateArgs().asArray()) {
+    const bool is_pack = argument.getKind() == clang::TemplateArgument::Pack;
+    for (const clang::TemplateArgument& each : is_pack ? argument.pack_elements() : llvm::ArrayRef(argument)) {
+      if (each.getKind() == clang::TemplateArgument::Type) visit(each.getAsType());
+    }
+  }
+}
+
 void note_element(Checker& checker, clang::QualType type) {
   const clang::CXXRecordDecl* const declared = record_in(type);
   if (type->isDependentType() || declared == nullptr || !checker.noted_records.insert(declared).second) return;
+  // The standard containers and wrappers show what they hold in their template arguments.
   for_each_argument(*declared, [&](clang::QualType argument) { note_element(checker, argument); });
   const clang::CXXRecordDecl* const record = declared->getDefinition();
   if (record == nullptr || record->isInvalidDecl() || record->isInStdNamespace() || record->getIdentifier() == nullptr)

@@ -143,9 +143,9 @@ std::optional<OpenableCall> open_generic(const Checker& checker, const clang::Fu
 
 std::optional<OpenableCall> find_opening(const Checker& checker, const clang::CallExpr& call,
                                          const clang::FunctionDecl& body) {
-  if (const std::optional<WrittenFilter> written = written_filter(checker, body);
-      written && written->syntax().is_generic())
-    return open_generic(checker, body, *written);
+  const std::optional<WrittenFilter> written = written_filter(checker, body);
+  if (written && written->syntax().is_remote) return std::nullopt;  // inlined, it could not leave its rank
+  if (written && written->syntax().is_generic()) return open_generic(checker, body, *written);
   const clang::FunctionDecl& callee = *call.getDirectCallee();
   if (callee.getTemplateSpecializationKind() == clang::TSK_ExplicitSpecialization) return std::nullopt;
   const clang::FunctionDecl* const pattern = callee.getTemplateInstantiationPattern();

@@ -101,9 +101,32 @@ void is_key_of(Key& key, T& element) {
   detail::lane_of(detail::apply_key(key, element), 1);
 }
 
+template <class T>
+void refills(T& value) {
+  T made{};
+  value = static_cast<T&&>(made);
+}
+
+template <class T>
+void has_serialiser() {
+  static_assert(sizeof(Serialiser<T>) > 0);
+}
+
+template <class T>
+void serialises(Writer& out, Reader& in, const T& value) {
+  Serialiser<T>::write(out, value);
+  Serialiser<T>::read(in);
+}
+
 }  // namespace sluice::view
 
 namespace sluice::detail {
+
+// The lowering defines these for each aggregate that is sent. Here they let a serialiser of the program's own send one.
+template <class T, class Key>
+void write_record(Key key, Writer& out, const T& value);
+template <class T, class Key>
+T read_record(Key key, Reader& in);
 
 /// As the runtime's. A filter call is void here, so the checker fills in the types when this is instantiated.
 template <class Object, class Arriving>

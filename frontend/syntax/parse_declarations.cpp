@@ -1,3 +1,4 @@
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
 #include <algorithm>
@@ -235,6 +236,7 @@ void TreeBuilder::read_filter_specifiers(Tokens tokens, Filter& filter) {
       for (const Attribute& attribute : read_attributes(token)) {
         filter.is_pinned |= attribute.name == "pinned";
         filter.is_replicable |= attribute.name == "replicable";
+        filter.is_remote |= attribute.name == "remote";
         if (is_for_statements(attribute.name)) reject_attribute(attribute);
       }
     } else if (is_before && types[i] == Lexer::SYNCHRONIZED) {
@@ -275,8 +277,7 @@ std::vector<TreeBuilder::Attribute> TreeBuilder::read_attributes(const Token& gr
 
     if (arguments != nullptr) reject_constructs(arguments->children);
     const bool takes_argument = is_for_statements(attribute.name);
-    if (!takes_argument && attribute.name != "pinned" && attribute.name != "replicable" &&
-        attribute.name != "allow_race") {
+    if (!takes_argument && !llvm::is_contained({"pinned", "replicable", "remote", "allow_race"}, attribute.name)) {
       diagnostics_.error(at(name.range), message::unknown_attribute, attribute.name);
     } else if (takes_argument ? attribute.argument.empty() : arguments != nullptr) {
       diagnostics_.error(at(name.range), message::attribute_arguments, attribute.name,
@@ -297,8 +298,10 @@ std::vector<TreeBuilder::Attribute> TreeBuilder::read_attributes(const Token& gr
 
 void TreeBuilder::reject_attribute(const Attribute& attribute) {
   if (attribute.name == "allow_race") return;  // which may stand on anything
+  const char* const filter =
+      attribute.name == "remote" ? "on a filter that is declared like a function" : "on a filter";
   diagnostics_.error(at(attribute.name_range), message::misplaced_attribute, attribute.name,
-                     is_for_statements(attribute.name) ? "before a parallel statement" : "on a filter");
+                     is_for_statements(attribute.name) ? "before a parallel statement" : filter);
 }
 
 void TreeBuilder::read_cpp(Tokens tokens, const Scope& scope) {

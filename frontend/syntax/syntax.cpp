@@ -83,9 +83,9 @@ class Describer {
     if (filter.kind == Filter::Kind::inline_stage) return;  // its operand stands for it
     const std::string name = filter.kind == Filter::Kind::lambda ? "lambda" : tree_.spell(filter.name);
     add(filter.range,
-        fmt::format("filter {}{}: {} {} {}{}{}", name, tree_.spell(filter.parameters), tree_.spell(filter.input),
+        fmt::format("filter {}{}: {} {} {}{}{}{}", name, tree_.spell(filter.parameters), tree_.spell(filter.input),
                     tree_.spell(filter.arrow.range), tree_.spell(filter.output), filter.is_pinned ? ", pinned" : "",
-                    filter.body ? "" : ", declared"));
+                    filter.is_remote ? ", remote" : "", filter.body ? "" : ", declared"));
     if (filter.work) add(filter.work->range(), "work " + tree_.spell(filter.work->variable));
   }
 

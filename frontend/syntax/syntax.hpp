@@ -88,6 +88,7 @@ struct Filter {
   bool is_marked_virtual = false;
   bool is_pinned = false;
   bool is_replicable = false;
+  bool is_remote = false;
   std::optional<Range> body;
   std::optional<WorkBlock> work;
   bool is_in_macro = false;  // in an argument of one

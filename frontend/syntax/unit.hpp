@@ -164,6 +164,25 @@ struct Symbol {
 /// Generated code knows a class by its unqualified name and its size.
 using RecordKey = std::pair<std::string, std::size_t>;
 
+/// An aggregate that a remote filter sends part by part, since its bytes alone would not do.
+struct SentRecord {
+  struct Part {
+    /// A short array is initialised element by element. A long one starts empty, and is filled in.
+    enum class Kind : std::uint8_t { base, member, long_array };
+
+    Kind kind = Kind::member;
+    std::string name;
+    std::vector<std::size_t> extents;  // of an array
+
+    friend auto operator<=>(const Part&, const Part&) = default;
+  };
+
+  RecordKey key;
+  std::vector<Part> parts;  // in the order in which a braced list initialises them
+
+  friend auto operator<=>(const SentRecord&, const SentRecord&) = default;
+};
+
 struct Unit {
   std::vector<UnitFile> files;  // the main file first, then the others as they were first included
   bool uses_sluice = false;
@@ -171,6 +190,7 @@ struct Unit {
   std::vector<Symbol> symbols;
   // The members of the classes that elements hold. None if they cannot all be named, or two such classes differ.
   std::map<RecordKey, std::set<std::string>> element_records;
+  std::set<SentRecord> sent_records;
   Diagnostics diagnostics;
 };
 

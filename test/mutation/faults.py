@@ -57,6 +57,7 @@ FAULTS = {
     "checks/lock_hazards": never("is_sorted(first) && is_sorted(second)"),
     "checks/join_rates": never("pushes > 0 && flow.loop_of(block) != head"),
     "checks/symbols": always("first.stream_types == function.stream_types"),
+    "checks/remote": never("facts.initialises(node, location)"),
     "checks/senders": never("passes_teleport(node)"),
     "checks/replication": always("!call_graph_.filter_of(instance).is_replicable"),
     "checks/unread_input": always("renews(node, inputs)"),

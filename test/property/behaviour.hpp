@@ -4,6 +4,8 @@
 
 #include <compare>
 #include <cstdint>
+#include <stdexcept>
+#include <string>
 
 namespace property {
 
@@ -26,6 +28,22 @@ struct Fault {
 
   auto operator<=>(const Fault&) const = default;
 };
+
+#ifdef PROPERTY_REMOTE
+// Only a standard exception keeps its type on the way from another rank.
+using Thrown = std::range_error;
+inline Thrown to_thrown(Fault fault) {
+  return Thrown(std::to_string((std::uint64_t{fault.thrower} << 32U) | fault.element));
+}
+inline Fault to_fault(const Thrown& thrown) {
+  const std::uint64_t bits = std::stoull(thrown.what());
+  return {static_cast<Value>(bits >> 32U), static_cast<Value>(bits)};
+}
+#else
+using Thrown = Fault;
+inline Thrown to_thrown(Fault fault) { return fault; }
+inline Fault to_fault(const Thrown& thrown) { return thrown; }
+#endif
 
 enum class Rate : std::uint8_t { one, sparse, varied, bursty };
 enum class Exit : std::uint8_t { none, by_break, by_return, by_throw };
@@ -71,7 +89,8 @@ struct Behaviour {
   bool pauses(Value element) const { return is_slow && hash(element, 5) % 64 == 0; }
 
   void throw_if_faulty(Value element = 0) const {
-    if (exit == Exit::by_throw) throw Fault{id, element};  // NOLINT(hicpp-exception-baseclass): any type must pass
+    if (exit == Exit::by_throw)
+      throw to_thrown({id, element});  // NOLINT(hicpp-exception-baseclass): any type must pass
   }
 };
 

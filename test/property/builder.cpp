@@ -46,7 +46,7 @@ NestingCall<In, Out> holder(const Node& description, Shared& all) {
     if (!push_outputs(self, node.behaviour, 1, node.behaviour.prologue_pushes)) return;
     try {
       if (!run_statement(node.operand(), shared, self.streams().parent)) return;
-    } catch (const Fault&) {
+    } catch (const Thrown&) {
       if (!node.catches) throw;
     }
     push_outputs(self, node.behaviour, 0, node.behaviour.epilogue_pushes);

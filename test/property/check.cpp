@@ -93,8 +93,8 @@ std::string check_case(Seed seed, const Case& test, Runner run) {
   std::optional<Fault> thrown;
   try {
     run(seed, test.statement, log);
-  } catch (const Fault& fault) {
-    thrown = fault;
+  } catch (const Thrown& fault) {
+    thrown = to_fault(fault);
   } catch (const std::exception& error) {
     return std::string("threw: ") + error.what() + "\n";
   }

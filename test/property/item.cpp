@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <thread>
 
@@ -14,6 +16,14 @@ std::atomic<long> alive_items;
 std::atomic<long> misused_items;
 
 void count(std::atomic<long>& counter, long change) { counter.fetch_add(change, std::memory_order_relaxed); }
+
+// The comparison with the model sees only rank 0's counts. The other ranks end by quick_exit.
+void check_counts_of_this_rank() {
+  if (alive_items == 0 && misused_items == 0) return;
+  (void)std::fputs("FAILED: an element was leaked or misused on some rank\n", stderr);
+  std::_Exit(EXIT_FAILURE);
+}
+[[maybe_unused]] const int is_check_registered = std::at_quick_exit(check_counts_of_this_rank);
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +23,8 @@ class Build:
         self.folder = folder
         self.flags = ["-O1", "-DSLUICE_TEST_ASSERTIONS", f"-I{SOURCES}", f"-I{folder}", *flags]
         folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["sluice", "emit", SOURCES / "filters.xhpp", "-o", folder / "lowered_filters.hpp"], check=True)
+        subprocess.run(["sluice", "emit", SOURCES / "filters.xhpp", *(flag for flag in flags if flag.startswith("-D")),
+                        "-o", folder / "lowered_filters.hpp"], check=True)
         # As one unit, since parsing the standard headers is most of the time.
         model = folder / "whole_model.cpp"
         model.write_text("".join(f'#include "{name}.cpp"\n' for name in MODEL))
@@ -64,11 +66,16 @@ def main():
     parser.add_argument("--compiled", type=int, default=0, help="how many graphs to run as generated source")
     parser.add_argument("--settings", default=SETTINGS, help="a list of THREADS/TUNE (default: %(default)s)")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes share the built graphs")
+    parser.add_argument("--launcher", type=shlex.split, default=[],
+                        help="as in 'mpirun -n 3'; the built graphs then have remote stages")
     options, flags = parser.parse_known_args()
+    if options.launcher:
+        flags = ["--mpi", "-DPROPERTY_REMOTE", *flags]
 
     build = Build(options.folder.resolve(), flags)
     share = -(-options.built // options.jobs)
-    commands = [[build.builder, "check", str(options.first + done), str(min(share, options.built - done))]
+    commands = [[*options.launcher, build.builder, "check", str(options.first + done),
+                 str(min(share, options.built - done))]
                 for done in range(0, options.built, max(share, 1))]
     with ThreadPoolExecutor(options.jobs) as pool:
         passed = all(list(pool.map(lambda command: passes(command, options.settings), commands)))

@@ -31,6 +31,7 @@ std::string save_unit(const tools::Words& command, tools::Program program) {
                         source.unit.uses_sluice,
                         std::move(source.unit.implied_headers),
                         std::move(source.unit.element_records),
+                        std::move(source.unit.sent_records),
                         std::move(program.outlines),
                         analysis::serialise(source.summary, "")};
   std::string text;
@@ -52,6 +53,7 @@ std::optional<tools::Words> load_unit(const tools::Path& path, tools::Program& p
   source.unit.uses_sluice = saved->uses_sluice;
   source.unit.implied_headers = std::move(saved->implied_headers);
   source.unit.element_records = std::move(saved->element_records);
+  source.unit.sent_records = std::move(saved->sent_records);
   source.path = source.unit.files[0].source().path();
   source.summary = std::move(*summary);
   for (auto& [file, outline] : saved->outlines) {

@@ -15,6 +15,7 @@ struct SavedUnit {
   bool uses_sluice = false;
   std::set<std::string> implied_headers;
   decltype(frontend::Unit::element_records) element_records;
+  std::set<frontend::SentRecord> sent_records;
   analysis::Outlines outlines;
   std::string summary;
 };

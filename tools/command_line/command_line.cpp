@@ -4,6 +4,7 @@
 #include <llvm/Support/Process.h>
 
 #include "tools/pipeline/compiler_flags.hpp"
+#include "tools/pipeline/mpi.hpp"
 #include "tools/support/cursor.hpp"
 #include "tools/support/depfile.hpp"
 #include "tools/support/failure.hpp"
@@ -35,6 +36,7 @@ flags:
   -o FILE            where to write
   -c                 with build: make an object file of each source
   --cxx=COMPILER     the C++ compiler; by default $CXX, else c++
+  --mpi[=WRAPPER]    spread remote filters over the ranks of 'mpirun'; by default $MPICC, else mpicc
   -p DIR             take each file's flags from DIR/compile_commands.json
   -MD -MMD -MP -MF FILE -MT TARGET
                      with emit or build -c: write the included files for make
@@ -45,8 +47,8 @@ flags:
 analysis:
   -Wsluice-NAME -Wno-sluice-NAME -Werror[=sluice-NAME]
                      race, state, one-instance, join-rates, lock-order, push-under-lock,
-                     thread-affinity, return-in-work, hidden-push, lost-write, incomplete;
-                     all are on
+                     thread-affinity, return-in-work, hidden-push, lost-write, stays-local,
+                     incomplete; all are on
   --sync=none|locks|atomic
                      repair races in the generated code
   --model=FILE       what a library's classes and functions do; may be repeated
@@ -232,10 +234,13 @@ CommandLine parse_command_line(const Words& words, bool takes_c) {
   }
   if (dashes != words.end()) line.program_arguments.assign(std::next(dashes), words.end());
   line.compiler = llvm::sys::Process::GetEnv("CXX").value_or("");
+  std::optional<std::string> mpi;
   for (Cursor cursor(own); !cursor.at_end();) {
     if (line.command == Command::lsp && cursor.take_if("--stdio")) continue;  // clients add it
     if (line.command == Command::tidy && cursor.take_if("--fix")) {
       line.program_arguments.emplace_back("--fix");
+    } else if (cursor.peek() == "--mpi" || cursor.peek().starts_with("--mpi=")) {
+      mpi = StringRef(cursor.take()).split('=').second;
     } else if (!cursor.peek().starts_with("-")) {
       add_file(cursor.take(), line);
     } else if (!take_sluice_flag(cursor, line) && !take_own_flag(cursor, line) &&
@@ -248,6 +253,7 @@ CommandLine parse_command_line(const Words& words, bool takes_c) {
   set_purpose(line);
   validate_files(line, words[0]);
   validate_flags(line, words[0]);
+  if (mpi) use_mpi(*mpi, line);  // last, so that its libraries come behind the objects
   return line;
 }
 

@@ -50,6 +50,29 @@ std::string describe_stages(const RunReport& report) {
          tools::table(rows);
 }
 
+std::string describe_ranks(const RunReport& report) {
+  if (report.ranks.empty()) return "";
+  std::vector<Words> rows{{"stage", "rank", "host", "threads", "elements", "busy", "for each", "sent", "returned"}};
+  for (const RunReport::Stage& stage : report.stages) {
+    for (const RunReport::Share& share : stage.ranks) {
+      const RunReport::Rank& rank = report.ranks[static_cast<std::size_t>(share.rank)];
+      analysis::Load load;
+      load.elements = share.elements;
+      load.busy_seconds = share.busy_seconds;
+      rows.push_back({stage.name, std::to_string(share.rank), rank.host, std::to_string(rank.threads),
+                      std::to_string(share.elements), duration(share.busy_seconds), time_for_one(load),
+                      share.rank != 0 ? memory(share.sent_bytes) : "",
+                      share.rank != 0 ? memory(share.received_bytes) : ""});
+    }
+  }
+  const std::string html = element("h2", "The ranks");
+  if (rows.size() == 1)
+    return html + element("p", fmt::format("Of {} ranks, only the first had work: no remote filter was replicated.",
+                                           report.ranks.size()));
+  return html + element("p", "How the remote stages were shared out. All other stages ran on rank 0.") +
+         tools::table(rows);
+}
+
 std::string describe_latencies(const RunReport& report) {
   if (report.latencies.empty()) return "";
   std::vector<Words> rows{{"statement", "goal", "elements", "late", "50%", "90%", "99%", "99.9%", "all"}};
@@ -115,7 +138,7 @@ std::string write_page(const RunReport& report, const std::string& title) {
                                           report.cores, report.cores == 1 ? "core" : "cores", report.tuning);
   return tools::html_page(title,
                           element("p", summary) + describe_bottleneck(report) + describe_stages(report) +
-                              describe_latencies(report) + describe_tuning(report),
+                              describe_ranks(report) + describe_latencies(report) + describe_tuning(report),
                           drawing_style);
 }
 

@@ -174,7 +174,7 @@ Words link_flags(const BuildOptions& options, const Program& program) {
 bool needs_runtime(const BuildOptions& options, const Program& program) {
   const auto uses_sluice = [](const CheckedSource& source) { return source.unit.uses_sluice; };
   const auto names_a_library = [](const std::string& word) { return word.starts_with("-l") || word.ends_with(".a"); };
-  return !options.objects.empty() || std::ranges::any_of(options.link_inputs, names_a_library) ||
+  return options.mpi_flags || !options.objects.empty() || std::ranges::any_of(options.link_inputs, names_a_library) ||
          std::ranges::any_of(program.sources, uses_sluice) || !program.repairs.empty();
 }
 
@@ -230,6 +230,11 @@ Inputs compile_and_link(const BuildOptions& options, const Program& program, con
     for (Words& command : runtime.commands()) commands.push_back(std::move(command));
     link_inputs = runtime.objects() + link_inputs + runtime.libraries();
   }
+  std::optional<RuntimeBuild> mpi;
+  if (options.mpi_flags && !llvm::is_contained(link_inputs, "-shared")) {
+    llvm::append_range(commands, mpi.emplace(compiler, flags, *options.mpi_flags).commands());
+    link_inputs = mpi->objects() + link_inputs + Words{"-Wl,--wrap=main"};
+  }
   if (!program.linked_verdicts.empty()) {
     const Path verdicts = workspace.path() / "verdicts.cpp";
     const Path object = workspace.path() / "verdicts.o";
@@ -242,6 +247,7 @@ Inputs compile_and_link(const BuildOptions& options, const Program& program, con
     link_inputs.emplace_back("-Wl,-z,nodelete");
   run_compiler(commands, program, compiler);
   runtime.commit();
+  if (mpi) mpi->commit();
   if (run_all({compiler.command() + flags + link_inputs + Words{"-o", executable.path()}})) {
     throw Failure(Status::program_error, "linking failed");
   }

@@ -35,6 +35,7 @@ struct BuildOptions {
   std::string compiler;
   std::optional<Path> database_folder;
   bool may_fuse = true;
+  std::optional<Words> mpi_flags;  // with `--mpi`: those that find <mpi.h>
   DependencyOptions dependencies;
 
   analysis::Options analysis;

@@ -36,13 +36,26 @@ std::map<std::string, analysis::Load> loads_by_name(const Path& path, Reporter& 
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage): LLVM's JSON library looks for this name
+bool fromJSON(const json::Value& value, RunReport::Rank& rank, json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("host", rank.host) && fields.map("threads", rank.threads);
+}
+
+bool fromJSON(const json::Value& value, RunReport::Share& share, json::Path path) {
+  json::ObjectMapper fields(value, path);
+  return fields && fields.map("rank", share.rank) && fields.map("elements", share.elements) &&
+         fields.map("busy_seconds", share.busy_seconds) && fields.map("sent_bytes", share.sent_bytes) &&
+         fields.map("received_bytes", share.received_bytes);
+}
+
 bool fromJSON(const json::Value& value, RunReport::Stage& stage, json::Path path) {
   json::ObjectMapper fields(value, path);
   return fields && fields.map("name", stage.name) && fields.map("load", stage.load.share) &&
          fields.map("elements", stage.load.elements) && fields.map("replicas", stage.load.replicas) &&
          fields.map("busy_seconds", stage.load.busy_seconds) && fields.map("before", stage.before) &&
          fields.map("after", stage.after) && fields.map("inlined_into", stage.inlined_into) &&
-         fields.mapOptional("dropped", stage.dropped) && fields.map("peak_bytes", stage.peak_bytes);
+         fields.mapOptional("dropped", stage.dropped) && fields.map("peak_bytes", stage.peak_bytes) &&
+         fields.mapOptional("ranks", stage.ranks);
 }
 
 bool fromJSON(const json::Value& value, RunReport::Latency& latency, json::Path path) {
@@ -86,12 +99,17 @@ RunReport read_report(const Path& path) {
       !fields.map("cores", report.cores) || !fields.map("seconds", report.seconds) ||
       !fields.map("parameters", report.parameters) || !fields.map("steps", report.steps) ||
       !fields.map("dropped_steps", report.dropped_steps) || !fields.map("pulse", report.pulse) ||
-      !fields.mapOptional("latencies", report.latencies))
+      !fields.mapOptional("latencies", report.latencies) || !fields.mapOptional("ranks", report.ranks))
     fail("cannot use '{}': {}", path.string(), llvm::toString(root.getError()));
   if (llvm::any_of(report.pulse, [](const std::vector<double>& beat) { return beat.size() != 2; }))
     fail("cannot use '{}': expected pairs at report.pulse", path.string());
-  for (RunReport::Stage& stage : report.stages)
+  for (RunReport::Stage& stage : report.stages) {
     stage.load.is_bottleneck = object->getString("bottleneck") == stage.name;
+    for (const RunReport::Share& share : stage.ranks) {
+      if (static_cast<std::size_t>(share.rank) >= report.ranks.size())
+        fail("cannot use '{}': stage '{}' names rank {}, which is not listed", path.string(), stage.name, share.rank);
+    }
+  }
   return report;
 }
 

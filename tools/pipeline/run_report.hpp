@@ -8,6 +8,20 @@ namespace sluice::tools {
 
 /// docs/tuning.md says what the fields mean.
 struct RunReport {
+  struct Rank {
+    std::string host;
+    int threads = 0;
+  };
+
+  /// What a remote stage has done on one rank.
+  struct Share {
+    int rank = 0;
+    std::int64_t elements = 0;
+    double busy_seconds = 0;
+    double sent_bytes = 0;
+    double received_bytes = 0;
+  };
+
   struct Stage {
     std::string name;
     std::optional<std::string> before;
@@ -16,6 +30,7 @@ struct RunReport {
     analysis::Load load;
     std::int64_t dropped = 0;
     std::optional<double> peak_bytes;  // an earlier release did not write it
+    std::vector<Share> ranks;
   };
 
   /// Times are in seconds.
@@ -48,6 +63,7 @@ struct RunReport {
   int cores = 0;
   double seconds = 0;
   std::vector<Stage> stages;
+  std::vector<Rank> ranks;
   std::vector<Latency> latencies;
   std::vector<Parameter> parameters;
   std::vector<Step> steps;

@@ -17,9 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// As in runtime/CMakeLists.txt.
-constexpr std::size_t runtime_parts = 2;
-
 constexpr const char* tracing_flag = "-DSLUICE_LTTNG";
 
 bool asks_for_tracing(llvm::StringRef definition) {
@@ -85,10 +82,18 @@ void Compiler::check_flags(const Words& flags) const {
     fail("the C++ compiler '{}' cannot compile with these flags: {}", name_, reason_in(result.text));
 }
 
+// The parts are named as in runtime/CMakeLists.txt.
 RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)
+    : RuntimeBuild(compiler, program_flags, {}, {"runtime-0", "runtime-1"}) {}
+
+RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags, const Words& mpi_flags)
+    : RuntimeBuild(compiler, program_flags, mpi_flags, {"mpi"}) {}
+
+RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags, const Words& own_flags, Words parts)
     : compiler_(compiler),
       flags_(Words{"-std=c++20", "-O2", "-fPIC", "-pthread", "-w", "-fexceptions", "-frtti"} +
-             abi_flags(program_flags)) {
+             abi_flags(program_flags) + own_flags),
+      parts_(std::move(parts)) {
   const auto is_sanitizer = [](const std::string& flag) { return flag.starts_with("-fsanitize="); };
   // The project's own tests and its benchmark build the runtime with checks or counters.
   for (const frontend::Flag& flag : frontend::read_flags(program_flags)) {
@@ -97,13 +102,13 @@ RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)
   if (std::ranges::any_of(flags_, is_sanitizer)) flags_.insert(flags_.end(), {"-O1", "-g1", "-fno-omit-frame-pointer"});
   if (llvm::any_of(program_flags, asks_for_tracing) || exists(resource_folder() / "lttng"))
     flags_.emplace_back(tracing_flag);
-  folder_ = cache_folder("runtime") /
-            hash_text(fmt::format("{}\n{}\n{}", compiler.identity(), fmt::join(flags_, "\n"), hash_resources()));
+  folder_ = cache_folder("runtime") / hash_text(fmt::format("{}\n{}\n{}", compiler.identity(),
+                                                            fmt::join(flags_ + parts_, "\n"), hash_resources()));
 }
 
 Words RuntimeBuild::objects() const {
   Words paths;
-  for (std::size_t part = 0; part < runtime_parts; ++part) paths.push_back(folder_ / fmt::format("runtime-{}.o", part));
+  for (const std::string& part : parts_) paths.push_back(folder_ / (part + ".o"));
   return paths;
 }
 
@@ -125,8 +130,8 @@ std::vector<Words> RuntimeBuild::commands() {
   }
 
   std::vector<Words> list;
-  for (std::size_t part = 0; part < runtime_parts; ++part) {
-    const Path unit = resource_folder() / "parts" / fmt::format("runtime-{}.cpp", part);
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    const Path unit = resource_folder() / "parts" / (parts_[part] + ".cpp");
     const Path& object = pending_.emplace_back(std::make_unique<PendingFile>(targets[part]))->path();
     list.push_back(command_for(unit, object));
   }

@@ -45,6 +45,8 @@ class Compiler {
 class RuntimeBuild {
  public:
   RuntimeBuild(const Compiler& compiler, const Words& program_flags);
+  /// Only the part for MPI, which `mpi_flags` find.
+  RuntimeBuild(const Compiler& compiler, const Words& program_flags, const Words& mpi_flags);
 
   /// What has to run before commit(). Empty if the objects are in the cache, or another process was making them.
   std::vector<Words> commands();
@@ -56,8 +58,11 @@ class RuntimeBuild {
   Words libraries() const;
 
  private:
+  RuntimeBuild(const Compiler& compiler, const Words& program_flags, const Words& own_flags, Words parts);
+
   const Compiler& compiler_;
   Words flags_;
+  Words parts_;
   Path folder_;
   std::optional<FolderLock> lock_;
   std::vector<std::unique_ptr<PendingFile>> pending_;

@@ -29,6 +29,12 @@ int replica_count() noexcept;
 /// Whether nobody wants the calling filter's output any more.
 bool cancelled() noexcept;
 
+// For a type that brings its own way to another rank. See <sluice/serialiser.hpp>.
+template <class T>
+struct Serialiser;
+class Writer;
+class Reader;
+
 namespace detail {
 
 class Knob;

@@ -53,6 +53,12 @@ class Budget {
 
   /// Says that some elements are of a type that cannot be weighed.
   void expect_suspects() noexcept { has_suspects_.refresh(true); }
+  /// Instances on other ranks hold elements that no channel books. Each gets an equal share of the limit for those.
+  void count_remote_instances(int change) noexcept { remote_instances_.fetch_add(change); }
+  std::size_t remote_share() const noexcept {
+    return limit_ / static_cast<std::size_t>(std::max(remote_instances_.load(), 1));
+  }
+
   /// Follows the growth of the process.
   void inspect() noexcept;
 
@@ -64,6 +70,7 @@ class Budget {
   bool is_stated_;
   Atomic<bool> has_suspects_ = false;
   Atomic<bool> has_squeezed_ = false;
+  Atomic<int> remote_instances_ = 0;
   Atomic<std::size_t> known_ = 0;
   Atomic<std::size_t> suspected_ = 0;
   Atomic<std::size_t> growth_ = 0;

@@ -81,10 +81,9 @@ void Channel::lend_room() noexcept {
   lent_.fetch_add(excess + growth_step());
 }
 
-void Channel::widen_for(std::size_t lanes) noexcept {
-  const auto parallelism = static_cast<std::size_t>(settings().parallelism());
+void Channel::widen_for(std::size_t lanes, std::size_t threads) noexcept {
   if (!is_capped_)
-    capacity_.raise_most(std::max(lanes * least_capacity, largest_capacity_bytes * parallelism / size_of(type())));
+    capacity_.raise_most(std::max(lanes * least_capacity, largest_capacity_bytes * threads / size_of(type())));
   if (goal_ == nullptr) capacity_.raise_least(lanes);
   if (settings().has_many_cores()) capacity_.raise_horizon(split_horizon);
 }

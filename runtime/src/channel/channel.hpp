@@ -94,8 +94,8 @@ class alignas(cache_line) Channel : public ElementQueue {
   /// up.
   void lend_room() noexcept;
 
-  /// Before the statement starts: makes room for the batches of so many readers.
-  void widen_for(std::size_t lanes) noexcept;
+  /// Before the statement starts: makes room for the batches of so many readers, which run on so many threads.
+  void widen_for(std::size_t lanes, std::size_t threads) noexcept;
   void raise_least_capacity(std::size_t least) noexcept { capacity_.raise_least(least); }
 
   // For the reader.

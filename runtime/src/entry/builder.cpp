@@ -13,6 +13,7 @@
 #include "../nodes/work_node.hpp"
 #include "../nodes/zip_join.hpp"
 #include "../telemetry/census.hpp"
+#include "placement.hpp"
 #include "replication.hpp"
 #include "shards.hpp"
 
@@ -51,12 +52,6 @@ std::size_t count_channels(const Plan& plan) {
   return plan.kind == Kind::replicas ? size * (plan.count > 0 ? plan.count : settings().threads) : size;
 }
 
-/// Whether some call in the plan has one of these traits.
-bool any_call_has(const Plan& plan, unsigned traits) {
-  if (plan.kind == Kind::call) return plan.recipe != nullptr && (plan.recipe->traits & traits) != 0;
-  return !all_operands(plan, [&](const Plan& operand) { return !any_call_has(operand, traits); });
-}
-
 /// A join that kept the order of the input would hold back what a lane pushes between two of its elements.
 bool joins_first_come(const Plan& plan) {
   const bool would_keep_order = plan.is_routed || (plan.kind == Kind::replicas && plan.input != nullptr);
@@ -86,12 +81,13 @@ struct Place {
   const Account* accounts = nullptr;
   StageRecord* group = nullptr;  // the innermost `+` whose replicas vary
   const Branch* branch = nullptr;
+  Placement::Seat seat;
 };
 
 class Builder {
  public:
-  Builder(Statement& statement, Site* site, const ChannelLimits& limits)
-      : statement_(statement), limits_(limits), site_(site), census_(site) {}
+  Builder(Statement& statement, Site* site, const ChannelLimits& limits, Placement& placement)
+      : statement_(statement), limits_(limits), site_(site), census_(site), placement_(placement) {}
 
   const Census& census() const noexcept { return census_; }
 
@@ -167,8 +163,9 @@ class Builder {
       // A chain has the verdict on its first call only.
       const Verdict first = verdict_on(call, site_);
       const Verdict verdict = any_call_has(call, is_chain) ? Verdict() : first;
-      return add_filter({&call, call.recipe, call.start, place.replica, input, &output, stage, place.accounts,
-                         verdict.sends, verdict.labels, first.is_rest_read},
+      const auto [recipe, start] = placement_.locate(call, place.seat);
+      return add_filter({&call, recipe, start, place.replica, input, &output, stage, place.accounts, verdict.sends,
+                         verdict.labels, first.is_rest_read, place.seat.has_value()},
                         place);
     }
     static const Plan no_teleports;
@@ -252,13 +249,15 @@ class Builder {
   }
 
   /// With `varies`, the most that the tuner may ask for.
-  std::size_t count_replicas(const Plan& plan, bool is_ordered, bool varies) const {
+  std::size_t count_replicas(const Plan& plan, bool is_ordered, bool varies, const Place& place) const {
     if (is_reduction(plan)) return 1;
     if (plan.count > 0) return static_cast<std::size_t>(plan.count);
     const bool joins_any_rates =
         is_ordered || plan.input == nullptr || plan.output == nullptr || joins_first_come(plan);
     if (!joins_any_rates || must_run_alone(plan)) return 1;
     const StageRecord* const group = census_.find(plan);
+    if (placement_.spreads(plan) && !place.seat && (group == nullptr || !group->replicas->is_pinned()))
+      return placement_.count_instances(plan);
     const int cores = settings().threads;
     const int wanted = group != nullptr ? group->replicas->value() : cores;
     // A split and a join would cost more than a stage that is certain to be brief, and that no run has found wanting.
@@ -271,7 +270,7 @@ class Builder {
 
   bool may_vary(const Plan& plan, bool is_region) const {
     if (plan.count != tuned_count || !is_region || plan.split == Plan::Split::keyed || must_run_alone(plan) ||
-        is_reduction(plan))
+        is_reduction(plan) || placement_.spreads(plan))
       return false;
     const StageRecord* const group = census_.find(plan);
     return group != nullptr ? settings().strategy != Strategy::off && !group->replicas->is_pinned()
@@ -281,11 +280,12 @@ class Builder {
   void build_replicas(const Plan& plan, Channel* input, Channel& output, Place& place) {
     const bool is_region = input != nullptr && keeps_input_order(*plan.first, site_);
     const bool varies = may_vary(plan, is_region);
-    Lanes lanes{plan, count_replicas(plan, is_region, varies), dealing_of(plan), {}, nullptr, varies};
+    Lanes lanes{plan, count_replicas(plan, is_region, varies, place), dealing_of(plan), {}, nullptr, varies};
     census_.count_group(plan, lanes.count, varies, place.group);
     if (lanes.count == 1 && plan.split != Plan::Split::keyed) {
       Place inner = place_in(lanes, place);
       inner.replica = {};
+      inner.seat = place.seat.value_or(0);
       build(*plan.first, input, output, inner);
       place.position = inner.position;
       return;
@@ -334,9 +334,10 @@ class Builder {
     const bool may_wait = any_call_has(plan, waiting_traits);
     const bool deals_singly =
         (plan.count > 0 && may_wait) || (!lanes.region && any_call_has(plan, may_leave | may_be_closed));
-    return make<BatchSplit>(place, input,
-                            BatchSplit::Manner{deals_singly, any_call_has(plan, is_seen_to_wait), lanes.varies,
-                                               lanes.varies ? census_.find(plan) : nullptr});
+    return make<BatchSplit>(
+        place, input,
+        BatchSplit::Manner{deals_singly, any_call_has(plan, is_seen_to_wait) || placement_.spreads(plan), lanes.varies,
+                           lanes.varies ? census_.find(plan) : nullptr});
   }
 
   Join& make_join(const Lanes& lanes, Channel& output, const Split* split, InArena<Region> region, const Place& place) {
@@ -356,7 +357,7 @@ class Builder {
     InArena<Region> region;
     if (split != nullptr) {
       attach_input(*split, input);
-      if (input != statement_.entry) input->widen_for(lanes.count);
+      if (input != statement_.entry) input->widen_for(lanes.count, placement_.threads_for(plan));
       if (lanes.region) split->serve(*(region = statement_.make<Region>(*split, *lanes.region, place.region)));
     }
     const bool is_ordered = lanes.region == Region::Order::of_input;
@@ -377,7 +378,10 @@ class Builder {
     for (std::size_t lane = 0; lane < lanes.count; ++lane) {
       Place inner = shared;
       if (lanes.selection != nullptr) inner.accounts = lanes.selection->open_account(lane, place.accounts);
-      if (plan.kind == Kind::replicas) inner.replica = {static_cast<int>(lane), static_cast<int>(lanes.count)};
+      if (plan.kind == Kind::replicas) {
+        inner.replica = {static_cast<int>(lane), static_cast<int>(lanes.count)};
+        inner.seat = placement_.seat_for(plan, lane, place.seat, static_cast<std::size_t>(place.replica.count));
+      }
       Channel* const start = split != nullptr ? &make_channel(plan.input, region != nullptr) : nullptr;
       if (start != nullptr) split->add_lane(*start);
       Channel& end = make_channel(plan.zip != nullptr ? operand->output : plan.output, is_ordered && !is_one_to_one);
@@ -406,6 +410,7 @@ class Builder {
   ChannelLimits limits_;
   const Site* site_;
   Census census_;
+  Placement& placement_;
 };
 
 }  // namespace
@@ -436,9 +441,14 @@ Ends build_statement(Statement& statement, const Options& options, const Plan& p
     statement.goal = &statement.own_goal.emplace(Nanoseconds(options.latency), buffers, update_time(),
                                                  Session::get().latency_record_of(options.site));
   }
+  // A split gives a lane no more than a quarter of what its input holds for each thread.
+  Placement placement(statement);
+  const Nanoseconds horizon =
+      std::max(channel_horizon * turns, placement.spreads(plan) ? 4 * remote_batch_time : Nanoseconds());
   Builder builder(statement, options.site,
-                  {static_cast<std::size_t>(options.capacity), channel_horizon * turns, update_time(),
-                   &statement.budget, count_channels(plan), statement.goal});
+                  {static_cast<std::size_t>(options.capacity), horizon, update_time(), &statement.budget,
+                   count_channels(plan), statement.goal},
+                  placement);
   statement.nodes.reserve(ordinary_length);
   statement.channels.reserve(ordinary_length);
   statement.is_stoppable =
@@ -455,6 +465,7 @@ Ends build_statement(Statement& statement, const Options& options, const Plan& p
     statement.is_in_lane = lane->region != nullptr;
     place.has_marks = true;
     place.replica = lane->replica;
+    if (lane->region != nullptr) place.seat = lane->replica.index;
     place.region = lane->region;
     place.position.holder = lane->position;
   }

@@ -62,6 +62,14 @@ bool may_keep_input_order(const Plan& plan) noexcept {
   return has_ordered_shape(plan, [](const Plan& /*call*/) { return true; });
 }
 
+bool any_call_has(const Plan& plan, unsigned traits) noexcept {
+  if (plan.kind == Plan::Kind::call) return plan.recipe != nullptr && (plan.recipe->traits & traits) != 0;
+  for (const Plan* operand = plan.first; operand != nullptr; operand = operand->next) {
+    if (any_call_has(*operand, traits)) return true;
+  }
+  return false;
+}
+
 Verdict verdict_on(const Plan& call, const Site* site) noexcept {
   const bool is_listed = site != nullptr && call.stage >= 0 && call.stage < site->stage_count;
   return is_listed && *site->stages[call.stage].verdict.place != '\0'

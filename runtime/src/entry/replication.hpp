@@ -12,6 +12,9 @@ bool keeps_input_order(const Plan& plan, const Site* site) noexcept;
 /// The same if every call is taken on trust. A filter that holds a statement shows its graph only when it runs it.
 bool may_keep_input_order(const Plan& plan) noexcept;
 
+/// Whether some call in the plan has one of these traits.
+bool any_call_has(const Plan& plan, unsigned traits) noexcept;
+
 /// The link step's verdict on a call, or else that of its site.
 Verdict verdict_on(const Plan& call, const Site* site) noexcept;
 

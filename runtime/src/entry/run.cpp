@@ -5,9 +5,11 @@
 
 #include "../graph/stop.hpp"
 #include "../nodes/filter_node.hpp"
+#include "../nodes/host.hpp"
 #include "../nodes/teleport_merge.hpp"
 #include "../sched/tasks.hpp"
 #include "builder.hpp"
+#include "hosted.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -94,7 +96,10 @@ bool run_nested(const Options& options, const Plan& plan, FilterNode& holder) {
 }  // namespace
 
 bool run_plan(const Options& options, const Plan& plan, Instance* parent) {
-  if (plan.input != nullptr || plan.output != nullptr) return run_nested(options, plan, *node_of(*parent));
+  if (plan.input != nullptr || plan.output != nullptr) {
+    FilterNode* const holder = node_of(*parent);
+    return holder != nullptr ? run_nested(options, plan, *holder) : run_hosted(options, plan, *parent);
+  }
   if (has_only_tasks(plan) && options.stop_token == nullptr) {
     run_planned_tasks(plan, options.site);
   } else {
@@ -111,14 +116,14 @@ bool run_source(Recipe& recipe, Start start, Instance& parent) {
   Instance instance;
   instance.outlet = parent.outlet;
   instance.node = parent.node;
-  Context context = node_of(parent)->context();
+  Context context = parent.node != nullptr ? node_of(parent)->context() : *current_context;
   context.instance = &instance;
   context.outer = current_context;
   context.replica_index = 0;
   context.replica_count = 1;
   const ContextScope scope(context);
   start(recipe, instance);
-  return !parent.node->is_cancelled();
+  return !context.cancellation->requested();
 }
 
 bool Lockstep::await_demand() {
@@ -133,6 +138,7 @@ bool Lockstep::await_demand() {
 }
 
 bool overflow(Outlet& outlet) {
+  if (outlet.is_hosted) return static_cast<Host&>(outlet).overflow();
   if (const ElementType* const type = outlet.refused) {
     outlet.written = 0;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the one slot

@@ -25,7 +25,7 @@ Context context_for(Instance& instance, std::size_t number, std::size_t count) n
 }  // namespace
 
 bool Shards::suit(const Plan& replicas) noexcept {
-  constexpr unsigned obstacles = may_leave | may_be_closed | waiting_traits | own_thread;
+  constexpr unsigned obstacles = may_leave | may_be_closed | waiting_traits | own_thread | is_remote;
   const Recipe* const recipe = replicas.first->kind == Plan::Kind::call ? replicas.first->recipe : nullptr;
   if (recipe == nullptr || recipe->adapters != nullptr ||
       (recipe->traits & (obstacles | has_plain_body)) != has_plain_body)

@@ -153,7 +153,7 @@ bool Graph::is_fit_to_wait_with(const Node& writer, const Node& guest) const {
   if (guest.is_router() || !is_in_other_lane(writer, guest)) return true;
   if (pool().start_error() != 0) return true;
   // While the writer lies beneath one lane, the others live on what is in its channel.
-  if (guest.has_trait(is_seen_to_wait)) return false;
+  if (guest.has_trait(is_seen_to_wait | is_remote)) return false;
   if (sequential_around(writer) != nullptr) return true;
   // In a statement within a parallel filter, most often all the cores are busy and no other thread will come.
   const bool is_left_alone = is_requested_ && awake_ == 1 && pool().is_fully_booked();

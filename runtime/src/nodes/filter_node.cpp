@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "../support/platform.hpp"
+#include "portable_failure.hpp"
 
 namespace sluice::detail {
 namespace {
@@ -26,7 +27,8 @@ FilterNode::FilterNode(Statement& owner, const FilterSetup& setup)
   traits = setup.recipe != nullptr ? setup.recipe->traits : has_work_block | is_brief;
   is_rest_read = setup.is_rest_read;
   if (owner.parent != nullptr) birth = owner.parent->birth;  // a source in an action goes on with that one's element
-  gauge.attach(setup.stage, setup.accounts);
+  blocks = has_trait(is_proxy);
+  gauge.attach(setup.stage, setup.accounts, has_trait(is_proxy));
   instance_.observed = gauge.observed_stage();
 }
 
@@ -61,6 +63,10 @@ void FilterNode::step(Lock& lock) {
 std::optional<Lane> FilterNode::lane() const noexcept {
   if (setup_.input == nullptr || input().marks == nullptr) return std::nullopt;
   return Lane{nullptr, nullptr, setup_.replica};
+}
+
+void FilterNode::make_failure_portable() noexcept {
+  if (setup_.is_replicated && has_trait(is_remote)) thrown_ = portable(thrown_);
 }
 
 void FilterNode::start_body(Lock& lock) {
@@ -111,7 +117,8 @@ Nanoseconds FilterNode::account_for_run(Time started) {
   const Nanoseconds time = update_time() - started - stalled;
   gauge.stop(recent_time, output().total());
   busy += time;
-  const bool has_blocked = (std::exchange(was_lent, false) || current_worker->is_lent()) && time > batch_time;
+  const bool has_blocked =
+      has_trait(is_proxy) || ((std::exchange(was_lent, false) || current_worker->is_lent()) && time > batch_time);
   const bool has_changed = std::exchange(blocks, has_blocked) != has_blocked;
   if (StageRecord* const crowd = has_changed ? crowded_stage() : nullptr) refresh(crowd->blocks, blocks);
   for_each_output([](Channel& channel) {

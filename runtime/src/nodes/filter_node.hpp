@@ -23,6 +23,7 @@ struct FilterSetup {
   Verdict::Reach sends = Verdict::unknown_sends;
   unsigned labels = 0;
   bool is_rest_read = false;
+  bool is_replicated = false;
 };
 
 class FilterNode : public Node {
@@ -76,7 +77,11 @@ class FilterNode : public Node {
     } catch (...) {
       thrown_ = std::current_exception();
     }
+    if (thrown_) make_failure_portable();
   }
+
+  /// A remote filter throws the same on any rank. This runs the program's code.
+  void make_failure_portable() noexcept;
 
   /// The same for a prologue, an epilogue or a whole body, whose time it books.
   template <class Code>

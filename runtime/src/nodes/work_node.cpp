@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "../channel/debugging.hpp"
+#include "host.hpp"
 #include "region.hpp"
 
 namespace sluice::detail {
@@ -43,6 +44,7 @@ bool WorkNode::fuses() const {
 }
 
 std::size_t WorkNode::next_batch(std::size_t room, std::size_t available) const {
+  if (has_trait(is_proxy)) return without_small_rest(batch_size, available);  // which it has set itself
   if (blocks) return 1;
   const std::size_t fitting = without_small_rest(batch_size_.fitting(room), available);
   return batch_knob_ != nullptr ? std::min<std::size_t>(fitting, batch_knob_->value()) : fitting;
@@ -254,7 +256,7 @@ void WorkNode::end_run() {
 
 std::optional<Position> WorkNode::cut_batch() noexcept {
   const Span run = claim_.run;
-  if (run.count == 0 || claim_.marks_each) return std::nullopt;
+  if (run.count == 0 || claim_.marks_each || has_trait(is_proxy)) return std::nullopt;
   if (run.count == 1) return input().released() + 1;
   const std::optional<Position> address = has_trait(is_brief) ? std::nullopt : stop_and_find(tracker_);
   if (!address) return std::nullopt;
@@ -318,7 +320,8 @@ void WorkNode::end_batch(Nanoseconds time) {
     // What a split deals to a lane has to suit the lane's slowest filter.
     const Node* const next = output().consumer;
     const std::size_t own = next_batch(output().capacity(), 0);
-    const bool is_in_same_lane = branch != nullptr && next != nullptr && next->branch == branch && !next->is_router();
+    const bool is_in_same_lane =
+        branch != nullptr && next != nullptr && next->branch == branch && !next->is_router() && !has_trait(is_proxy);
     batch_size.refresh(is_in_same_lane ? std::min(own, std::max<std::size_t>(1, next->batch_size * claim_.done /
                                                                                     std::max<Position>(pushed, 1)))
                                        : own);
@@ -368,6 +371,7 @@ bool WorkNode::await_batch(Lock& lock) {
 /// However the loop was left in an action, the body waits here with its locals: in a region, another instance's exit
 /// may count instead of this one.
 bool WorkNode::reads_on() {
+  if (thrown_) make_failure_portable();
   Lock lock(graph.stripes, *stripe, Lock::whole);
   if (!claim_.is_open) return false;
   end_run();
@@ -385,12 +389,22 @@ bool WorkNode::reaches_epilogue() {
 
 bool WorkNode::reaches_label() { return !has_left_action_ || reaches_epilogue(); }
 
-bool refill(Instance& instance) { return static_cast<WorkNode*>(instance.node)->refill(); }
+bool refill(Instance& instance) {
+  return instance.node != nullptr ? static_cast<WorkNode*>(instance.node)->refill() : Host::of(instance).refill();
+}
 
-bool reads_on(Instance& instance) { return static_cast<WorkNode*>(instance.node)->reads_on(); }
+bool reads_on(Instance& instance) {
+  return instance.node != nullptr ? static_cast<WorkNode*>(instance.node)->reads_on() : Host::of(instance).reads_on();
+}
 
-bool reaches_epilogue(Instance& instance) { return static_cast<WorkNode*>(instance.node)->reaches_epilogue(); }
+bool reaches_epilogue(Instance& instance) {
+  return instance.node != nullptr ? static_cast<WorkNode*>(instance.node)->reaches_epilogue()
+                                  : Host::of(instance).reaches_epilogue();
+}
 
-bool reaches_label(Instance& instance) { return static_cast<WorkNode*>(instance.node)->reaches_label(); }
+bool reaches_label(Instance& instance) {
+  return instance.node != nullptr ? static_cast<WorkNode*>(instance.node)->reaches_label()
+                                  : Host::of(instance).reaches_label();
+}
 
 }  // namespace sluice::detail

@@ -1,8 +1,11 @@
 #include "fresh_stack.hpp"
 
+#include <sluice/detail/writer.hpp>
+
 #include <exception>
 
 #include "../support/environment.hpp"
+#include "../support/platform.hpp"
 #include "runtime.hpp"
 
 namespace sluice::detail {
@@ -46,6 +49,11 @@ bool run_on_fresh_stack(const std::function<void()>& code) {
   continuation.environment.collect_flags();
   if (continuation.failure) std::rethrow_exception(continuation.failure);
   return true;
+}
+
+void descend(void (*run)(void* context), void* context) {
+  if (has_stack_room()) return run(context);
+  require(run_on_fresh_stack([=] { run(context); }), "a value is nested too deeply to be sent to another rank");
 }
 
 }  // namespace sluice::detail

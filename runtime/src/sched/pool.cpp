@@ -71,6 +71,16 @@ Pool::Membership::~Membership() {
   pool_.withdraw(own_);
 }
 
+Pool::SpareToken::SpareToken(Pool& pool) noexcept : pool_(pool) {
+  const Section section(pool_);
+  ++pool_.spare_tokens_;
+}
+
+Pool::SpareToken::~SpareToken() {
+  const Section section(pool_);
+  --pool_.spare_tokens_;
+}
+
 void Pool::request(std::shared_ptr<Job> job) noexcept {
   const Section section(*this);
   Demand& demand = job->demand_;
@@ -109,8 +119,7 @@ void Pool::unpark(Worker& worker) noexcept {
   enqueue(worker.demand_);
   // Most often it is a source that refills its channel and parks again. If a worker first gave up its token, a core
   // would be idle while the source wakes. With a thread for each core, the system keeps to the limit anyway.
-  if (running_ == eager_limit() && running_ >= settings().cores && sleepers_queued_ == 1)
-    satisfy(section, worker.demand_);
+  if (running_ == eager_limit() && running_ >= cores() && sleepers_queued_ == 1) satisfy(section, worker.demand_);
 }
 
 void Pool::yield(Worker& worker) noexcept {
@@ -143,8 +152,10 @@ void Pool::set_limit(int limit) noexcept {
   limit_ = limit;
 }
 
+int Pool::cores() const noexcept { return settings().cores + spare(); }
+
 /// More threads than cores only take time from each other. So those beyond get a token only for work that starves.
-int Pool::eager_limit() const noexcept { return settings().is_chaotic() ? limit_ : std::min(limit_, settings().cores); }
+int Pool::eager_limit() const noexcept { return settings().is_chaotic() ? limit() : std::min(limit(), cores()); }
 
 bool Pool::inspect() noexcept {
   Section section(*this);
@@ -165,8 +176,8 @@ bool Pool::inspect() noexcept {
     const Tick waited = heartbeat_.tick() - demand.since;
     if (waited < time_slice) continue;
     time_slice_over_ = true;
-    if (running_ >= limit_ && urgency != Job::Urgency::spun_on) continue;
-    if (running_ < limit_ || waited >= rescue_delay) satisfy(section, demand);
+    if (running_ >= limit() && urgency != Job::Urgency::spun_on) continue;
+    if (running_ < limit() || waited >= rescue_delay) satisfy(section, demand);
     break;
   }
   return !demands_.empty();
@@ -269,7 +280,7 @@ bool Pool::satisfy(Section& section, Demand& demand) noexcept {
     worker->job_ = std::move(demand.job);
   } else {
     const bool is_optional = demand.job->urgency() == Job::Urgency::optional;
-    if (start_error_ != 0 || (is_optional && busy_.size() >= most_threads_for_optional_work + limit_)) return false;
+    if (start_error_ != 0 || (is_optional && busy_.size() >= most_threads_for_optional_work + limit())) return false;
   }
   demands_.remove(demand);
   demand.is_queued = false;
@@ -290,10 +301,10 @@ void Pool::dispatch(Section& section) noexcept {
     satisfy(section, *std::exchange(demand, demand->links.next));
   if (!demands_.empty()) heartbeat_.touch();
 
-  Pressure pressure = running_ > eager_limit() ? Pressure::slight : Pressure::none;
+  Pressure pressure = running_ > eager_limit() - spare() ? Pressure::slight : Pressure::none;
   if (sleepers_queued_ > 0 || running_ > eager_limit() + 1) pressure = Pressure::low;
-  const int tolerated = limit_ >= settings().cores ? limit_ + 1 : limit_;  // see unpark()
-  if (running_ > tolerated || (time_slice_over_ && running_ >= limit_)) pressure = Pressure::high;
+  const int tolerated = limit() >= cores() ? limit() + 1 : limit();  // see unpark()
+  if (running_ > tolerated || (time_slice_over_ && running_ >= limit())) pressure = Pressure::high;
   pressure_.refresh(pressure);
   is_fully_booked_.refresh(!demands_.empty());
   has_lent_tokens_.refresh(std::cmp_greater(busy_.size() + starting_.size(), running_));

@@ -118,6 +118,19 @@ class Pool {
     Worker own_;
   };
 
+  /// While one lives, there is a token more than the limit and the cores allow. It keeps elements moving to and from
+  /// other ranks while all this rank's threads are in long actions.
+  class SpareToken {
+   public:
+    explicit SpareToken(Pool& pool) noexcept;
+    SpareToken(const SpareToken&) = delete;
+    SpareToken& operator=(const SpareToken&) = delete;
+    ~SpareToken();
+
+   private:
+    Pool& pool_;
+  };
+
   /// Asks for one more thread to serve `job`, which must not be queued already.
   void request(std::shared_ptr<Job> job) noexcept;
   /// Withdraws a request, so that no thread is woken for a finished job. Returns false if the job is not queued.
@@ -193,6 +206,9 @@ class Pool {
   bool satisfy(Section& section, Demand& demand) noexcept;
   void dispatch(Section& section) noexcept;
   void sample(Worker& worker, Time time) noexcept;
+  int spare() const noexcept { return spare_tokens_ > 0 ? 1 : 0; }
+  int limit() const noexcept { return limit_ + spare(); }
+  int cores() const noexcept;
   int eager_limit() const noexcept;
 
   Heartbeat& heartbeat_;
@@ -203,6 +219,7 @@ class Pool {
 
   alignas(cache_line) Mutex mutex_;
   int limit_;
+  int spare_tokens_ = 0;
   int running_ = 0;  // tokens held, also by threads that are still starting
   int members_ = 0;  // the program's own threads that are inside statements
   int sleepers_queued_ = 0;

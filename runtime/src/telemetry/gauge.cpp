@@ -43,7 +43,8 @@ Gauge::~Gauge() {
   if (peak_bytes_ > 0) writer_->bytes -= peak_bytes_;
 }
 
-void Gauge::attach(StageRecord* stage, const Account* accounts) noexcept {
+void Gauge::attach(StageRecord* stage, const Account* accounts, bool is_proxy) noexcept {
+  is_proxy_ = is_proxy;
   stage_ = stage;
   accounts_ = accounts;
   if (stage == nullptr || !Session::get().is_observed()) return;
@@ -66,8 +67,18 @@ void Gauge::start(Time time, Position written) noexcept {
 }
 
 void Gauge::catch_up(Time time) noexcept {
-  if (!is_running_ || time <= booked_) return;
-  Nanoseconds share = time - std::exchange(booked_, time);
+  if (is_running_ && !is_proxy_ && time > booked_) book(time - std::exchange(booked_, time));
+}
+
+void Gauge::note_remote(int rank, long thread, Time begin, const RemoteWork& done) {
+  book(done.work.busy);
+  if (observer_ == nullptr) return;
+  observer_->note_remote(*stage_, rank, done);
+  if (Trace* const trace = observer_->trace()) trace->add(stage_, thread, begin, begin + done.work.busy, rank);
+}
+
+void Gauge::book(Nanoseconds time) noexcept {
+  Nanoseconds share = time;
   if (stage_ != nullptr) stage_->meter.add_time(share);
   for (const Account* account = accounts_; account != nullptr; account = account->outer) {
     if (account->meter != nullptr) account->meter->add_time(share);
@@ -82,7 +93,8 @@ void Gauge::stop(Time time, Position written) noexcept {
   if (observer_ == nullptr) return;
   for (StageRecord* each = stage_; each != nullptr; each = each->next_inlined) {
     if (each->next_inlined == nullptr && written > written_) each->meter.add_pushes(written - written_);
-    if (Trace* const trace = observer_->trace()) trace->add(each, thread_number(), started_, time);
+    if (Trace* const trace = is_proxy_ ? nullptr : observer_->trace())
+      trace->add(each, thread_number(), started_, time);
   }
 }
 

@@ -22,7 +22,8 @@ class Gauge {
   Gauge& operator=(const Gauge&) = delete;
   ~Gauge();
 
-  void attach(StageRecord* stage, const Account* accounts) noexcept;
+  /// The time of a proxy is mostly waiting, so it books what its instance reports instead.
+  void attach(StageRecord* stage, const Account* accounts, bool is_proxy = false) noexcept;
   const Account* accounts() const noexcept { return accounts_; }
   /// Null unless a report or a trace is wanted.
   StageRecord* observed_stage() const noexcept { return observer_ != nullptr ? stage_ : nullptr; }
@@ -36,6 +37,9 @@ class Gauge {
   /// Books the time so far, so that a long action or a blocked source shows while it lasts.
   void catch_up(Time time) noexcept;
 
+  /// For a proxy: its instance has worked on a thread of another rank, from `begin` on.
+  void note_remote(int rank, long thread, Time begin, const RemoteWork& done);
+
   /// So many bytes wait in the instance's output. Any thread may say so, if the stage is observed.
   void note_output(std::size_t bytes) noexcept;
 
@@ -44,10 +48,13 @@ class Gauge {
   }
 
  private:
+  void book(Nanoseconds time) noexcept;
+
   StageRecord* stage_ = nullptr;
   StageRecord* writer_ = nullptr;  // whose output the instance writes
   const Account* accounts_ = nullptr;
   Session* observer_ = nullptr;
+  bool is_proxy_ = false;
   bool is_open_ = false;
   bool is_running_ = false;
   Time started_;

@@ -42,6 +42,34 @@ double share_of_chain(const StageRecord& stage, const StageRecord& head) {
   return stage.info.nanoseconds > 0 ? estimate(stage) / whole : 1 - (light / whole);
 }
 
+/// Rank 0 has done what the others have not.
+std::string describe_shares(const StageRecord& stage, Work rest) {
+  const auto describe = [&](int rank, const RemoteWork& done) {
+    JsonList fields("{}");
+    fields.add("rank", std::to_string(rank));
+    fields.add("elements", std::to_string(stage.has_input ? done.work.elements : done.work.pushes));
+    fields.add("batches", std::to_string(done.work.batches)).add("busy_seconds", json_seconds(done.work.busy));
+    fields.add("sent_bytes", std::to_string(done.sent_bytes));
+    return fields.add("received_bytes", std::to_string(done.received_bytes)).finish();
+  };
+  for (const auto& [rank, done] : stage.ranks) {
+    const Work& work = done.work;  // a report may be written before a proxy has counted its batch
+    rest = rest - Work{work.busy, std::min(work.elements, rest.elements), std::min(work.batches, rest.batches),
+                       std::min(work.pushes, rest.pushes)};
+  }
+  JsonList list("[]");
+  list.add(describe(0, {rest}));
+  for (const auto& [rank, done] : stage.ranks) list.add(describe(rank, done));
+  return list.finish();
+}
+
+std::string describe_ranks(const Catalogue& catalogue) {
+  JsonList list("[]", one_a_line);
+  for (const Rank& rank : catalogue.ranks)
+    list.add(JsonList("{}").add("host", json_string(rank.host)).add("threads", std::to_string(rank.threads)).finish());
+  return list.finish();
+}
+
 class ReportWriter {
  public:
   ReportWriter(const Catalogue& catalogue, Nanoseconds elapsed) : catalogue_(catalogue), elapsed_(elapsed) {}
@@ -73,7 +101,9 @@ class ReportWriter {
     const double busy = seconds_in(work.busy);
     // Replicas beyond the threads add nothing, unless they block.
     const double average = available > 0 ? busy * width / available : 0;
-    const double at_once = std::min(width, std::max<double>(catalogue_.threads().best(), std::round(average)));
+    int threads = catalogue_.threads().best();
+    for (const auto& [rank, done] : stage.ranks) threads += catalogue_.ranks[static_cast<std::size_t>(rank)].threads;
+    const double at_once = std::min(width, std::max<double>(threads, std::round(average)));
     if (busy / at_once > longest_) {
       longest_ = busy / at_once;
       bottleneck_ = &stage;
@@ -87,6 +117,7 @@ class ReportWriter {
     fields.add("elements", std::to_string(stage.has_input || &head != &stage ? work.elements : work.pushes));
     fields.add("pushed", std::to_string(work.pushes)).add("batches", std::to_string(work.batches));
     if (stage.dropped > 0) fields.add("dropped", std::to_string(stage.dropped));
+    if (!stage.ranks.empty()) fields.add("ranks", describe_shares(stage, work));
     fields.add("peak_bytes", std::to_string(stage.peak_bytes));
     fields.add("busy_seconds", json_seconds(work.busy));
     fields.add("waiting_seconds", json_number(std::max(0.0, available - busy), 6));
@@ -157,6 +188,7 @@ std::string format_report(const Catalogue& catalogue, const Journal& journal, St
   report.add("format", R"("sluice-report")").add("version", "1");
   report.add("tuning", json_string(name_of(strategy))).add("cores", std::to_string(catalogue.cores()));
   report.add("seconds", json_seconds(elapsed)).add("bottleneck", writer.bottleneck()).add("stages", stages);
+  if (!catalogue.ranks.empty()) report.add("ranks", describe_ranks(catalogue));
   report.add("latencies", describe_latencies(catalogue));
   report.add("parameters", describe_parameters(catalogue)).add("steps", describe_steps(journal));
   report.add("dropped_steps", std::to_string(journal.dropped_steps())).add("pulse", describe_pulse(journal));

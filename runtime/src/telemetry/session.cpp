@@ -15,10 +15,11 @@ namespace {
 
 std::atomic<Session*> the_session = nullptr;
 std::atomic<bool> has_skipped_enrolments = false;
+std::atomic<bool> writes_files = true;
 
 // This runs after the destructors of the program's statics, which may hold statements.
 [[gnu::destructor]] void finish_session() {
-  if (Session* const session = the_session.load()) session->finish();
+  if (Session* const session = writes_files ? the_session.load() : nullptr) session->finish();
 }
 
 void write_output(const char* variable, const std::string& path, std::string_view text) {
@@ -151,6 +152,24 @@ void Session::note_end(StageRecord& stage, Time time) const noexcept {
   stage.lifetime += (time - start_).count();
 }
 
+void Session::note_ranks(std::vector<Rank> ranks) {
+  const std::lock_guard lock(mutex_);
+  catalogue_.ranks = std::move(ranks);
+}
+
+void Session::note_remote(StageRecord& stage, int rank, const RemoteWork& done) {
+  const std::lock_guard lock(mutex_);
+  RemoteWork& sum = stage.ranks[rank];
+  sum.work.busy += done.work.busy;
+  sum.work.elements += done.work.elements;
+  sum.work.batches += done.work.batches;
+  sum.work.pushes += done.work.pushes;
+  sum.sent_bytes += done.sent_bytes;
+  sum.received_bytes += done.received_bytes;
+}
+
+void Session::write_no_files() noexcept { writes_files = false; }
+
 bool Session::count_statement() noexcept {
   if (!counts_statements_.load(std::memory_order_relaxed)) return false;
   statements_.fetch_add(1, std::memory_order_relaxed);
@@ -184,7 +203,7 @@ void Session::finish() noexcept {
     if (!save_path_.empty()) save();
     if (!report_path_.empty())
       write_output("SLUICE_REPORT", report_path_, format_report(catalogue_, journal_, settings().strategy, elapsed));
-    if (trace_) write_output("SLUICE_TRACE", trace_path_, trace_->to_json(journal_));
+    if (trace_) write_output("SLUICE_TRACE", trace_path_, trace_->to_json(journal_, catalogue_.ranks));
   } catch (const std::bad_alloc&) {
     (void)std::fputs("sluice: cannot write the files that the environment names: out of memory\n", stderr);
   }

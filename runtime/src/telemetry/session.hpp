@@ -45,6 +45,11 @@ class Session {
   void note_start(StageRecord& stage, Time time) const noexcept;
   void note_end(StageRecord& stage, Time time) const noexcept;
 
+  void note_ranks(std::vector<Rank> ranks);
+  void note_remote(StageRecord& stage, int rank, const RemoteWork& done);
+  /// For the ranks other than 0, whose files would replace that one's.
+  static void write_no_files() noexcept;
+
   /// An outermost statement has ended. Returns whether the monitor should look at that.
   bool count_statement() noexcept;
 

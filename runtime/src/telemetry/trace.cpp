@@ -25,32 +25,36 @@ Trace::Trace(Time start, std::size_t capacity)
   if (slices_ == nullptr) capacity_ = 0;
 }
 
-void Trace::add(const StageRecord* stage, long thread, Time begin, Time end) noexcept {
+void Trace::add(const StageRecord* stage, long thread, Time begin, Time end, int rank) noexcept {
   const std::size_t index = wanted_.fetch_add(1, std::memory_order_relaxed);
   if (index >= capacity_) return;
   Slice& slice = slices_[index];
-  slice.thread = thread;
+  slice.rank = rank;
+  slice.thread = static_cast<int>(thread);
   slice.begin = (begin - start_).count();
   slice.length = (end - begin).count();
   std::atomic_ref(slice.stage).store(stage, std::memory_order_release);
 }
 
-std::string Trace::to_json(const Journal& journal) const {
+std::string Trace::to_json(const Journal& journal, const std::vector<Rank>& ranks) const {
   JsonList events("[]", "\n");
   std::map<const StageRecord*, std::string> heads;
-  std::map<long, std::string> threads;
+  std::map<std::pair<int, int>, std::string> threads;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    events.add(R"({"ph":"M","name":"process_name","ts":0,"pid":)" + std::to_string(rank + 1) + R"(,"args":{"name":)" +
+               json_string("rank " + std::to_string(rank) + " on " + ranks[rank].host) + "}}");
+  }
   const std::size_t wanted = wanted_.load();
   for (std::size_t i = 0; i < std::min(wanted, capacity_); ++i) {
     Slice& slice = slices_[i];
     const StageRecord* const stage = std::atomic_ref(slice.stage).load(std::memory_order_acquire);
     if (stage == nullptr) continue;  // a thread that still runs is writing it
     std::string& head = heads[stage];
-    if (head.empty()) head = R"({"ph":"X","pid":1,"name":)" + json_string(stage->name) + R"(,"tid":)";
-    const auto [thread, is_new] = threads.try_emplace(slice.thread);
+    if (head.empty()) head = R"({"ph":"X","name":)" + json_string(stage->name);
+    const auto [thread, is_new] = threads.try_emplace({slice.rank, slice.thread});
     if (is_new) {
-      thread->second = std::to_string(slice.thread);
-      events.add(R"({"ph":"M","pid":1,"name":"thread_name","ts":0,"tid":)" + thread->second +
-                 R"(,"args":{"name":"thread"}})");
+      thread->second = R"(,"pid":)" + std::to_string(slice.rank + 1) + R"(,"tid":)" + std::to_string(slice.thread);
+      events.add(R"({"ph":"M","name":"thread_name","ts":0)" + thread->second + R"(,"args":{"name":"thread"}})");
     }
     events.add(head + thread->second + R"(,"ts":)" + microseconds_in(Nanoseconds(slice.begin)) + R"(,"dur":)" +
                microseconds_in(Nanoseconds(slice.length)) + '}');

@@ -18,15 +18,16 @@ class Trace {
   explicit Trace(Time start, std::size_t capacity = usual_capacity);
 
   /// From any thread, with no lock. A slice for which there is no room is counted.
-  void add(const StageRecord* stage, long thread, Time begin, Time end) noexcept;
+  void add(const StageRecord* stage, long thread, Time begin, Time end, int rank = 0) noexcept;
 
-  /// In the Trace Event format, with the pulse and the knobs as counters.
-  std::string to_json(const Journal& journal) const;
+  /// In the Trace Event format, with the pulse and the knobs as counters. Each rank is a process.
+  std::string to_json(const Journal& journal, const std::vector<Rank>& ranks = {}) const;
 
  private:
   struct Slice {
     const StageRecord* stage;  // stored last, and atomically
-    long thread;
+    int rank;
+    int thread;
     Nanoseconds::rep begin;
     Nanoseconds::rep length;
   };

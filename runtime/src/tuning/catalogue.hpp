@@ -32,6 +32,8 @@ class Catalogue {
   /// What SLUICE_SAVE writes.
   std::vector<Assignment> best_values() const;
 
+  std::vector<Rank> ranks;  // none unless there are several
+
  private:
   Knob& add_knob(std::string name, Knob::Kind kind, Knob::Range range, int preset, std::vector<std::string> words = {});
   void add_knobs(StageRecord& stage, const StageInfo& info, bool may_fuse);

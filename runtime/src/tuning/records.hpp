@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -53,6 +54,19 @@ void refresh(std::atomic<T>& known, T value) noexcept {
   if (known.load(std::memory_order_relaxed) != value) known.store(value, std::memory_order_relaxed);
 }
 
+/// A process of an MPI job.
+struct Rank {
+  std::string host;
+  int threads = 1;
+};
+
+/// What a stage has done on a rank other than 0.
+struct RemoteWork {
+  Work work;
+  std::uint64_t sent_bytes = 0;  // to that rank
+  std::uint64_t received_bytes = 0;
+};
+
 struct StageRecord {
   Meter meter;  // of a `+`, all that runs inside it
   std::string name;
@@ -86,6 +100,7 @@ struct StageRecord {
   std::atomic<std::size_t> peak_bytes = 0;  // the largest that that sum has been
   std::atomic<StageRecord*> inlined_into = nullptr;  // the first call of its chain, if that is another
   std::atomic<StageRecord*> next_inlined = nullptr;  // the call behind it in its chain
+  std::map<int, RemoteWork> ranks;                   // guarded by the session's lock
 
   bool is_call() const noexcept { return info.kind == StageInfo::call; }
 };

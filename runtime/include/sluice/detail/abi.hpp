@@ -69,6 +69,7 @@ struct Outlet {
   Position stale = 0;          // the slots from here up to `stale_end` hold elements that are yet to be reclaimed
   Position stale_end = 0;
   const ElementType* refused = nullptr;  // set if there is no channel, and pushes of this type are dropped
+  bool is_hosted = false;                // there is none either, and pushes go to another rank
 };
 
 /// The distance that keeps two threads' data from slowing each other.
@@ -109,6 +110,15 @@ struct Tracker {
   bool must_stop = false;
   Outlet* marks = nullptr;  // if set, each action ends with a mark for the position of `output`
   const Outlet* output = nullptr;
+
+  /// Ends an action, if `marks` is set.
+  SLUICE_INLINE void mark() const noexcept {
+    const Position count = marks->written;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the origin may lie outside any object
+    *reinterpret_cast<Mark*>(marks->origin + static_cast<std::uintptr_t>(count * sizeof(Mark))) =
+        static_cast<Mark>(output->written);
+    __atomic_store_n(&marks->written, count + 1, __ATOMIC_RELEASE);
+  }
 
   /// Returns false if the loop has to end here.
   SLUICE_INLINE bool reach(Position next) noexcept {
@@ -210,6 +220,8 @@ enum Trait : unsigned {  // NOLINT(performance-enum-size): part of the boundary,
   regroups = 1U << 21U,  // it is `reduce`, which a suffix lets run as a parallel loop, and otherwise does not replicate
   pushes_unasked = 1U << 22U,  // when no element has come, so what it pushes has no place in the order of its input
   never_pushes = 1U << 23U,    // it is a sink, though its output may have the type of the routed branches beside it
+  is_remote = 1U << 24U,
+  is_proxy = 1U << 25U,  // it stands in for an instance on another rank
 };
 
 inline constexpr unsigned waiting_traits = may_block | may_spin | is_seen_to_wait;
@@ -241,6 +253,7 @@ const AdapterChain* chain_adapter(const Adapter& adapter, const AdapterChain* in
 /// The untyped part of a filter call.
 struct Recipe {
   unsigned traits = 0;
+  unsigned remote = 0;  // the number by which all ranks know a remote filter, from 1
   const AdapterChain* adapters = nullptr;
 
   /// Takes on what its statement knows about this call.

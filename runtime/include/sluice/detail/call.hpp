@@ -97,14 +97,16 @@ class [[nodiscard]] BasicCall<In, Out, void(Parameters...)> : public Recipe {
   /// `body` captures `this` at most.
   template <class Body>
   BasicCall(unsigned body_traits, Body body, Parameters&&... arguments)
-      : Recipe{body_traits, nullptr}, invoke_(invoke_body<Body>), arguments_(static_cast<Parameters&&>(arguments)...) {
+      : Recipe{body_traits, 0, nullptr},
+        invoke_(invoke_body<Body>),
+        arguments_(static_cast<Parameters&&>(arguments)...) {
     static_assert(sizeof(Body) <= sizeof(body_) && std::is_trivially_destructible_v<Body>);
     ::new (static_cast<void*>(body_)) Body(body);
   }
 
   /// Member by member, since a copy in wider pieces would have to wait for the stores that have just made the call.
   BasicCall(BasicCall&& other) noexcept((std::is_nothrow_move_constructible_v<Parameters> && ...))
-      : Recipe{other.traits, other.adapters},
+      : Recipe{other.traits, other.remote, other.adapters},
         invoke_(other.invoke_),
         arguments_(other.arguments_.apply([](std::remove_reference_t<Parameters>&... arguments) {
           return Tuple<Parameters...>(static_cast<Parameters&&>(arguments)...);
@@ -115,7 +117,7 @@ class [[nodiscard]] BasicCall<In, Out, void(Parameters...)> : public Recipe {
   /// Makes the call of an override look like a call of the filter that it overrides.
   template <class OwnIn, class OwnOut>
   explicit BasicCall(BasicCall<OwnIn, OwnOut, void(Parameters...)>&& own)
-      : Recipe{own.traits, chain_adapter(adapter<OwnIn, OwnOut>, own.adapters)},
+      : Recipe{own.traits, 0, chain_adapter(adapter<OwnIn, OwnOut>, own.adapters)},
         invoke_(own.invoke_),
         arguments_(std::move(own.arguments_)) {
     __builtin_memcpy(body_, own.body_, sizeof(body_));

@@ -118,8 +118,11 @@ class [[nodiscard]] BoundCall : public BasicCall<In, Out, void(Parameters...)> {
  public:
   static constexpr std::size_t body_size = sizeof(Lambda);
 
-  BoundCall(const Maker& maker, const Made<Lambda>& made, Parameters&&... arguments)
-      : Base(made.traits, Forward{&body_}, static_cast<Parameters&&>(arguments)...), maker_(maker), body_(made.body) {}
+  template <class Result>
+  BoundCall(const Maker& maker, const Result& made, Parameters&&... arguments)
+      : Base(made.traits, Forward{&body_}, static_cast<Parameters&&>(arguments)...), maker_(maker), body_(made.body) {
+    if constexpr (!std::is_same_v<Result, Made<Lambda>>) this->remote = Result::template number<Base, Handle>();
+  }
 
   BoundCall(BoundCall&& other) noexcept(std::is_nothrow_move_constructible_v<Base>)
       : Base(static_cast<Base&&>(other)), maker_(other.maker_), body_(other.body_) {

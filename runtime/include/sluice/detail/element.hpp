@@ -153,13 +153,7 @@ class Elements {
     SLUICE_INLINE void operator++() noexcept {
       drop();
       if (!IsTracked || tracker_ == nullptr) return;
-      if (Outlet* const marks = tracker_->marks) {
-        const Position count = marks->written;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): as in append()
-        *reinterpret_cast<Mark*>(marks->origin + static_cast<std::uintptr_t>(count * sizeof(Mark))) =
-            static_cast<Mark>(tracker_->output->written);
-        __atomic_store_n(&marks->written, count + 1, __ATOMIC_RELEASE);
-      }
+      if (tracker_->marks != nullptr) tracker_->mark();
       if (!tracker_->reach(reinterpret_cast<std::uintptr_t>(next_))) [[unlikely]] {
         end_ = next_;
       }
