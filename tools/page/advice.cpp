@@ -22,6 +22,8 @@ std::string advise_on_replicas(const RunReport& report, const RunReport::Stage& 
   const RunReport::Parameter* const replicas = replicas_of(report, stage);
   if (replicas != nullptr && replicas->is_pinned)
     return fmt::format("'{}' is pinned to {}. Leave it to the tuner, or pin more.", replicas->name, replicas->value);
+  if (!stage.ranks.empty())
+    return "It runs on several ranks already. More will help while those are busy, and rank 0 keeps up with them.";
   if (replicas != nullptr && stage.load.replicas > 1) {
     return fmt::format(
         "It is replicated already. If it mostly waits for a disk or a network, pin more instances: "
@@ -62,7 +64,9 @@ std::vector<std::string> advise(const RunReport& report, const RunReport::Stage&
   }
   double busy = 0;
   for (const RunReport::Stage& stage : report.stages) busy += stage.load.busy_seconds;
-  if (busy >= least_full_use * report.cores * report.seconds) {
+  int cores = report.ranks.empty() ? report.cores : 0;
+  for (const RunReport::Rank& rank : report.ranks) cores += rank.threads;
+  if (busy >= least_full_use * cores * report.seconds) {
     advice.emplace_back(
         "Busy time adds up to that of all the cores. Unless the stages mostly wait for a disk or a network, only "
         "less work or more cores will help.");
