@@ -28,10 +28,10 @@ foreach(part IN ITEMS 0 1)
   file(CONFIGURE OUTPUT ${SLUICE_RESOURCE_DIR}/parts/runtime-${part}.cpp CONTENT "${text_${part}}")
 endforeach()
 
-# A third unit is only for programs that ask for MPI, and is compiled with theirs.
+# A third unit is only for programs that ask for MPI, and is compiled with theirs. A build by hand takes all of parts/.
 list(TRANSFORM mpi_sources REPLACE "(.+)" "#include \"../\\1\"\n")
 string(JOIN "" mpi_text ${mpi_sources})
-file(CONFIGURE OUTPUT ${SLUICE_RESOURCE_DIR}/parts/mpi.cpp CONTENT "${mpi_text}")
+file(CONFIGURE OUTPUT ${SLUICE_RESOURCE_DIR}/mpi_part/mpi.cpp CONTENT "${mpi_text}")
 
 if(PROJECT_IS_TOP_LEVEL OR SLUICE_BUILD_TESTS)
   add_library(sluice_runtime STATIC ${runtime_sources})

@@ -24,7 +24,7 @@ endfunction()
 
 function(_sluice_add_runtime_build name type part)
   get_property(resources GLOBAL PROPERTY _SLUICE_RESOURCES)
-  file(GLOB parts "${resources}/parts/${part}*.cpp")
+  file(GLOB parts "${resources}/parts/${part}*.cpp" "${resources}/${part}_part/*.cpp")
   add_library(${name} ${type} EXCLUDE_FROM_ALL ${parts})
   target_compile_features(${name} PRIVATE cxx_std_20)
   _sluice_forgo_habits(${name})

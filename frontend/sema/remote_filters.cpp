@@ -5,7 +5,6 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
-#include <llvm/ADT/StringSwitch.h>
 
 #include "frontend/clang/versions.hpp"
 #include "frontend/sema/deduction.hpp"
@@ -19,13 +18,15 @@ using Part = SentRecord::Part;
 /// others are comparators, allocators and the like. 0 for any other class.
 std::size_t count_held(const clang::CXXRecordDecl& record) {
   if (!record.isInStdNamespace()) return 0;
-  return llvm::StringSwitch<std::size_t>(record.getName())
-      .Cases("basic_string", "vector", "deque", "list", "forward_list", "array", "optional", "unique_ptr", 1)
-      .Cases("set", "multiset", "unordered_set", "unordered_multiset", 1)
-      .Cases("map", "multimap", "unordered_map", "unordered_multimap", 2)
-      .Cases("pair", "stack", "queue", "priority_queue", 2)
-      .Cases("tuple", "variant", SIZE_MAX)
-      .Default(0);
+  const auto is_any = [&](std::initializer_list<llvm::StringRef> names) {
+    return llvm::is_contained(names, record.getName());
+  };
+  if (is_any({"basic_string", "vector", "deque", "list", "forward_list", "array", "optional", "unique_ptr", "set",
+              "multiset", "unordered_set", "unordered_multiset"}))
+    return 1;
+  if (is_any({"map", "multimap", "unordered_map", "unordered_multimap", "pair", "stack", "queue", "priority_queue"}))
+    return 2;
+  return is_any({"tuple", "variant"}) ? SIZE_MAX : 0;
 }
 
 bool is_path(const clang::CXXRecordDecl& record) {

@@ -37,7 +37,10 @@ void TrapKeeper::learn_from_call(pid_t thread, const Registers& registers) {
   Thread& known = threads_[thread];
   ++known.stops;
   known.watched_stops = std::max(known.watched_stops - 1, 0);
-  if (registers.orig_rax == SYS_rt_sigreturn && known.handlers > 0 && --known.handlers == 0) known.watched_stops = 1;
+  if (registers.orig_rax == SYS_rt_sigreturn && known.handlers > 0) {
+    --known.handlers;
+    if (known.handlers == 0) known.watched_stops = 1;
+  }
   if (known.watched_stops == 0) known.handlers = 0;
   known.mask = mask_of(thread);
   const bool sets_action = registers.orig_rax == SYS_rt_sigaction && registers.rdi == SIGTRAP && registers.rsi != 0;

@@ -84,10 +84,10 @@ void Compiler::check_flags(const Words& flags) const {
 
 // The parts are named as in runtime/CMakeLists.txt.
 RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags)
-    : RuntimeBuild(compiler, program_flags, {}, {"runtime-0", "runtime-1"}) {}
+    : RuntimeBuild(compiler, program_flags, {}, {"parts/runtime-0", "parts/runtime-1"}) {}
 
 RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags, const Words& mpi_flags)
-    : RuntimeBuild(compiler, program_flags, mpi_flags, {"mpi"}) {}
+    : RuntimeBuild(compiler, program_flags, mpi_flags, {"mpi_part/mpi"}) {}
 
 RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags, const Words& own_flags, Words parts)
     : compiler_(compiler),
@@ -108,7 +108,7 @@ RuntimeBuild::RuntimeBuild(const Compiler& compiler, const Words& program_flags,
 
 Words RuntimeBuild::objects() const {
   Words paths;
-  for (const std::string& part : parts_) paths.push_back(folder_ / (part + ".o"));
+  for (const std::string& part : parts_) paths.push_back(folder_ / Path(part + ".o").filename());
   return paths;
 }
 
@@ -131,7 +131,7 @@ std::vector<Words> RuntimeBuild::commands() {
 
   std::vector<Words> list;
   for (std::size_t part = 0; part < parts_.size(); ++part) {
-    const Path unit = resource_folder() / "parts" / (parts_[part] + ".cpp");
+    const Path unit = resource_folder() / (parts_[part] + ".cpp");
     const Path& object = pending_.emplace_back(std::make_unique<PendingFile>(targets[part]))->path();
     list.push_back(command_for(unit, object));
   }
