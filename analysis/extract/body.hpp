@@ -93,6 +93,7 @@ class Body {
 
   // body_streams.cpp
   void plan_construct(const frontend::Marked& marked);
+  void call_serialisers();
   Index add_stage(const frontend::UnitFile& file, const frontend::Graph& graph, Index parent);
   Index add_stage(const frontend::UnitFile& file, const frontend::Operand& operand, Index parent);
   void note_streams(Index root, const frontend::UnitFile& file, frontend::Offset statement);

@@ -47,6 +47,7 @@ bool Body::translate(const clang::FunctionDecl& function) {
       plan(each->getInit(), [this, each] { return initialised_by(*each).value; });
   }
   plan(function.getBody());
+  call_serialisers();
   emit_own_lock(Op::lock);
   code_.end_block(Op::jump, {}, {block_for(graph_->getEntry())});
 

@@ -66,6 +66,18 @@ void Body::plan_construct(const frontend::Marked& marked) {
   }
 }
 
+/// The runtime calls them on a remote filter's behalf, so what they do with globals counts as the filter's own doing.
+void Body::call_serialisers() {
+  const auto call = [&](const clang::FunctionDecl& callee, Operands values) {
+    code_.site = unit_.site(function_->getLocation());
+    std::vector<Operand> arguments{model_.temporary(callee.getParamDecl(0)->getType().getNonReferenceType())};
+    llvm::append_range(arguments, values);
+    return model_.invoke({code_.emit_named(Op::function, unit_.function(callee)), callee.getType()}, arguments);
+  };
+  for (const frontend::Serialiser& each : unit_.checker().serialisers.lookup(function_))
+    call(*each.write, call(*each.read, {}));
+}
+
 void Body::note_streams(Index root, const frontend::UnitFile& file, frontend::Offset statement) {
   Stage& stage = code_.function().stages[root];
   stage.reads = file.facts.reading.contains(statement);

@@ -148,15 +148,20 @@ clang::QualType Checker::tuple_of(const std::vector<clang::QualType>& types) con
   return versions::instantiate_type(sema_, tuple, arguments).getCanonicalType();
 }
 
-std::vector<const clang::FunctionDecl*> Checker::serialiser_of(clang::QualType type) {
-  std::vector<const clang::FunctionDecl*> functions;
+std::optional<Serialiser> Checker::serialiser_of(clang::QualType type) {
   const clang::FunctionDecl* const probe = instantiate("serialises", {type});
-  if (probe == nullptr) return functions;
+  if (probe == nullptr) return std::nullopt;
+  std::vector<const clang::FunctionDecl*> functions;
   for (const clang::Stmt* statement : probe->getBody()->children()) {
-    const clang::Expr* const value = llvm::cast<clang::Expr>(statement)->IgnoreUnlessSpelledInSource();
-    if (const auto* const call = llvm::dyn_cast<clang::CallExpr>(value)) functions.push_back(call->getDirectCallee());
+    const auto* const call =
+        llvm::dyn_cast<clang::CallExpr>(llvm::cast<clang::Expr>(statement)->IgnoreUnlessSpelledInSource());
+    const clang::FunctionDecl* const callee = call != nullptr ? call->getDirectCallee() : nullptr;
+    if (callee == nullptr || !llvm::isa<clang::CXXMethodDecl>(callee) || callee->isOverloadedOperator() ||
+        callee->getNumParams() == 0)
+      return std::nullopt;
+    functions.push_back(callee);
   }
-  return functions;
+  return Serialiser{functions[0], functions[1]};
 }
 
 /// Traits are not enough: a `vector<unique_ptr<T>>` claims to be copyable until the copy is instantiated.

@@ -59,6 +59,12 @@ struct DeducedBody {
   bool has_errors = false;
 };
 
+/// The functions of a `sluice::Serialiser`, with their bodies.
+struct Serialiser {
+  const clang::FunctionDecl* write;
+  const clang::FunctionDecl* read;
+};
+
 class Checker {
  public:
   Checker(clang::Sema& sema, Locator& locator, Translator& translator);
@@ -106,8 +112,8 @@ class Checker {
   bool is_key_of(clang::QualType key, clang::QualType element) { return instantiates("is_key_of", {key, element}); }
   bool refills(clang::QualType type) { return !type.isConstQualified() && instantiates("refills", {type}); }
   bool has_serialiser(clang::QualType type) { return instantiates("has_serialiser", {type}); }
-  /// The functions that write and read such a type, with their bodies. None if its serialiser lacks them.
-  std::vector<const clang::FunctionDecl*> serialiser_of(clang::QualType type);
+  /// Nothing if the type's serialiser lacks one of its functions.
+  std::optional<Serialiser> serialiser_of(clang::QualType type);
   /// The `T` of a `teleport<T>`, or null.
   static clang::QualType teleported_type(clang::QualType type);
   /// Those of a `std::variant`, or none.
@@ -119,6 +125,8 @@ class Checker {
   llvm::DenseSet<const clang::Expr*> accepted_references;
   llvm::DenseSet<const clang::LambdaExpr*> checked_lambdas;
   llvm::DenseSet<const clang::CXXRecordDecl*> noted_records;
+  /// For the body of a remote filter: those of the types that it sends.
+  llvm::DenseMap<const clang::FunctionDecl*, std::vector<Serialiser>> serialisers;
 
   // See deduction.hpp.
   llvm::MapVector<const clang::FunctionDecl*, DeducedBody> deduced_bodies;

@@ -57,6 +57,7 @@ class SendingCheck {
   explicit SendingCheck(Checker& checker) : checker_(checker) {}
 
   Diagnostic notes;
+  std::vector<Serialiser> serialisers;
 
   /// `place` is the nearest to the type that the user has written.
   bool can_send(clang::QualType written, const Place& place) {
@@ -189,12 +190,12 @@ class SendingCheck {
   }
 
   bool can_send_own(clang::QualType type, const Place& place) {
-    const std::vector<const clang::FunctionDecl*> functions = checker_.serialiser_of(type);
+    const std::optional<Serialiser> serialiser = checker_.serialiser_of(type);
     if (!checker_.moves(type)) return notes.note(place, message::unmovable_parameter, checker_.spell(type)), false;
-    if (functions.empty())
+    if (!serialiser)
       return refuse(type, place, "needs 'static void write(Writer&, const T&)' and 'static T read(Reader&)'");
-    return llvm::all_of(functions,
-                        [&](const clang::FunctionDecl* each) { return can_send_in(each->getBody(), place); });
+    serialisers.push_back(*serialiser);
+    return can_send_in(serialiser->write->getBody(), place) && can_send_in(serialiser->read->getBody(), place);
   }
 
   /// What a serialiser hands to `write` and asks of `read`, itself or in the functions that it gives its stream to.
@@ -234,7 +235,8 @@ void check_remote(Checker& checker, const clang::FunctionDecl& body, const Strea
   const auto at = [&](Range range) { return Place{written->file->syntax.file, range}; };
   const auto check_type = [&](const std::string& role, clang::QualType type, const Place& place) {
     SendingCheck check(checker);
-    if (type->isVoidType() || check.can_send(type, place)) return;
+    if (type->isVoidType() || check.can_send(type, place))
+      return llvm::append_range(checker.serialisers[&body], check.serialisers);
     Diagnostic& error = checker.error(place, message::remote_type, role, name, checker.spell(type));
     error.notes.insert(error.notes.begin(), check.notes.notes.begin(), check.notes.notes.end());
   };
