@@ -164,6 +164,7 @@ ValueId Body::call_library(const clang::CallExpr& call, const std::optional<Oper
   std::vector<Operand> operands = modelled.arguments;
   if (object) operands.push_back(*object);
   note_library_use(callee, operands);
+  model_.call_hooks(modelled);
   const ValueId result = model_.call_library(std::move(modelled));
   return destination != none ? destination : result;
 }
@@ -184,6 +185,7 @@ ValueId Body::evaluate_construction(const clang::CXXConstructExpr& construction)
   const bool only_seems_moved = constructor.isMoveConstructor() && !arguments[0].is_moved && arguments[0].site != none;
   if (is_modelled) {
     note_library_use(constructor, object);
+    model_.call_hooks({constructor.getNameAsString(), &constructor, std::nullopt, arguments, object.type});
     model_.construct(object, arguments);
   } else if ((constructor.isTrivial() && !arguments.empty()) || only_seems_moved) {
     model_.copy(object, arguments[0]);

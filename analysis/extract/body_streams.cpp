@@ -74,8 +74,12 @@ void Body::call_serialisers() {
     llvm::append_range(arguments, values);
     return model_.invoke({code_.emit_named(Op::function, unit_.function(callee)), callee.getType()}, arguments);
   };
-  for (const frontend::Serialiser& each : unit_.checker().serialisers.lookup(function_))
-    call(*each.write, call(*each.read, {}));
+  const frontend::SendingCode sending = unit_.checker().sending_code.lookup(function_);
+  for (const frontend::Serialiser& each : sending.serialisers) call(*each.write, call(*each.read, {}));
+  for (const clang::FunctionDecl* each : sending.lookups) {
+    code_.site = unit_.site(function_->getLocation());
+    model_.call_hooks({each->getNameAsString(), each, std::nullopt, {}, each->getReturnType()});
+  }
 }
 
 void Body::note_streams(Index root, const frontend::UnitFile& file, frontend::Offset statement) {

@@ -48,6 +48,11 @@ const Description* Described::library_of(const clang::Decl& declaration) {
   return entry->second = found != descriptions_.end() ? &*found : nullptr;
 }
 
+bool Described::is_users_function(const clang::FunctionDecl& function) {
+  const clang::FunctionDecl* const definition = function.getDefinition();
+  return function.getBuiltinID() == 0 && is_users(definition != nullptr ? *definition : *function.getFirstDecl());
+}
+
 bool Described::is_users(const clang::Decl& declaration) {
   return locator_.is_users(declaration.getLocation()) && library_of(declaration) == nullptr;
 }

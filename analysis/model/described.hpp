@@ -20,6 +20,8 @@ class Described {
   const library::Description* library_of(const clang::Decl& declaration);
   /// Whether the program's own files declare it.
   bool is_users(const clang::Decl& declaration);
+  /// A function goes by its definition, if it has one.
+  bool is_users_function(const clang::FunctionDecl& function);
   /// Whether `SLUICE_MODEL` stands on a function or on its class, so that a call does not depend on its body.
   static bool is_annotated(const clang::FunctionDecl& function);
 

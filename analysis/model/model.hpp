@@ -93,6 +93,9 @@ class Model {
   // model_library.cpp
   ValueId call_library(LibraryCall call);
 
+  // model_hooks.cpp
+  void call_hooks(const LibraryCall& call);
+
   // model_locks.cpp
   /// Whether Clang's thread-safety attributes say all that a call does. If so, `result` is its result.
   static bool orders_nothing(clang::QualType lock);
@@ -270,6 +273,11 @@ class Model {
   Operands attach_to_container(const Operand& container, Operands arguments);
   void use_attachments(const LibraryCall& call, const Operand& container);
   void note_caching(const Operand& view);
+
+  // model_hooks.cpp
+  void add_with_contents(const Operand& operand, std::vector<Operand>& all, unsigned depth = 0);
+  std::vector<Operand> inputs_of(const LibraryCall& call);
+  bool call_hook(const clang::FunctionDecl& hook, const std::optional<Operand>& input);
 
   // model_described.cpp
   /// The object that a `base` or an `alias` stands for. Any other operand is returned as it is.

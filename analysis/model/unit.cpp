@@ -45,6 +45,7 @@ UnitExtractor::UnitExtractor(const frontend::Checker& checker, const library::De
       outlines_(outlines),
       described_(checker.locator(), libraries),
       types_(described_),
+      hooks_(described_),
       mangler_(checker.context()) {}
 
 Module UnitExtractor::run() {
@@ -82,14 +83,8 @@ void UnitExtractor::find_definitions(const clang::DeclContext& scope) {
   }
 }
 
-bool UnitExtractor::is_users(const clang::FunctionDecl& function) {
-  const clang::FunctionDecl* const definition = function.getDefinition();
-  return function.getBuiltinID() == 0 &&
-         described_.is_users(definition != nullptr ? *definition : *function.getFirstDecl());
-}
-
 bool UnitExtractor::is_own(const clang::FunctionDecl& function) {
-  return is_users(function) && (!Described::is_annotated(function) || checker_.types_of(function));
+  return described_.is_users_function(function) && (!Described::is_annotated(function) || checker_.types_of(function));
 }
 
 bool UnitExtractor::uses_thread_locals(const clang::FunctionDecl& library_function) {
@@ -137,7 +132,7 @@ NameId UnitExtractor::function(const clang::FunctionDecl& function) {
 
 void UnitExtractor::extract_function(const clang::FunctionDecl& declaration) {
   const clang::FunctionDecl* definition = nullptr;
-  const bool has_body = declaration.hasBody(definition) && is_users(declaration);
+  const bool has_body = declaration.hasBody(definition) && described_.is_users_function(declaration);
   const clang::FunctionDecl& source = has_body ? *definition : declaration;
   Builder builder(names());
   Function& result = builder.function();

@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "analysis/ir/outline.hpp"
+#include "analysis/model/hooks.hpp"
 #include "analysis/model/types.hpp"
 #include "frontend/sema/checker.hpp"
 
@@ -31,6 +32,7 @@ class UnitExtractor {
   clang::ASTContext& context() const { return checker_.context(); }
   Described& described() { return described_; }
   Types& types() { return types_; }
+  Hooks& hooks() { return hooks_; }
   Names& names() { return module_.names; }
 
   /// Whether a call is of the program's own code, and not of a library's or of a model.
@@ -77,7 +79,6 @@ class UnitExtractor {
   virtual void translate_initialiser(const clang::VarDecl& variable, Builder& builder) = 0;
   virtual void record_outline(const clang::FunctionDecl& definition) = 0;
 
-  bool is_users(const clang::FunctionDecl& function);
   KnownFile& file_of(const frontend::UnitFile& file);
   void find_definitions(const clang::DeclContext& scope);
   void extract_function(const clang::FunctionDecl& declaration);
@@ -89,6 +90,7 @@ class UnitExtractor {
   Outlines& outlines_;
   Described described_;
   Types types_;
+  Hooks hooks_;
   clang::ASTNameGenerator mangler_;
   Module module_;
   std::deque<std::function<void()>> pending_;

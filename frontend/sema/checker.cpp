@@ -164,6 +164,13 @@ std::optional<Serialiser> Checker::serialiser_of(clang::QualType type) {
   return Serialiser{functions[0], functions[1]};
 }
 
+const clang::FunctionDecl* Checker::lookup_of(clang::QualType type) {
+  const clang::FunctionDecl* const probe = instantiate("looks_up", {type});
+  if (probe == nullptr) return nullptr;
+  const auto* const statement = llvm::cast<clang::Expr>(*probe->getBody()->child_begin());
+  return llvm::cast<clang::CallExpr>(statement->IgnoreParenCasts())->getDirectCallee();
+}
+
 /// Traits are not enough: a `vector<unique_ptr<T>>` claims to be copyable until the copy is instantiated.
 const clang::FunctionDecl* Checker::instantiate(const char* probe, const std::vector<clang::QualType>& types) {
   std::vector<void*> key;

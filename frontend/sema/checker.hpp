@@ -65,6 +65,13 @@ struct Serialiser {
   const clang::FunctionDecl* read;
 };
 
+/// What the runtime calls of the program's code, to send the values of a remote filter.
+struct SendingCode {
+  std::vector<Serialiser> serialisers;
+  /// The `find` of each set and map. It compares and hashes as the other rank does, which builds them anew.
+  std::vector<const clang::FunctionDecl*> lookups;
+};
+
 class Checker {
  public:
   Checker(clang::Sema& sema, Locator& locator, Translator& translator);
@@ -114,6 +121,8 @@ class Checker {
   bool has_serialiser(clang::QualType type) { return instantiates("has_serialiser", {type}); }
   /// Nothing if the type's serialiser lacks one of its functions.
   std::optional<Serialiser> serialiser_of(clang::QualType type);
+  /// The `find` of a set or a map, or null for any other type.
+  const clang::FunctionDecl* lookup_of(clang::QualType type);
   /// The `T` of a `teleport<T>`, or null.
   static clang::QualType teleported_type(clang::QualType type);
   /// Those of a `std::variant`, or none.
@@ -125,8 +134,8 @@ class Checker {
   llvm::DenseSet<const clang::Expr*> accepted_references;
   llvm::DenseSet<const clang::LambdaExpr*> checked_lambdas;
   llvm::DenseSet<const clang::CXXRecordDecl*> noted_records;
-  /// For the body of a remote filter: those of the types that it sends.
-  llvm::DenseMap<const clang::FunctionDecl*, std::vector<Serialiser>> serialisers;
+  /// By the body of a remote filter.
+  llvm::DenseMap<const clang::FunctionDecl*, SendingCode> sending_code;
 
   // See deduction.hpp.
   llvm::MapVector<const clang::FunctionDecl*, DeducedBody> deduced_bodies;

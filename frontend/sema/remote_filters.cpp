@@ -54,10 +54,10 @@ bool has_parts_of(const SentRecord& record, const SentRecord& other) {
 /// Decides whether a type can be sent. If not, `notes` lead from it to the cause.
 class SendingCheck {
  public:
-  explicit SendingCheck(Checker& checker) : checker_(checker) {}
+  /// Adds to `code` what sending the type calls.
+  SendingCheck(Checker& checker, SendingCode& code) : checker_(checker), code_(code) {}
 
   Diagnostic notes;
-  std::vector<Serialiser> serialisers;
 
   /// `place` is the nearest to the type that the user has written.
   bool can_send(clang::QualType written, const Place& place) {
@@ -122,6 +122,7 @@ class SendingCheck {
       if (index >= count_held(record) && (policy == nullptr || !policy->isEmpty()))
         return refuse(type, place, "has a comparator, hash or allocator with a value of its own");
     }
+    if (const clang::FunctionDecl* const lookup = checker_.lookup_of(type)) code_.lookups.push_back(lookup);
     return true;
   }
 
@@ -194,7 +195,7 @@ class SendingCheck {
     if (!checker_.moves(type)) return notes.note(place, message::unmovable_parameter, checker_.spell(type)), false;
     if (!serialiser)
       return refuse(type, place, "needs 'static void write(Writer&, const T&)' and 'static T read(Reader&)'");
-    serialisers.push_back(*serialiser);
+    code_.serialisers.push_back(*serialiser);
     return can_send_in(serialiser->write->getBody(), place) && can_send_in(serialiser->read->getBody(), place);
   }
 
@@ -222,6 +223,7 @@ class SendingCheck {
   }
 
   Checker& checker_;
+  SendingCode& code_;
   llvm::DenseSet<const void*> visited_;  // types and functions
 };
 
@@ -233,10 +235,10 @@ void check_remote(Checker& checker, const clang::FunctionDecl& body, const Strea
   const clang::FunctionDecl& header = declaration_of(checker, body);
   const std::string name = filter_name(checker, body);
   const auto at = [&](Range range) { return Place{written->file->syntax.file, range}; };
+  SendingCode code;
   const auto check_type = [&](const std::string& role, clang::QualType type, const Place& place) {
-    SendingCheck check(checker);
-    if (type->isVoidType() || check.can_send(type, place))
-      return llvm::append_range(checker.serialisers[&body], check.serialisers);
+    SendingCheck check(checker, code);
+    if (type->isVoidType() || check.can_send(type, place)) return;
     Diagnostic& error = checker.error(place, message::remote_type, role, name, checker.spell(type));
     error.notes.insert(error.notes.begin(), check.notes.notes.begin(), check.notes.notes.end());
   };
@@ -265,6 +267,7 @@ void check_remote(Checker& checker, const clang::FunctionDecl& body, const Strea
       check_type("parameter " + label, value.getUnqualifiedType(), place);
     }
   }
+  checker.sending_code[&body] = std::move(code);
   for (const Push& push : written->file->syntax.pushes) {
     if (push.filter == written->id && push.kind == Push::Kind::teleport && !takes_teleport)
       checker.error(at(push.teleport), message::remote_teleport, name);

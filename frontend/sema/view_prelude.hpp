@@ -108,6 +108,11 @@ void refills(T& value) {
 }
 
 template <class T>
+void looks_up(const T& container, const typename T::key_type& key) {
+  static_cast<void>(container.find(key));
+}
+
+template <class T>
 void has_serialiser() {
   static_assert(sizeof(Serialiser<T>) > 0);
 }
