@@ -16,6 +16,7 @@ def always(condition):
 FAULTS = {
     "library/functions": ('"localtime gmtime"', '"gmtime"'),
     "model/permits": ('"allow_race"', '"allow_races"'),
+    "model/hooks": never("is_hook(function, library_function)"),
     "extract/body_library_uses": always("traits.has(Trait::keeps_nothing)"),
     "ir/builder": ("is_promoted_[code_[operand].variable()] = false;", "continue;"),
     "ir/control_flow": always("block == above"),
