@@ -21,12 +21,21 @@ bool is_policy(const clang::CXXRecordDecl& record, const clang::FunctionDecl& li
          llvm::any_of(llvm::drop_begin(type_arguments(owner)), is_it);
 }
 
+/// Whether a member works on an object that the library keeps to itself, such as its copy of an iterator or allocator.
+/// Without that object's members, its indices and locks would be unknown, and correct code would seem to race.
+bool needs_hidden_object(const clang::CXXMethodDecl& method) {
+  const bool compares =
+      llvm::is_contained({clang::OO_Less, clang::OO_Greater, clang::OO_EqualEqual}, method.getOverloadedOperator());
+  return !method.isStatic() && !method.getParent()->field_empty() && !compares &&
+         (!method.isConst() || method.getOverloadedOperator() == clang::OO_Call);
+}
+
 bool is_hook(const clang::FunctionDecl& function, const clang::FunctionDecl& library_function) {
-  if (function.isTrivial() || function.isPureVirtual() ||
-      llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function))
-    return false;
+  if (function.isTrivial() || llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function)) return false;
+  const auto* const method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
+  if (method != nullptr && (method->isVirtual() || needs_hidden_object(*method))) return false;
   switch (function.getOverloadedOperator()) {
-    case clang::OO_Call: return is_policy(*llvm::cast<clang::CXXMethodDecl>(function).getParent(), library_function);
+    case clang::OO_Call: return is_policy(*method->getParent(), library_function);
     case clang::OO_New:
     case clang::OO_Delete:
     case clang::OO_Array_New:

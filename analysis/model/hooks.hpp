@@ -2,7 +2,8 @@
 //
 // `std::sort` calls the `operator<` of its elements, and `fmt::format` a `formatter`, though no argument names them.
 // This is reachability over the bodies that Clang has instantiated, whatever the conditions in them, so it
-// over-approximates. It misses a call that is virtual, or that stands in compiled code.
+// over-approximates. It misses a call that is virtual, that stands in compiled code, or that changes an object of the
+// library's own.
 #pragma once
 
 #include <clang/AST/Decl.h>

@@ -141,6 +141,14 @@ std::optional<Operand> Model::call_back(const Operand& callable, llvm::ArrayRef<
         arguments.push_back(stretches.empty() ? temporary(type.getNonReferenceType()) : stretches[0].any);
       }
       arguments.back().is_moved = false;
+      // What the callable does to its copy must not count for the element, if the copy is a deep one.
+      const clang::CXXRecordDecl* const copied =
+          types_.kind(type) == TypeKind::own ? type->getAsCXXRecordDecl() : nullptr;
+      if (copied != nullptr && copied->hasDefinition() && copied->hasNonTrivialCopyConstructor() &&
+          same(type, arguments.back().type)) {
+        const Operand original = std::exchange(arguments.back(), temporary(type));
+        construct(arguments.back(), original);
+      }
     }
     code_.emit_optional(true, [&] {
       const Operand given = invoke(callable, arguments);

@@ -11,8 +11,10 @@ namespace {
 
 using clang::QualType;
 
-bool only_reads(QualType parameter) {
-  return parameter->getPointeeType().isNull() || parameter->getPointeeType().isConstQualified();
+/// A class that is taken by value, and has a copy constructor, shares nothing with the call's object.
+bool shares_as_constant(QualType parameter, const clang::ASTContext& context) {
+  const QualType target = parameter->getPointeeType();
+  return target.isNull() ? parameter.isTriviallyCopyableType(context) : target.isConstQualified();
 }
 
 }  // namespace
@@ -56,10 +58,12 @@ bool Model::call_hook(const clang::FunctionDecl& hook, const std::optional<Opera
   std::vector<QualType> parameters;
   if (has_this) parameters.push_back(unit_.context().getLValueReferenceType(method->getFunctionObjectParameterType()));
   llvm::append_range(parameters, signature_of(hook.getType())->getParamTypes());
-  const auto takes_input = [&](QualType each) { return input && only_reads(each) && same(each, input->type); };
+  const auto takes_input = [&](QualType each) {
+    return input && shares_as_constant(each, unit_.context()) && same(each, input->type);
+  };
   if (input && llvm::none_of(parameters, takes_input)) return false;
   code_.emit_optional(false, [&] {
-    std::vector<Operand> arguments;
+    llvm::SmallVector<Operand> arguments;
     for (const QualType each : parameters)
       arguments.push_back(takes_input(each) ? *input : temporary(each.getNonReferenceType()));
     call_through(code_.emit_named(Op::function, unit_.function(hook)), *signature_of(hook.getType()),

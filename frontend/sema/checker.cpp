@@ -167,8 +167,8 @@ std::optional<Serialiser> Checker::serialiser_of(clang::QualType type) {
 const clang::FunctionDecl* Checker::lookup_of(clang::QualType type) {
   const clang::FunctionDecl* const probe = instantiate("looks_up", {type});
   if (probe == nullptr) return nullptr;
-  const auto* const statement = llvm::cast<clang::Expr>(*probe->getBody()->child_begin());
-  return llvm::cast<clang::CallExpr>(statement->IgnoreParenCasts())->getDirectCallee();
+  const clang::Expr* const statement = llvm::cast<clang::Expr>(*probe->getBody()->child_begin())->IgnoreParenCasts();
+  return llvm::cast<clang::CallExpr>(statement->IgnoreImplicit())->getDirectCallee();
 }
 
 /// Traits are not enough: a `vector<unique_ptr<T>>` claims to be copyable until the copy is instantiated.
