@@ -18,6 +18,19 @@ QualType written_parameter(const LibraryCall& call, std::size_t index) {
   return written.getParamDecl(static_cast<unsigned>(std::min(index, last)))->getType().getNonPackExpansionType();
 }
 
+/// Calls the copy constructor for a parameter that is a value. What a callable does to a deep copy must not count for
+/// the element.
+Operand pass_as(QualType parameter, const Operand& argument, Model& model, Types& types) {
+  const clang::CXXRecordDecl* const record = parameter->getAsCXXRecordDecl();
+  if (record == nullptr || types.kind(parameter) != TypeKind::own || !record->hasDefinition() ||
+      !record->hasNonTrivialCopyConstructor() || argument.type.isNull() ||
+      !record->getASTContext().hasSameUnqualifiedType(parameter, argument.type.getNonReferenceType()))
+    return argument;
+  const Operand copy = model.temporary(parameter);
+  model.construct(copy, argument);
+  return copy;
+}
+
 }  // namespace
 
 bool LibraryCall::takes_anything(std::size_t index) const {
@@ -141,14 +154,7 @@ std::optional<Operand> Model::call_back(const Operand& callable, llvm::ArrayRef<
         arguments.push_back(stretches.empty() ? temporary(type.getNonReferenceType()) : stretches[0].any);
       }
       arguments.back().is_moved = false;
-      // What the callable does to its copy must not count for the element, if the copy is a deep one.
-      const clang::CXXRecordDecl* const copied =
-          types_.kind(type) == TypeKind::own ? type->getAsCXXRecordDecl() : nullptr;
-      if (copied != nullptr && copied->hasDefinition() && copied->hasNonTrivialCopyConstructor() &&
-          same(type, arguments.back().type)) {
-        const Operand original = std::exchange(arguments.back(), temporary(type));
-        construct(arguments.back(), original);
-      }
+      arguments.back() = pass_as(type, arguments.back(), *this, types_);
     }
     code_.emit_optional(true, [&] {
       const Operand given = invoke(callable, arguments);
